@@ -25,6 +25,22 @@ __global__ void spill(float* out, int index) {
   *out = values[index + 1];
 }
 
+__global__ void chase(const int* zeros, int links, int* out) {
+  int at = 0;
+  for (int i = 0; i < links; ++i) at += 64 + __ldcg(zeros + at);
+  *out = at;
+}
+
+static void chase_through_l2() {
+  constexpr int kLinks = 4096;
+  int *zeros, *out;
+  CHECK(cudaMalloc(&zeros, kLinks * 64 * sizeof(int)));
+  CHECK(cudaMalloc(&out, 256 << 20));  // a copy of this much empties the caches
+  CHECK(cudaMemset(zeros, 0, kLinks * 64 * sizeof(int)));
+  for (int i = 0; i < 4; ++i) chase<<<1, 1>>>(zeros, kLinks, out);
+  CHECK(cudaDeviceSynchronize());
+}
+
 static void time_with_events() {
   cudaEvent_t start, end;
   CHECK(cudaEventCreate(&start));
@@ -139,6 +155,8 @@ int main(int argc, char** argv) {
     use_everything();
   } else if (mode == "graph") {
     replay_graph(count);
+  } else if (mode == "chase") {
+    chase_through_l2();
   } else if (mode == "migrate") {
     migrate();
   } else if (mode == "long-kernel") {  // it outlasts several flushes, with finished work in its buffer

@@ -111,6 +111,15 @@ class Counters(unittest.TestCase):
             print(f"{metric} agrees for {share:.1%} of launches")
             self.assertGreaterEqual(share, 0.9)
 
+    def test_replay_counts_every_pass_on_the_same_caches(self):
+        # The kernel is one chain of loads that fit in L2, so a pass on cold caches would take 15% longer.
+        active, elapsed, blocks = "sm__cycles_active.max", "sm__cycles_elapsed.max", "sm__ctas_launched.sum"
+        report = capture([program("features"), "chase"], "--set", "basic", "--metrics", f"{elapsed},{blocks}").report
+        (profile,) = report.profiles
+        self.assertEqual(values(profile)[blocks], 1)
+        self.assertAlmostEqual(values(profile)[active] / values(profile)[elapsed], 1, delta=0.05)
+        self.assertAlmostEqual(values(profile)[DURATION] / report.kernels[-1].duration_ns, 1, delta=0.05)
+
     def test_a_run_for_each_pass(self):
         report = capture([program("kernels")], "--metrics", f"{LOAD_SECTORS},{SM_THROUGHPUT}", "--section", "source",
                          "--replay", "application", "--kernel", "^(scale|triad)").report

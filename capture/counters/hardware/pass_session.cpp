@@ -38,7 +38,8 @@ system::Library cupti_companion(const Cupti& cupti, const std::string& name) {
 
 PassSession::PassSession(const Cupti& cupti, CUcontext context, const CounterPlan& plan)
     : cupti_(cupti), context_(context), plan_(plan), host_library_(cupti_companion(cupti, "libnvperf_host.so")) {
-  image_ = RangeProfiler(cupti, context, plan).empty_image(kBatchLaunches + 1);  // one to spare, so that a stray shows
+  // One place to spare, so that a stray launch shows.
+  image_ = RangeProfiler(cupti, context, plan).empty_image(plan.names(), kBatchLaunches + 1);
   KERF_PARAMETERS(CUpti_Profiler_CounterDataImage_CalculateScratchBufferSize_Params, size);
   size.counterDataImageSize = image_.size();
   size.pCounterDataImage = image_.data();

@@ -21,8 +21,8 @@ RangeProfiler::~RangeProfiler() {
   KERF_CUPTI(cupti_, cuptiRangeProfilerDisable, &disable);
 }
 
-CounterImage RangeProfiler::empty_image(size_t launches) const {
-  std::vector<const char*> names = name_pointers(plan_.names());
+CounterImage RangeProfiler::empty_image(const std::vector<std::string>& metrics, size_t launches) const {
+  std::vector<const char*> names = name_pointers(metrics);
   KERF_PARAMETERS(CUpti_RangeProfiler_GetCounterDataSize_Params, size);
   size.pRangeProfilerObject = object_;
   size.pMetricNames = names.data();
@@ -41,11 +41,12 @@ CounterImage RangeProfiler::empty_image(size_t launches) const {
 }
 
 void RangeProfiler::start_replay() {
-  image_ = empty_image(1);
+  const CounterPlan::Replay& replay = plan_.replay();
+  image_ = empty_image(replay.names, 1);
   KERF_PARAMETERS(CUpti_RangeProfiler_SetConfig_Params, configure);
   configure.pRangeProfilerObject = object_;
-  configure.configSize = plan_.config().size();
-  configure.pConfig = plan_.config().data();
+  configure.configSize = replay.schedule.config.size();
+  configure.pConfig = replay.schedule.config.data();
   configure.counterDataImageSize = image_.size();
   configure.pCounterDataImage = image_.data();
   configure.range = CUPTI_AutoRange;

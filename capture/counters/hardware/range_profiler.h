@@ -16,7 +16,7 @@ class RangeProfiler {
   RangeProfiler& operator=(const RangeProfiler&) = delete;
   ~RangeProfiler();
 
-  CounterImage empty_image(size_t launches) const;
+  CounterImage empty_image(const std::vector<std::string>& metrics, size_t launches) const;
 
   // CUPTI runs the one launch between these two once a pass, and restores memory in between.
   void start_replay();

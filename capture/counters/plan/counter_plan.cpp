@@ -8,7 +8,7 @@
 namespace kerf::capture {
 
 CounterPlan::CounterPlan(const Cupti& cupti, const std::string& chip, const std::vector<std::string>& asked)
-    : catalog_(cupti, chip) {
+    : cupti_(cupti), chip_(chip), catalog_(cupti, chip) {
   for (const std::string& name : asked) {
     const bool known = catalog_.has(name);
     if (known) names_.push_back(name);
@@ -19,6 +19,14 @@ CounterPlan::CounterPlan(const Cupti& cupti, const std::string& chip, const std:
   if (std::erase_if(unpatched, [](const std::string& name) { return name.find("__sass_") != std::string::npos; }) > 0) {
     patched_passes_ = passes() - std::min(passes(), MetricCatalog(cupti, chip).schedule(unpatched).passes);
   }
+}
+
+const CounterPlan::Replay& CounterPlan::replay() const {
+  if (replay_) return *replay_;
+  const std::string filler = "sm__ctas_launched.sum";  // every chip has it, and no cache changes it
+  std::vector<std::string> names = names_;
+  if (std::ranges::find(names, filler) == names.end()) names.push_back(filler);
+  return replay_.emplace(Replay{std::move(names), MetricCatalog(cupti_, chip_).schedule(names_, {filler, filler})});
 }
 
 std::vector<Reading> CounterPlan::read(const CounterImage& image, const std::string& incomplete) const {

@@ -143,14 +143,20 @@ Metric MetricCatalog::describe(const std::string& name) const {
   return {name, plain_unit(text_of(properties.pDimUnit)), text_of(properties.pDescription)};
 }
 
-MetricCatalog::Schedule MetricCatalog::schedule(const std::vector<std::string>& names) {
-  if (names.empty()) return {};
+void MetricCatalog::add_passes(const std::vector<std::string>& names) {
   std::vector<const char*> pointers = name_pointers(names);
   KERF_PARAMETERS(CUpti_Profiler_Host_ConfigAddMetrics_Params, add);
   add.pHostObject = host_;
   add.ppMetricNames = pointers.data();
   add.numMetrics = pointers.size();
   KERF_COUNTERS(cupti_, cuptiProfilerHostConfigAddMetrics, add);
+}
+
+MetricCatalog::Schedule MetricCatalog::schedule(const std::vector<std::string>& names,
+                                                const std::vector<std::string>& opening) {
+  if (names.empty()) return {};
+  for (const std::string& name : opening) add_passes({name});
+  add_passes(names);
 
   KERF_PARAMETERS(CUpti_Profiler_Host_GetConfigImageSize_Params, size);
   size.pHostObject = host_;

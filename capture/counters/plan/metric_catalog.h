@@ -47,12 +47,15 @@ class MetricCatalog {
   Metric describe(const std::string& name) const;
 
   // Once a catalog, and with all names together: added one by one, they need several times the passes.
-  Schedule schedule(const std::vector<std::string>& names);
+  // Each of `opening` gets a pass of its own, ahead of the rest.
+  Schedule schedule(const std::vector<std::string>& names, const std::vector<std::string>& opening = {});
 
   // NaN where counts are missing. A throughput, being a maximum, is instead just too low.
   std::vector<double> evaluate(const CounterImage& image, size_t index, const std::vector<std::string>& names) const;
 
  private:
+  void add_passes(const std::vector<std::string>& names);
+
   const Cupti& cupti_;
   CUpti_Profiler_Host_Object* host_ = nullptr;
 };

@@ -45,7 +45,7 @@ def main():
     counts = [harness.count_by(outcome.report.kernels, "name") for outcome in (plain, spread, replayed)]
     peaks = [value for outcome in (spread, replayed) for profile in outcome.report.profiles
              for metric, value in values(profile).items() if ".pct_of_peak" in metric]
-    # Replay starts a kernel on cold caches, so it puts some over 20 us that the program runs in less.
+    # A launch near 20 us may be over it in one report and under it in the other, so both choices are judged.
     slow_in_replay = {shape(p) for p in replayed.report.profiles if values(p).get(DURATION, 0) > 20_000}
     agreement, by_replay = (
         [share_that_agrees(launches, replayed.report, spread.report, metric) for metric in (DURATION, SM_THROUGHPUT)]

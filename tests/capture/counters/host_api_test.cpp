@@ -1,6 +1,7 @@
 // Against the real CUPTI, whose host API needs no GPU.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "analyze/sections/section.h"
@@ -37,6 +38,14 @@ TEST_P(Family, EveryBuiltInMetricResolvesOrIsDeclaredAbsent) {
     }
   }
   EXPECT_GT(chips, 0);
+}
+
+TEST_P(Family, AReplayOpensWithTwoPassesThatWarmTheCaches) {
+  const std::vector<std::string> chips = supported_chips(real_cupti());
+  const auto chip = std::ranges::find(chips, GetParam(), [](const std::string& name) { return chip_family(name); });
+  ASSERT_NE(chip, chips.end());
+  const CounterPlan plan(real_cupti(), *chip, metrics_to_collect(sections_of_set("basic"), *chip));
+  EXPECT_EQ(plan.replay().schedule.passes, plan.passes() + 2);
 }
 
 INSTANTIATE_TEST_SUITE_P(HostApi, Family, testing::Values("volta", "turing", "ampere", "ada", "hopper", "blackwell"));
