@@ -1,4 +1,4 @@
-# The hardware suite. It needs only Python, nvcc and three files from the build, so it also runs from a copy.
+# The hardware suite. It needs only Python, nvcc and four files from the build, so it also runs from a copy.
 find_package(Python3 COMPONENTS Interpreter QUIET)
 if(NOT TARGET kerf_inject OR NOT Python3_FOUND)
   add_test(NAME gpu_suite COMMAND ${CMAKE_COMMAND} -E echo "skipped: no CUDA toolkit or no Python")

@@ -38,7 +38,7 @@ def tool(name):
 def program(name, *flags):
     """The path of a workload, or of a .cu file here, compiled on first use."""
     source = next(path for path in (WORKLOADS / f"{name}.cu", HERE / f"{name}.cu") if path.exists())
-    binary = folders.work / "".join((name, *flags))
+    binary = folders.work / "".join((name, *(flag for flag in flags if flag.startswith("-D"))))
     with _locks[binary]:
         if not binary.exists():
             nvcc = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"

@@ -1,9 +1,12 @@
 """Programs that end badly, fork, run as ranks, or are recorded in part."""
+import json
 import os
+import shlex
 import shutil
 import signal
 import time
 import unittest
+from pathlib import Path
 
 from harness import capture, count_by, finish, named, needs_torch, new_path, program, python, read, run, start, tool
 
@@ -110,6 +113,15 @@ class Parts(unittest.TestCase):
         report = capture([program("features"), "paced", "30"], "--capture-range", "middle").report
         self.assertEqual((count_by(report.kernels, "timing"), len(report.ranges)), ({"measured": 10}, 1))
 
+    def test_delay(self):
+        process, path = start_paced(3000, "--delay", "12", "--duration", "1")
+        time.sleep(14)
+        process.terminate()
+        finish(process)
+        report = read(path)
+        self.assertEqual(list(count_by(report.kernels, "timing")), ["measured"])
+        self.assertAlmostEqual((report.kernels[0].start_ns - report.recordings[0].start_ns) / 1e9, 12.3, delta=0.5)
+
     def test_attach_and_duration(self):
         process, path = start_paced(3000, "--start-paused", "--duration", "1")
         self.assertEqual(run([tool("kerf-capture"), "--attach", str(process.pid), "start"]).status, 0)
@@ -144,6 +156,33 @@ class Ranks(unittest.TestCase):
     def test_torchrun(self):
         self.check(capture(python("-m", "torch.distributed.run", "--nproc-per-node", 2, "--master-addr", "127.0.0.1",
                                   "--no-python", *self.rank("RANK"))).report)
+
+
+class Remote(unittest.TestCase):
+    def test_the_report_and_the_status_come_back(self):
+        # It stands in for ssh: the last argument is the command for the far side.
+        ssh = """sh -c 'for last; do :; done; exec sh -c "$last"' ssh"""
+        outcome = capture([program("awkward"), "device-fault"], "--host", "box", "--ssh", ssh, "--remote-kerf",
+                          tool("kerf-capture"))
+        self.assertEqual((outcome.status, outcome.report.integrity, len(named(outcome.report.kernels, "tick"))),
+                         (3, "complete", 1000), outcome.err)
+
+
+class Versus(unittest.TestCase):
+    alone = True
+
+    def test_one_capture_and_one_diff(self):
+        folder = new_path("versus").removesuffix(".kerf")
+        outcome = run([tool("kerf-capture"), "-o", folder, "--repeat", "3", "--versus",
+                       f"{shlex.quote(program('kernels', '-DFIXED'))} 40", program("kernels"), "40"])
+        self.assertEqual(outcome.status, 0, outcome.err)
+        runs = [(read(path).kernels, path.parent.name) for path in Path(folder).glob("*/*.kerf")]
+        self.assertEqual([(side, len(kernels)) for kernels, side in sorted(runs, key=lambda one: one[0][0].start_ns)],
+                         [(side, 440) for side in ("base", "new", "new", "base", "base", "new")])
+        comparison = json.loads(run([tool("kerf-diff"), "--format", "json", folder]).out)
+        verdicts = {kernel["base_name"]: kernel["verdict"] for kernel in comparison["kernels"]}
+        self.assertEqual((comparison["verdict"], list(verdicts.values()).count("faster")), ("faster", 8), verdicts)
+        self.assertEqual({verdicts[name] for name in ("triad", "mix", "resample")}, {"same"})
 
 
 class LongRun(unittest.TestCase):

@@ -2,6 +2,7 @@
 import json
 import os
 import unittest
+from pathlib import Path
 
 from harness import capture, count_by, folders, launched_in, named, needs_torch, program, python, run, tool, train_gpt
 
@@ -74,6 +75,16 @@ class Trace(unittest.TestCase):
             self.assertEqual(old.diagnostics, [])
             self.assertRegex(old.recordings[1].cupti, "^12")
             self.assertEqual(facts(old), facts(capture(command).report))
+
+    @unittest.skipUnless("KERF_OLDER_NVTX" in os.environ, "KERF_OLDER_NVTX does not name a folder with nvToolsExt.h")
+    def test_the_older_nvtx_header(self):
+        folder = Path(os.environ["KERF_OLDER_NVTX"])
+        library = next(folder.glob("lib*/libnvToolsExt.so.1"))
+        binary = program("older_nvtx", f"-I{folder}/include", f"-Xlinker={library},-rpath,{library.parent}")
+        self.assertIn(str(library), run(["ldd", binary]).out)
+        report = capture([binary]).report
+        self.assertEqual({span.name: (span.kind, len(launched_in(report, [span]))) for span in report.ranges},
+                         {"outer": ("push_pop", 2), "span": ("start_end", 2), "moment": ("mark", 0)})
 
 
 @needs_torch
