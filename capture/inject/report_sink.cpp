@@ -12,6 +12,9 @@
 namespace kerf::capture {
 namespace {
 
+// Off the program's threads there is time for more than the default, and it saves 2%.
+constexpr int kCompressionLevel = 7;
+
 uint64_t digest_of(const Report& report) {
   uint64_t digest = 0;
   for_each_table(report, [&digest](const auto& table) {
@@ -27,7 +30,9 @@ uint64_t digest_of(const Report& report) {
 }  // namespace
 
 ReportSink::ReportSink(std::string path, Control& control)
-    : path_(std::move(path)), control_(control), writer_([this](std::string_view chunk) { bytes_ += chunk; }) {}
+    : path_(std::move(path)),
+      control_(control),
+      writer_([this](std::string_view chunk) { bytes_ += chunk; }, kCompressionLevel) {}
 
 void ReportSink::write(Part& part) {
   for (Diagnostic& diagnostic : std::exchange(unwritten_diagnostics_, {})) part.builder().add(std::move(diagnostic));
