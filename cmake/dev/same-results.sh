@@ -21,7 +21,7 @@ check_committed_reports() {
   local file folder
   while IFS= read -r file; do
     expect_same 0 kerf-analyze --format json "$file"
-  done < <(find testdata -name '*.kerf' ! -path '*/refused/*' | sort)
+  done < <(find testdata -name '*.kerf' ! -name newer-major.kerf | sort)
   for file in testdata/*-before.kerf; do
     expect_same 0 kerf-diff --format json --all-metrics "$file" "${file%-before.kerf}-after.kerf"
     expect_same 0 kerf-diff "$file" "${file%-before.kerf}-after.kerf"
@@ -31,6 +31,7 @@ check_committed_reports() {
   done
   expect_same 1 kerf-diff --format json --fail-on-regression 5 testdata/kernels-after.kerf testdata/kernels-before.kerf
   expect_same 2 kerf-analyze testdata/missing.kerf
+  expect_same 2 kerf-analyze testdata/frozen/newer-major.kerf
 }
 
 # Each format is written by `runner`, in a folder and under names with spaces and characters that no code page holds.
