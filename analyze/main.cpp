@@ -77,16 +77,9 @@ void refuse_misuse(const Options& options) {
   validate(options.request.filter);
 }
 
-bool is_output(const Options& options, const std::string& path) {
-  std::error_code ignored;
-  return options.output && std::filesystem::equivalent(to_path(path), to_path(*options.output), ignored);
-}
-
 void refuse_to_replace_input(const Options& options, const Batch& batch) {
-  const auto refuse = [&](const std::string& input) {
-    if (!is_output(options, input)) return;
-    throw Error(input + " is both an input and the output: choose another name for the output");
-  };
+  if (!options.output) return;
+  const auto refuse = [&](const std::string& input) { refuse_to_replace(to_path(*options.output), to_path(input)); };
   for (const AnalyzedReport& report : batch.reports) std::ranges::for_each(report.files, refuse);
   std::ranges::for_each(options.request.inputs, refuse);
   if (options.budgets) refuse(*options.budgets);
@@ -152,7 +145,9 @@ int run(int argc, char** argv) {
   Batch batch = analyze_inputs(options);
   // An earlier result in a folder of inputs is no fault of the inputs.
   if (!batch.reports.empty() && !options.request.merge) {
-    std::erase_if(batch.errors, [&options](const UnusableInput& error) { return is_output(options, error.path); });
+    std::erase_if(batch.errors, [&options](const UnusableInput& error) {
+      return options.output && would_replace(to_path(*options.output), to_path(error.path));
+    });
   }
   if (!batch.reports.empty() && output) {
     refuse_to_replace_input(options, batch);

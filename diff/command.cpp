@@ -34,11 +34,7 @@ std::pair<Paths, Paths> choose_sides(const DiffCommand& command) {
 
 void refuse_to_replace_input(const std::string& output, const std::vector<RunInput>& inputs) {
   for (const RunInput& input : inputs) {
-    for (const std::string& file : input.files) {
-      std::error_code missing;
-      if (!fs::equivalent(to_path(output), to_path(file), missing)) continue;
-      throw Error(formatted("{} is one of the reports to compare. Choose another name for the output", output));
-    }
+    for (const std::string& file : input.files) refuse_to_replace(to_path(output), to_path(file));
   }
 }
 

@@ -12,6 +12,16 @@ namespace kerf {
 
 namespace fs = std::filesystem;
 
+bool would_replace(const fs::path& output, const fs::path& input) {
+  std::error_code missing;
+  return fs::is_regular_file(input, missing) && fs::equivalent(input, output, missing);
+}
+
+void refuse_to_replace(const fs::path& output, const fs::path& input) {
+  if (!would_replace(output, input)) return;
+  throw Error(from_path(input) + " is both an input and the output: choose another name for the output");
+}
+
 OutputFile::OutputFile(fs::path path, Existing existing) : path_(std::move(path)), existing_(existing) {
   std::error_code error;
   const fs::file_status status = fs::status(path_, error);

@@ -33,4 +33,9 @@ class OutputFile {
   std::ofstream stream_;
 };
 
+// Whether writing `output` would replace `input`, under any name or link.
+bool would_replace(const std::filesystem::path& output, const std::filesystem::path& input);
+// Throws Error if so.
+void refuse_to_replace(const std::filesystem::path& output, const std::filesystem::path& input);
+
 }  // namespace kerf

@@ -37,12 +37,6 @@ inline std::string dimensions_text(Dim3 size) {
 }
 
 // The steady time split then holds Kerf's own pauses.
-inline bool pauses_in_steady_steps(const Analysis& analysis) {
-  return std::ranges::any_of(analysis.steps, [](const Steps& process) {
-    return std::ranges::any_of(process.steps, [](const Step& step) { return step.disturbed && !step.warm_up; });
-  });
-}
-
 inline size_t count_warnings(const Analysis& analysis) {
   return static_cast<size_t>(std::ranges::count(analysis.findings, Severity::warning, &Finding::severity));
 }

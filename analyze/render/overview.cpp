@@ -56,7 +56,7 @@ void add_facts(ReportPage& page) {
                   share_cell(*totals.gpu_busy_ns, *totals.gpu_span_ns).text));
   }
   if (analysis.steps.size() == 1 && analysis.steady_split.size() == 1 && analysis.all_work &&
-      !pauses_in_steady_steps(analysis)) {
+      !pauses_in_steady_steps(analysis.steps)) {
     const TimeSplit& split = analysis.steady_split[0];
     add("Steady step",
         formatted(

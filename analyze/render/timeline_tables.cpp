@@ -27,7 +27,7 @@ std::vector<LabelledSplit> listed_splits(const ReportPage& page) {
   std::vector<LabelledSplit> splits;
   for (const TimeSplit& split : std::span(analysis.time_split).first(page.shown(analysis.time_split.size()))) {
     splits.push_back({page.device(split.device), split});
-    if (pauses_in_steady_steps(analysis)) continue;
+    if (pauses_in_steady_steps(analysis.steps)) continue;
     const auto steady = std::ranges::find(analysis.steady_split, split.device, &TimeSplit::device);
     if (steady == analysis.steady_split.end() || steady->span.duration_ns() / 19 >= split.span.duration_ns() / 20)
       continue;

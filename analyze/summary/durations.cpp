@@ -21,9 +21,15 @@ std::vector<Durations::Bucket>& Durations::octave(size_t index) {
   return octaves_[index];
 }
 
+template <class Visit>
+void Durations::for_each_loose(const Visit& visit) const {
+  for (const int64_t duration_ns : short_) visit(duration_ns);
+  for (const int64_t duration_ns : long_) visit(duration_ns);
+}
+
 void Durations::bin() {
   std::array<Bucket*, 64> known = {};
-  for (const int64_t duration_ns : loose_) {
+  for_each_loose([&](int64_t duration_ns) {
     const auto value = static_cast<uint64_t>(duration_ns);
     const auto index = static_cast<size_t>(std::bit_width(value >> kBucketBits));
     if (known[index] == nullptr) known[index] = octave(index).data();
@@ -32,9 +38,10 @@ void Durations::bin() {
     bucket.total_ns += duration_ns;
     min_ns_ = std::min(min_ns_, duration_ns);
     max_ns_ = std::max(max_ns_, duration_ns);
-  }
-  if (loose_.size() > kExactCount) loose_ = std::vector<int64_t>();
-  loose_.clear();
+  });
+  if (loose_count() > kExactCount) short_ = std::vector<uint32_t>();
+  short_.clear();
+  long_ = std::vector<int64_t>();
 }
 
 void Durations::add(const Durations& other) {
@@ -47,7 +54,7 @@ void Durations::add(const Durations& other) {
   }
   min_ns_ = std::min(min_ns_, other.min_ns_);
   max_ns_ = std::max(max_ns_, other.max_ns_);
-  for (const int64_t duration_ns : other.loose_) add(duration_ns);
+  other.for_each_loose([this](int64_t duration_ns) { add(duration_ns); });
 }
 
 // A bucket stands for its mean, which is exact where the GPU's clock ticks more coarsely than buckets do.
@@ -62,10 +69,12 @@ int64_t Durations::at_rank(uint64_t rank) const {
 }
 
 std::optional<DurationStats> Durations::stats() const {
-  if (loose_.empty() && octaves_.empty()) return std::nullopt;
+  if (loose_count() == 0 && octaves_.empty()) return std::nullopt;
   Durations all = *this;
-  std::vector<int64_t>& exact = all.loose_;
   if (!octaves_.empty()) all.bin();
+  std::vector<int64_t> exact;
+  exact.reserve(all.loose_count());
+  all.for_each_loose([&exact](int64_t duration_ns) { exact.push_back(duration_ns); });
   DurationStats stats = {.count = exact.size(), .min_ns = all.min_ns_, .max_ns = all.max_ns_};
   for (const int64_t duration_ns : exact) {
     stats.total_ns += duration_ns;

@@ -27,8 +27,12 @@ class Durations {
 
   // Not negative.
   void add(int64_t duration_ns) {
-    loose_.push_back(duration_ns);
-    if (loose_.size() > (octaves_.empty() ? kExactCount : kBatchCount)) bin();
+    if (duration_ns <= UINT32_MAX) [[likely]] {
+      short_.push_back(static_cast<uint32_t>(duration_ns));
+    } else {
+      long_.push_back(duration_ns);
+    }
+    if (loose_count() > (octaves_.empty() ? kExactCount : kBatchCount)) bin();
   }
   void add(const Durations& other);
   std::optional<DurationStats> stats() const;
@@ -42,11 +46,16 @@ class Durations {
     int64_t total_ns = 0;
   };
 
+  size_t loose_count() const { return short_.size() + long_.size(); }
+  template <class Visit>
+  void for_each_loose(const Visit& visit) const;
   void bin();
   std::vector<Bucket>& octave(size_t index);
   int64_t at_rank(uint64_t rank) const;
 
-  std::vector<int64_t> loose_;                // not yet in the histogram
+  // Not yet in the histogram. Nearly all are under four seconds, and take half the room.
+  std::vector<uint32_t> short_;
+  std::vector<int64_t> long_;
   std::vector<std::vector<Bucket>> octaves_;  // each is empty until a duration falls in it
   int64_t min_ns_ = INT64_MAX;                // of those in the histogram
   int64_t max_ns_ = 0;

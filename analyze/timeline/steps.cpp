@@ -142,6 +142,12 @@ std::vector<Steps> find_steps(const Report& report, const Attribution& attributi
   return processes;
 }
 
+bool pauses_in_steady_steps(const std::vector<Steps>& processes) {
+  return std::ranges::any_of(processes, [](const Steps& process) {
+    return std::ranges::any_of(process.steps, [](const Step& step) { return step.disturbed && !step.warm_up; });
+  });
+}
+
 Phases::Phases(const Report& report, const std::vector<Steps>& steps) : processes_(report.recordings.size()) {
   for (const Steps& process : steps) {
     processes_[process.recording.index] = {process.steps.front().window.start_ns,

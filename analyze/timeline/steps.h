@@ -36,6 +36,9 @@ struct Steps {
 // one that repeats and launches most of the process's work does.
 std::vector<Steps> find_steps(const Report& report, const Attribution& attribution, const RangeTable& ranges);
 
+// Whether counters were collected in a step after the warm-up, which leaves the profiler's pauses among those steps.
+bool pauses_in_steady_steps(const std::vector<Steps>& processes);
+
 enum class Phase {
   outside,  // before the first step or after the last
   warm_up,

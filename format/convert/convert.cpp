@@ -45,9 +45,7 @@ std::vector<fs::path> input_files(const Conversion& conversion) {
   std::error_code ignored;
   for (const fs::path& input : conversion.inputs) {
     for (const fs::path& file : fs::is_directory(input, ignored) ? openable_files(input) : std::vector{input}) {
-      if (fs::is_regular_file(file, ignored) && fs::equivalent(file, conversion.output, ignored)) {
-        throw Error(from_path(file) + " is both an input and the output: choose another name for the output");
-      }
+      refuse_to_replace(conversion.output, file);
       files.push_back(file);
     }
   }

@@ -15,7 +15,7 @@ TEST(Durations, AreExactForFewAndCloseForMany) {
   for (const size_t count : {size_t{1}, size_t{2}, size_t{101}, Durations::kExactCount, Durations::kExactCount * 5}) {
     Durations durations;
     std::vector<int64_t> all;
-    for (size_t i = 0; i < count; ++i) durations.add(all.emplace_back((1 + random() % 5000) << random() % 12));
+    for (size_t i = 0; i < count; ++i) durations.add(all.emplace_back((1 + random() % 5000) << random() % 24));
     std::ranges::sort(all);
     const DurationStats stats = *durations.stats();
     const double slack = count <= Durations::kExactCount ? 0 : 0.002;
@@ -36,7 +36,7 @@ TEST(Durations, MergedPartsGiveWhatTheWholeDoes) {
     Durations whole;
     Durations parts[3];
     for (size_t i = 0; i < count; ++i) {
-      const int64_t duration_ns = random() % 100'000;
+      const int64_t duration_ns = random() % 100'000 << (i % 9 == 0 ? 20 : 0);
       whole.add(duration_ns);
       parts[random() % 8 % 5 % 3].add(duration_ns);
     }

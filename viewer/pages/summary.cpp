@@ -98,7 +98,7 @@ void draw_time_split(const PageContext& context) {
   for (const TimeSplit& split : shown) {
     draw_split(device_name(context.report(), split.device), split, analysis.all_work);
     const auto steps = std::ranges::find(steady, split.device, &TimeSplit::device);
-    if (steps != steady.end() && shown.size() <= kMaxDevices / 2)
+    if (steps != steady.end() && !pauses_in_steady_steps(analysis.steps) && shown.size() <= kMaxDevices / 2)
       draw_split("    in the steps after warm-up", *steps, analysis.all_work);
   }
   ImGui::SetCursorPosX(ImGui::GetCursorPosX() + kSplitNameWidth);
