@@ -26,13 +26,21 @@ OutputFile::OutputFile(fs::path path, Existing existing) : path_(std::move(path)
   std::error_code error;
   const fs::file_status status = fs::status(path_, error);
   if (fs::is_directory(status)) fail("it is a folder; name a file");
-  if (!fs::is_other(status)) {
+  const std::string name = from_path(path_);
+  // These name what is open already, which may be a log that the shell is appending to.
+  const bool open_already = name == "/dev/stdout" || name == "/dev/stderr" || name.starts_with("/dev/fd/") ||
+                            name.starts_with("/proc/self/fd/");
+  if (!open_already && !fs::is_other(status)) {
     refuse_if_present();
     if (fs::exists(status) && fs::is_symlink(path_, error)) path_ = fs::canonical(path_);
     temporary_ = path_.parent_path() / formatted(".kerf-{:08x}.part", std::random_device()());
   }
-  stream_.open(temporary_.empty() ? path_ : temporary_, std::ios::binary);
+  stream_.open(temporary_.empty() ? path_ : temporary_,
+               open_already ? std::ios::binary | std::ios::app : std::ios::binary);
   if (!stream_) fail(errno == ENOENT ? "its folder does not exist; create it first" : std::strerror(errno));
+  if (!temporary_.empty() && fs::exists(status)) {
+    fs::permissions(temporary_, status.permissions() | fs::perms::owner_write, error);
+  }
 }
 
 OutputFile::~OutputFile() {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "format/codec/decode.h"
 #include "format/container/scanner.h"
@@ -15,13 +14,20 @@ namespace {
 class Assembler {
  public:
   explicit Assembler(ReportBuilder& builder) : builder_(builder) {
-    for (const Recording& recording : builder.report().recordings) read_before_.insert(recording.uid);
+    for (const Recording& recording : builder.report().recordings) read_before_[recording.uid] = recording.ended;
   }
 
   void take(const ChunkHeader& header, std::span<const uint64_t> message) {
     if (header.recording_uid == 0) return damage(kInvalid, 1);
     State& state = states_[header.recording_uid];
-    if (header.sequence < state.next_sequence || read_before_.contains(header.recording_uid)) {
+    const auto earlier = read_before_.find(header.recording_uid);
+    if (earlier != read_before_.end() && !earlier->second) {
+      return builder_.add({Severity::warning, "repeated-chunks",
+                           "a recording came twice, and only the first copy was read, which has no end. If the other "
+                           "is fuller, leave the first out",
+                           1});
+    }
+    if (header.sequence < state.next_sequence || earlier != read_before_.end()) {
       return builder_.add({Severity::warning, "repeated-chunks", "the same data came twice, and was read once", 1});
     }
     if (header.sequence > state.next_sequence) {
@@ -97,7 +103,7 @@ class Assembler {
   }
 
   ReportBuilder& builder_;
-  std::set<uint64_t> read_before_;
+  std::map<uint64_t, bool> read_before_;  // from earlier files: whether each ended
   std::map<uint64_t, State> states_;
   Report spent_;
 };

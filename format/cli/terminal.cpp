@@ -75,13 +75,7 @@ void write_stdout(std::string_view text) {
 }
 
 void print_message(std::string_view tool, std::string_view message) {
-  std::string text = std::string(tool) + ": ";
-  for (size_t end = message.find('\n'); end != std::string_view::npos; end = message.find('\n')) {
-    text += printable(message.substr(0, end)) + "\n";
-    message.remove_prefix(end + 1);
-  }
-  text += printable(message) + "\n";
-  std::fputs(text.c_str(), stderr);
+  std::fputs((std::string(tool) + ": " + printable(message) + "\n").c_str(), stderr);
 }
 
 }  // namespace kerf

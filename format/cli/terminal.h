@@ -19,7 +19,7 @@ std::optional<size_t> terminal_width(std::FILE* stream);
 // Throws Error when it cannot all be written, as on a full disk.
 void write_stdout(std::string_view text);
 
-// "TOOL: message" on standard error. Line breaks are kept; all other control characters are spelt out.
+// "TOOL: message" on standard error, as one line: control characters are spelt out.
 void print_message(std::string_view tool, std::string_view message);
 
 }  // namespace kerf

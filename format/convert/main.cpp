@@ -42,12 +42,11 @@ int run(int argc, char** argv) {
   if (force) conversion.existing = OutputFile::Existing::replace;
   const Converted converted = convert_files(conversion);
   for (const std::string& message : converted.messages) {
-    if (!quiet || !message.starts_with("note")) print_message(kTool, printable(message));
+    if (!quiet || !message.starts_with("note")) print_message(kTool, message);
   }
   if (!quiet) {
-    print_message(kTool, formatted("wrote {}: {} event{} from {} file{}", printable(output),
-                                   format_count(converted.events), converted.events == 1 ? "" : "s",
-                                   format_count(converted.files), converted.files == 1 ? "" : "s"));
+    print_message(kTool, formatted("wrote {}: {} from {}", output, format_counted(converted.events, "event", "events"),
+                                   format_counted(converted.files, "file", "files")));
   }
   return kExitSuccess;
 }

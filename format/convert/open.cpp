@@ -21,6 +21,7 @@ const convert::Importer* const kImporters[] = {
     &convert::kCsvImporter,
 };
 
+constexpr std::string_view kZstdMagic = "\x28\xb5\x2f\xfd";
 constexpr std::string_view kExtensions[] = {".kerf", ".json", ".sqlite", ".sqlite3", ".csv"};
 
 // These formats are their makers' own, and are not parsed.
@@ -32,22 +33,22 @@ void refuse_closed_format(const std::filesystem::path& path) {
   const std::string file = shell_word(from_path(path));
   if (extension == ".ncu-rep" || extension == ".nsight-cuprof-report") {
     throw Error(formatted(
-        "it is in Nsight Compute's own format, which Kerf does not read. Whoever has that tool can export it:\n"
-        "  ncu --import {} --csv --page raw > {}",
+        "it is in Nsight Compute's own format, which Kerf does not read. Whoever has that tool can export it: "
+        "ncu --import {} --csv --page raw > {}",
         file, named(".csv")));
   }
   if (extension == ".nsys-rep" || extension == ".qdrep") {
-    throw Error(formatted(
-        "it is in Nsight Systems' own format, which Kerf does not read. Whoever has that tool can export it:\n"
-        "  nsys export --type sqlite --output {} {}",
-        named(".sqlite"), file));
+    throw Error(
+        formatted("it is in Nsight Systems' own format, which Kerf does not read. Whoever has that tool can export it: "
+                  "nsys export --type sqlite --output {} {}",
+                  named(".sqlite"), file));
   }
 }
 
 void refuse_archive(std::string_view head) {
   constexpr size_t kTarMagicOffset = 257;
-  constexpr std::string_view kMagics[] = {"PK\3\4", "\x1f\x8b",   "\xfd\x37zXZ",
-                                          "BZh9",   "7z\xbc\xaf", "\x28\xb5\x2f\xfd"};
+  if (looks_like_report(head)) throw Error("it is a Kerf report that was packed once more. Unpack it first");
+  constexpr std::string_view kMagics[] = {"PK\3\4", "\x1f\x8b", "\xfd\x37zXZ", "BZh9", "7z\xbc\xaf", kZstdMagic};
   if (std::ranges::any_of(kMagics, [head](std::string_view magic) { return head.starts_with(magic); }) ||
       head.substr(std::min(kTarMagicOffset, head.size())).starts_with("ustar")) {
     throw Error(
@@ -84,6 +85,8 @@ void open_file(const std::filesystem::path& path, ReportBuilder& builder, const 
     }
     throw convert::NotRecognised();
   } catch (const convert::NotRecognised&) {
+    // An archive can hold whole chunks too, and only a report that lacks its first header starts as zstd does.
+    if (!source.head().starts_with(kZstdMagic)) refuse_archive(source.head());
     if (file.size() && read_report_further_on(path, builder, progress)) return;
     refuse_archive(source.head());
     throw;
@@ -120,7 +123,8 @@ std::vector<std::filesystem::path> openable_files(const std::filesystem::path& f
 void open_into(const std::filesystem::path& path, ReportBuilder& builder, const Progress& progress) try {
   open_file(path, builder, progress);
 } catch (const convert::AlreadyRead&) {
-  builder.add({Severity::warning, "repeated-file", "the same file came twice, and was read once", 1});
+  builder.add(
+      {Severity::warning, "repeated-file", "a file holds a recording that was read already, and was left out", 1});
 } catch (const std::bad_alloc&) {
   throw Error(from_path(path) + ": out of memory while reading it. Open it on a machine with more, or capture less");
 } catch (const Error&) {

@@ -60,6 +60,8 @@ struct ReportBuilder::Indexes {
   std::map<std::pair<RecordingId, uint64_t>, ThreadId> threads;
   std::map<std::tuple<RecordingId, DeviceId, MetricId>, size_t> series;
   std::map<std::tuple<RecordingId, std::string, std::string>, size_t> diagnostics;
+  // Times are on its clock: the first recording that is tied to the wall clock, and until then the very first.
+  RecordingId anchor = RecordingId(0);
   std::map<std::string, int64_t> clock_shifts_ns;
   std::map<uint64_t, int64_t> recording_shifts_ns;
 
@@ -216,6 +218,10 @@ void ReportBuilder::add(Diagnostic diagnostic) {
 bool ReportBuilder::has_recording(uint64_t uid) const { return indexes_->recordings.contains(uid); }
 
 void ReportBuilder::merge(const Report& other, bool replace_recordings) {
+  const auto adopt = [](const Clock& target, Clock& clock) {
+    clock.name = target.name;
+    clock.unix_offset_ns = target.unix_offset_ns;
+  };
   Translation translation(other, *this);
   for (const Recording& original : other.recordings) {
     const auto [shift, added] = indexes_->recording_shifts_ns.try_emplace(original.uid, 0);
@@ -224,23 +230,25 @@ void ReportBuilder::merge(const Report& other, bool replace_recordings) {
       continue;
     }
     Recording moved = original;
-    bool foreign = false;
-    if (!report_.recordings.empty()) {
-      const Recording& first = *report_.recordings.begin();
-      if (added && first.uid != original.uid) {
-        const ClockShift needed = indexes_->shift_onto(first.clock, original.clock);
+    std::optional<Diagnostic> doubt;
+    if (!report_.recordings.empty() && report_.recordings[indexes_->anchor].uid != original.uid) {
+      const Clock& target = report_.recordings[indexes_->anchor].clock;
+      if (added) {
+        const ClockShift needed = indexes_->shift_onto(target, original.clock);
         shift->second = needed.ns;
-        foreign = needed.foreign && original.coverage.timeline;
+        if (needed.foreign && original.coverage.timeline) doubt = clock_diagnostic(target, original);
       }
-      if (first.uid != original.uid) {
-        moved.clock.name = first.clock.name;
-        moved.clock.unix_offset_ns = first.clock.unix_offset_ns;
+      if (added && !target.unix_offset_ns && original.clock.unix_offset_ns) {
+        indexes_->anchor = RecordingId(report_.recordings.size());
+        for (Recording& earlier : report_.recordings) adopt(original.clock, earlier.clock);
+      } else {
+        adopt(target, moved.clock);
       }
     }
     if (moved.start_ns) moved.start_ns = shifted(*moved.start_ns, shift->second);
     if (moved.end_ns) moved.end_ns = shifted(*moved.end_ns, shift->second);
     translation.map_recording(other.recordings.id_of(original), recording(std::move(moved)), shift->second);
-    if (foreign) add(clock_diagnostic(report_.recordings.begin()->clock, original));
+    if (doubt) add(std::move(*doubt));
   }
   translation.copy_everything();
 }

@@ -42,9 +42,4 @@ std::optional<TimeSpan> Report::bounds() const {
   return span;
 }
 
-MetricId Report::find_metric(std::string_view name) const {
-  const auto found = std::ranges::find(metrics, name, &Metric::name);
-  return found == metrics.end() ? MetricId() : metrics.id_of(*found);
-}
-
 }  // namespace kerf

@@ -53,8 +53,6 @@ struct Report {
   size_t event_count() const;
   // From the first event's start to the last one's end. Takes a pass over the events.
   std::optional<TimeSpan> bounds() const;
-  // None when the report has no such metric. Takes a pass over the metrics.
-  MetricId find_metric(std::string_view name) const;
 
   template <class Site>
   RecordingId recording_of(const Site& site) const {

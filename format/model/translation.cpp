@@ -25,8 +25,9 @@ Diagnostic clock_diagnostic(const Clock& target, const Recording& recording) {
   const Clock& clock = recording.clock;
   const std::string times = recording.host.empty() ? "times from another recording" : "times from " + recording.host;
   if (!clock.unix_offset_ns || !target.unix_offset_ns) {
+    const char* fault = clock.unix_offset_ns ? " were merged with a recording that has" : " have";
     return {Severity::warning, "clocks-unrelated",
-            times + " have no tie to the wall clock: durations hold, but not their order across recordings"};
+            times + fault + " no tie to the wall clock: durations hold, but not their order across recordings"};
   }
   const std::string error = clock.error_ns && target.error_ns
                                 ? "up to " + format_duration(static_cast<double>(*clock.error_ns + *target.error_ns))

@@ -89,4 +89,6 @@ std::string from_path(const std::filesystem::path& path) {
   return {text.begin(), text.end()};
 }
 
+std::string_view file_name_of(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
+
 }  // namespace kerf

@@ -24,5 +24,7 @@ std::string elide(std::string_view text, size_t width);
 // Paths are UTF-8 in Kerf's strings, on Windows too.
 std::filesystem::path to_path(std::string_view text);
 std::string from_path(const std::filesystem::path& path);
+// The last part of a path from any system, such as the one that a report was captured on.
+std::string_view file_name_of(std::string_view path);
 
 }  // namespace kerf

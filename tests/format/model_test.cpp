@@ -104,6 +104,14 @@ TEST(Merging, WarnsOfClocksWithNoTie) {
   EXPECT_EQ(merged.diagnostics[0].code, "clocks-unrelated");
 }
 
+TEST(Merging, AFirstRecordingWithNoTieLeavesTheOthersAligned) {
+  const Report merged =
+      parse_report(serialize_report(one_kernel(1, {}, 10)) + serialize_report(one_kernel(2, {"a", 1000, 3}, 50)) +
+                   serialize_report(one_kernel(3, {"b", 5000, 4}, 70, "GPU-b")));
+  EXPECT_EQ(merged.kernels[2].start_ns - merged.kernels[1].start_ns, 4020);
+  EXPECT_EQ(facts(parse_report(serialize_report(merged))), facts(merged));
+}
+
 TEST(Builder, RefusesImpossibleTimes) {
   EXPECT_THROW(one_kernel(1, {}, INT64_MAX), Error);
   ReportBuilder builder;

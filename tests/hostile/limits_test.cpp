@@ -152,7 +152,28 @@ TEST(Limits, ASymbolThatStandsForGigabytesStaysMangled) {
   std::string symbol = "_Z1f1AIiiE";
   for (const char id : std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXY"))
     symbol += formatted("S_IS{0}_S{0}_E", id);
-  expect_capped("ID,Kernel Name,gpu__time_duration.sum\n,,ns\n0," + symbol + ",5\n", 0, "");
+  // Each of eight nested expansions repeats the next for every type of a pack.
+  const std::string packs = "_Z1fIJ" + repeated("i", 20) + "EEv" + repeated("Dp1AIT_", 8) + repeated("E", 8);
+  for (const std::string& name : {symbol, packs}) {
+    const std::string csv = "ID,Kernel Name,gpu__time_duration.sum\n,,ns\n0," + name + ",5\n";
+    expect_capped(csv, 0, "");
+    const Scratch scratch;
+    write_file(scratch / "input", csv);
+    EXPECT_THAT(run({tool("kerf-analyze"), "--format", "csv", scratch / "input"}).out, HasSubstr(name));
+  }
+}
+
+TEST(Limits, ShortRowsUnderAWideHeaderTakeLittleRoom) {
+  std::string csv = "ID,Kernel Name,gpu__time_duration.sum";
+  for (int column = 0; column < 10'000; ++column) csv += formatted(",a__b{}", column);
+  csv += "\n,,ns" + repeated(",", 10'000) + "\n";
+  for (int row = 0; row < 5000; ++row) csv += formatted("{},k,5\n", row);
+  expect_capped(csv, 0, "");
+}
+
+TEST(Limits, AnExportThatListsTooManyRecordingsIsRefused) {
+  expect_capped(R"({"kerf": {"recordings": [0)" + repeated(",0", 4'000'000) + R"(]}, "traceEvents": []})", 2,
+                "100,000 recordings");
 }
 
 }  // namespace

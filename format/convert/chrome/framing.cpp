@@ -13,7 +13,6 @@ namespace kerf::convert {
 namespace {
 
 constexpr size_t kBlockBytes = size_t{1} << 17;  // with simdjson's index, it fits a second-level cache
-constexpr size_t kMaxMetadataBytes = size_t{1} << 20;
 constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kSpace = " \n\r\t";
 
@@ -170,12 +169,10 @@ class Framer {
       }
       const std::optional<size_t> length = measure_value();
       if (!length) return refuse_if_past_limit(), false;
-      if (*length <= kMaxMetadataBytes || key == kKerfMember) {
-        JsonValue value = parser_.parse_value(mended(held().substr(0, *length)));
-        value.key = key;
-        operator_args_ |= key == kKerfMember;
-        visitor_.member(value);
-      }
+      JsonValue value = parser_.parse_value(mended(held().substr(0, *length)));
+      value.key = key;
+      operator_args_ |= key == kKerfMember;
+      visitor_.member(value);
       advance(*length);
     }
     return false;

@@ -1,11 +1,13 @@
 #include "format/convert/chrome/header.h"
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 #include "format/convert/chrome/framing.h"
 #include "format/convert/import/decimal.h"
 #include "format/convert/import/importer.h"
+#include "format/text/formatted.h"
 #include "format/text/json_writer.h"
 
 namespace kerf::convert {
@@ -85,6 +87,8 @@ void write_device(JsonWriter& json, const Device& device, size_t id) {
 
 Recording read_recording(const JsonValue& json) {
   Recording recording;
+  const std::string& uid = json["uid"].text;
+  std::from_chars(uid.data(), uid.data() + uid.size(), recording.uid, 16);
   for (const auto& [key, field] : kRecordingTexts) recording.*field = json[key].text;
   for (const auto& [key, field] : kRecordingNumbers) read_number(json[key], recording.*field);
   for (const auto& [key, field] : kCoverage) recording.coverage.*field = json["coverage"][key].text == "1";
@@ -104,6 +108,7 @@ Recording read_recording(const JsonValue& json) {
 
 void write_recording(JsonWriter& json, const Recording& recording) {
   json.object([&] {
+    json.field("uid", formatted("{:x}", recording.uid));
     for (const auto& [key, field] : kRecordingTexts) json.field(key, recording.*field);
     for (const auto& [key, field] : kRecordingNumbers) json.field(key, (recording.*field).optional());
     json.key("coverage").object([&] {
@@ -130,7 +135,11 @@ void write_recording(JsonWriter& json, const Recording& recording) {
 }
 
 void read_own(const JsonValue& json, TraceHeader& header) {
+  constexpr size_t kMaxRecordings = 100'000;
   if (json["recordings"].items.empty()) return;
+  if (json["recordings"].items.size() > kMaxRecordings) {
+    throw Error("it lists more than 100,000 recordings, the limit. Export fewer reports at a time");
+  }
   header = {.recordings = {}, .base_ns = read_time(json["origin_ns"].text).value_or(0), .from_kerf = true};
   for (const JsonValue& recording : json["recordings"].items) header.recordings.push_back(read_recording(recording));
   const auto recording_of = [&header](const JsonValue& item) {

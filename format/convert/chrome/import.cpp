@@ -104,8 +104,12 @@ class TraceImport {
     if (!header_.base_ns && first_ns && !unix_times) header_.base_ns = find_base_ns(source_.tail());
     base_ns_ = unix_times && !header_.from_kerf ? 0 : header_.base_ns.value_or(0);
     const uint64_t fingerprint = source_.fingerprint();
+    // Kerf's own export keeps its recordings' uids, so that it is not counted beside the report that it came from.
+    for (const Recording& recording : header_.recordings) {
+      if (builder_.has_recording(recording.uid)) throw AlreadyRead();
+    }
     for (Recording recording : header_.recordings) {
-      recording.uid = stable_hash(fingerprint + recordings_.size(), "chrome");
+      if (recording.uid == 0) recording.uid = stable_hash(fingerprint + recordings_.size(), "chrome");
       if (!header_.from_kerf) {
         if (unix_times || base_ns_ != 0) recording.clock = {recording.host.empty() ? "" : "unix@" + recording.host, 0};
         recording.coverage = {.kernels = true, .copies = true, .calls = true, .ranges = true};

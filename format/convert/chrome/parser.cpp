@@ -141,20 +141,24 @@ bool read_event(json::object& object, bool operator_args, TraceEvents& batch) {
   return read_all || event.is_arrow();
 }
 
-bool read_value(json::value& value, int levels_left, JsonValue& into) {
+// Items past `items_left` are passed over.
+bool read_value(json::value& value, int levels_left, size_t& items_left, JsonValue& into) {
+  const auto read_item = [&](std::string_view key, json::value& item) {
+    if (items_left == 0) return true;
+    --items_left;
+    return read_value(item, levels_left - 1, items_left, into.items.emplace_back(JsonValue{std::string(key)}));
+  };
   const std::string_view token = value.raw_json_token();
   if (token.starts_with('{') && levels_left > 0) {
     json::object object;
-    return !value.get_object().get(object) && read_members(object, [&](std::string_view key, json::value& member) {
-      return read_value(member, levels_left - 1, into.items.emplace_back(JsonValue{std::string(key)}));
-    });
+    return !value.get_object().get(object) && read_members(object, read_item);
   }
   if (token.starts_with('[') && levels_left > 0) {
     json::array array;
     if (value.get_array().get(array)) return false;
     for (auto result : array) {
       json::value item;
-      if (std::move(result).get(item) || !read_value(item, levels_left - 1, into.items.emplace_back())) return false;
+      if (std::move(result).get(item) || !read_item({}, item)) return false;
     }
     return true;
   }
@@ -200,12 +204,13 @@ const TraceEvents* TraceParser::parse_events(std::string_view array, bool operat
 
 JsonValue TraceParser::parse_value(std::string_view json) {
   constexpr int kLevels = 6;
+  size_t items_left = 500'000;
   const simdjson::padded_string array("[" + std::string(json) + "]");
   json::document document;
   json::value root;
   JsonValue value;
   if (state_->parser.iterate(array).get(document) || document.get_value().get(root) ||
-      !read_value(root, kLevels, value) || value.items.empty()) {
+      !read_value(root, kLevels, items_left, value) || value.items.empty()) {
     return {};
   }
   return std::move(value.items.front());

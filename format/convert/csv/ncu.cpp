@@ -109,7 +109,10 @@ class NcuTables : public CsvTables {
 
     if (raw) {
       NcuLaunch& launch = launches_.emplace_back(identify(row)).launch;
-      for (const auto& [cell, column] : raw_columns_) read(launch, column, row[cell], row.line);
+      for (const auto& [cell, column] : raw_columns_) {
+        if (cell >= row.cells.size()) break;
+        read(launch, column, row[cell], row.line);
+      }
     } else if (is_rule) {
       skipped_.add("rule results");
     } else {

@@ -163,9 +163,17 @@ class NvprofTables : public CsvTables {
     };
     const std::optional<int64_t> start_ns = value(row, kStart);
     const std::optional<int64_t> duration_ns = value(row, kDuration);
-    const auto emit = [&](const auto& site) {
-      if (!start_ns || !duration_ns || !plausible_times(*start_ns, *duration_ns)) return void(++untimed_);
-      recording.add(site, *start_ns, *duration_ns, count(kCorrelation).value_or(0));
+    const bool placed = start_ns && plausible_times(*start_ns, 0);
+    if (placed) last_start_ns_ = *start_ns;
+    const auto emit = [&](auto site) {
+      const bool timed = placed && duration_ns && plausible_times(*start_ns, *duration_ns);
+      untimed_ += timed ? 0 : 1;
+      if constexpr (requires { site.timing; }) {
+        if (!timed) site.timing = Timing::untimed;
+      } else if (!timed) {
+        return;
+      }
+      recording.add(site, last_start_ns_, timed ? *duration_ns : 0, count(kCorrelation).value_or(0));
     };
 
     const std::string name(builder_.report().strings[row.name]);
@@ -199,6 +207,7 @@ class NvprofTables : public CsvTables {
   std::deque<Row> rows_;
   std::set<std::string> devices_;
   uint64_t untimed_ = 0;
+  int64_t last_start_ns_ = 0;
   Skipped skipped_;
 };
 

@@ -9,6 +9,27 @@
 #include "format/text/units.h"
 
 namespace kerf::convert {
+namespace {
+
+// A symbol refers to its earlier parts as "S3_" or "T_", and repeats a part for each type of a pack after "Dp" or, in
+// an expression, "sp". Both multiply, so a short symbol can stand for gigabytes, and the demangler has no limit.
+bool demangles_briefly(std::string_view symbol) {
+  const bool has_expression =
+      symbol.find('X') != symbol.npos || symbol.find("DT") != symbol.npos || symbol.find("Dt") != symbol.npos;
+  size_t references = 0;
+  size_t expansions = 0;
+  bool in_reference = false;
+  char before = '\0';
+  for (const char c : symbol) {
+    references += in_reference && c == '_';
+    expansions += c == 'p' && (before == 'D' || (before == 's' && has_expression));
+    in_reference = c == 'S' || c == 'T' || (in_reference && ((c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z')));
+    before = c;
+  }
+  return expansions <= 2 && references <= (expansions == 2 ? 8U : 24U);
+}
+
+}  // namespace
 
 ImportedRecording::ImportedRecording(ReportBuilder& builder, Recording recording)
     : builder_(&builder), id_(builder.report().recordings.size()) {
@@ -81,18 +102,9 @@ std::string_view without_api_version(std::string_view name) {
   }
 }
 
-// A symbol refers to its earlier parts as "S3_" or "T_". A few dozen such references can stand for gigabytes of text,
-// and the demangler has no limit of its own.
 StringId kernel_name(std::string_view name, ReportBuilder& builder) {
-  constexpr size_t kMaxReferences = 24;
-  if (!name.starts_with("_Z")) return builder.string(name);
-  size_t references = 0;
-  bool in_reference = false;
-  for (const char c : name) {
-    references += in_reference && c == '_';
-    in_reference = c == 'S' || c == 'T' || (in_reference && ((c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z')));
-  }
-  return references > kMaxReferences ? builder.string(name) : builder.string(demangle(std::string(name)));
+  return name.starts_with("_Z") && demangles_briefly(name) ? builder.string(demangle(std::string(name)))
+                                                           : builder.string(name);
 }
 
 std::string cuda_version_text(int64_t version) { return formatted("{}.{}", version / 1000, version % 1000 / 10); }

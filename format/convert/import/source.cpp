@@ -156,7 +156,7 @@ std::string Source::tail() const {
 }
 
 uint64_t Source::fingerprint() const {
-  if (!file_.size()) return stable_hash(0, head_);
+  if (!file_.size()) return stable_hash(stable_hash(0, from_path(path_)), head_);
   const uint64_t size = *file_.size();
   const uint64_t stride = std::max<uint64_t>(kBlockBytes, size / kFingerprintBlocks);
   std::ifstream stream(path_, std::ios::binary);

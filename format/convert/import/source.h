@@ -32,7 +32,8 @@ class Source {
 
   // The last 64 KiB or so, read apart. A gzipped file is unpacked once more for it; a pipe gives nothing.
   std::string tail() const;
-  // The same for the same bytes, on every system. It covers 16 MiB spread over a larger file, and a pipe's head.
+  // The same for the same bytes, on every system. It covers 16 MiB spread over a larger file, and a pipe's head
+  // and name, since two pipes may well begin alike.
   uint64_t fingerprint() const;
 
   // Whether path() can be opened again and holds the very bytes that read() gives.

@@ -249,5 +249,11 @@ TEST(ChromeImport, RefusesOtherJson) {
   EXPECT_THAT(refusal("[{\"name\": \"" + std::string(convert::kMaxJsonValueBytes, 'x')), HasSubstr("32 MiB"));
 }
 
+TEST(ChromeImport, ALongLogStillSaysThatRecordsWereDropped) {
+  const Report report = open_bytes(R"({"WARNING": [")" + std::string(2 << 20, 'x') +
+                                   R"(", "Exceeded max GPU buffer count"], "traceEvents": []})");
+  EXPECT_FALSE(report.whole());
+}
+
 }  // namespace
 }  // namespace kerf::test

@@ -265,6 +265,13 @@ const Rows kNvprof = {
     {"246", "2", "", "", "", "", "", "", "", "", "", "", "", "Test GPU (1)", "", "",
      "[Unified Memory GPU page faults]"}};
 
+TEST(NvprofImport, KeepsWorkThatHasNoDuration) {
+  const Report report =
+      open_bytes("Start,Duration,Grid X,Device,Name\nus,us,,,\n1,2,1,GPU (0),timed\n5,,1,GPU (0),untimed\n");
+  ASSERT_EQ(report.kernels.size(), 2);
+  EXPECT_EQ(report.kernels.site(1).timing, Timing::untimed);
+}
+
 TEST(NvprofImport, ReadsATrace) {
   const Report report = open_bytes("==77== Profiling application: ./add 3\n==77== Profiling result:\n" + csv(kNvprof));
   EXPECT_EQ(report.recordings.begin()->pid, 77U);

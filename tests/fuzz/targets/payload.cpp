@@ -44,10 +44,10 @@ void check_exports(const Report& report) {
     exporter->write(report, file);
     file.commit();
     if (exporter != &convert::kChromeExporter) continue;
-    if (const auto again = fuzz::try_open(path)) {
-      KERF_ASSERT(again->kernels.size() == report.kernels.size());
-      KERF_ASSERT(again->ranges.size() == report.ranges.size());
-    }
+    const std::optional<Report> again = fuzz::try_open(path);
+    KERF_ASSERT(again || report.recordings.empty());
+    KERF_ASSERT(!again ||
+                (again->kernels.size() == report.kernels.size() && again->ranges.size() == report.ranges.size()));
   }
 }
 
