@@ -1,9 +1,12 @@
 #include "analyze/analysis.h"
 
+#include <algorithm>
+
 #include "analyze/filter/marks.h"
 #include "analyze/rules/advice.h"
 #include "analyze/rules/kernel/kernel_rules.h"
 #include "analyze/rules/rule.h"
+#include "analyze/timeline/overlap.h"
 
 namespace kerf {
 namespace {
@@ -14,6 +17,7 @@ void add_kernel_details(const KernelDescriber& describer, Analysis& analysis) {
   for (const std::string& error : describer.section_errors()) {
     analysis.diagnostics.push_back({Severity::warning, "unreadable-section", error});
   }
+  analysis.details.reserve(analysis.kernels.rows.size());
   for (const KernelSummary& kernel : analysis.kernels.rows) {
     std::vector<SiteLaunches> shapes;
     for (const LaunchShape& shape : kernel.shapes) {
@@ -23,7 +27,19 @@ void add_kernel_details(const KernelDescriber& describer, Analysis& analysis) {
   }
 }
 
+void add_overlap(const Report& report, Analysis& analysis) {
+  if (has_diagnostic(report.diagnostics, kNeighboursFilteredCode)) return;
+  const std::vector<Overlap> by_site = measure_overlap(report);
+  for (const KernelSummary& kernel : analysis.kernels.rows) {
+    Overlap overlap{static_cast<double>(kernel.total_ns)};
+    for (const Id<KernelSite> site : kernel.sites) overlap.shared_ns += by_site[site.index].shared_ns;
+    analysis.details[analysis.kernels.rows.id_of(kernel).index].overlapped = std::min(1.0, overlap.fraction());
+  }
+}
+
 }  // namespace
+
+bool Analysis::has_some_kernels_only() const { return has_diagnostic(diagnostics, kFilteredWorkCode); }
 
 Analysis analyze(const Report& report, const Attribution& attribution, const Progress& progress) {
   const auto reach = [&progress](double share) {
@@ -50,7 +66,8 @@ Analysis analyze(const Report& report, const Attribution& attribution, const Pro
   analysis.findings = run_findings(RunFacts(report, attribution, analysis));
   reach(0.9);
   add_kernel_details(KernelDescriber(report), analysis);
-  for (Finding& finding : kernel_findings(report, analysis)) analysis.findings.push_back(std::move(finding));
+  add_overlap(report, analysis);
+  for (Finding& finding : kernel_findings(analysis)) analysis.findings.push_back(std::move(finding));
   rank_findings(analysis.findings);
   analysis.advice = advise_capture(report, analysis);
   reach(1);

@@ -40,6 +40,9 @@ struct Analysis : Summary {
   std::vector<KernelDetails> details;  // one for each row of `kernels`, in their order
   std::vector<Finding> findings;       // ranked
   std::optional<CaptureAdvice> advice;
+
+  // After --kernel, which leaves nothing true to say about the run as a whole.
+  bool has_some_kernels_only() const;
 };
 
 // `progress` is told now and then how far it is, and may cancel.

@@ -107,14 +107,14 @@ void print_messages(const Batch& batch, const Options& options) {
   for (const AnalyzedReport& report : batch.reports) {
     for (const Diagnostic& diagnostic : distinct(report.analysis.diagnostics)) {
       if (diagnostic.severity == Severity::note || (seen && batch.reports.size() == 1)) continue;
-      print_message(kTool, printable(formatted("warning: {}: {}", report.path, describe(diagnostic))));
+      print_message(kTool, formatted("warning: {}: {}", report.path, describe(diagnostic)));
     }
     for (const CheckResult& check : report.checks) {
       if (check.passed()) continue;
       ++failed;
       if (options.format == "text" && !options.output) continue;
-      print_message(kTool, printable(formatted("{}:{}: {}: {}{}{}", *options.budgets, check.budget.line, report.path,
-                                               check.subject, check.subject.empty() ? "" : ": ", check.message)));
+      print_message(kTool, formatted("{}:{}: {}: {}{}{}", *options.budgets, check.budget.line, report.path,
+                                     check.subject, check.subject.empty() ? "" : ": ", check.message));
     }
   }
   if (failed > 0 && !seen) print_message(kTool, format_counted(failed, "check", "checks") + " failed");

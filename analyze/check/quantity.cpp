@@ -21,6 +21,7 @@ Measured sum(const Analysis& analysis, const std::optional<T>& value, const char
 }
 
 constexpr const char* kNoKernels = "the report has no kernel times";
+constexpr const char* kNoCalls = "the report has no launch calls, which tie GPU work to ranges";
 constexpr const char* kNoTimeline = "the report has no timeline of GPU work";
 constexpr const char* kNoDurations = "some of its launches have no duration";
 constexpr const char* kSummaryOnly = "--summary does not compute it";
@@ -71,8 +72,11 @@ Measured kernel_time(const Analysis& analysis, const LaunchTimes& times, const c
 
 template <auto Statistic>
 Measured kernel_statistic(const Analysis& analysis, size_t row) {
-  const std::optional<DurationStats>& stats = kernel(analysis, row).durations;
-  return known(stats ? std::optional(std::invoke(Statistic, *stats)) : std::nullopt, kNoDurations);
+  Measured measured = lacking(kNoDurations);
+  for (const LaunchShape& shape : kernel(analysis, row).shapes) {
+    if (shape.durations) measured.add(static_cast<double>(std::invoke(Statistic, *shape.durations)));
+  }
+  return measured;
 }
 
 template <class Get>
@@ -114,6 +118,7 @@ Measured of_range(const Analysis& analysis, T total, size_t row, bool mean) {
 template <bool Mean>
 Measured range_gpu_time(const Analysis& analysis, size_t row) {
   if (!analysis.totals.kernel_time_ns) return lacking(kNoKernels);
+  if (!analysis.ranges.has_work) return lacking(kNoCalls);
   return of_range(analysis, analysis.ranges.rows[RangeId(row)].total.gpu_ns(), row, Mean);
 }
 
@@ -126,6 +131,7 @@ Measured range_host_time(const Analysis& analysis, size_t row) {
 
 Measured range_launches(const Analysis& analysis, size_t row) {
   if (!analysis.totals.kernel_launches) return lacking(kNoKernels);
+  if (!analysis.ranges.has_work) return lacking(kNoCalls);
   return of_range(analysis, analysis.ranges.rows[RangeId(row)].total.kernel_launches, row, false);
 }
 
@@ -135,8 +141,7 @@ constexpr Quantity kQuantities[] = {
     {Subject::run, "launches", Unit::number,
      [](const Analysis& a, size_t) { return sum(a, a.totals.kernel_launches, kNoKernels); }},
     {Subject::run, "gpu_span", Unit::ns, [](const Analysis& a, size_t) { return elapsed(a, a.totals.gpu_span_ns); }},
-    {Subject::run, "gpu_busy", Unit::ns,
-     [](const Analysis& a, size_t) { return sum(a, a.totals.gpu_busy_ns, kNoTimeline); }},
+    {Subject::run, "gpu_busy", Unit::ns, [](const Analysis& a, size_t) { return elapsed(a, a.totals.gpu_busy_ns); }},
     {Subject::run, "idle_percent", Unit::percent, idle_percent},
     {Subject::run, "step_time", Unit::ns, step_time},
     {Subject::run, "peak_memory", Unit::bytes, peak_memory},
@@ -168,12 +173,20 @@ void Measured::add(double value) {
 std::span<const Quantity> quantities() { return kQuantities; }
 
 Measured measure_metric(const Analysis& analysis, size_t kernel, std::string_view metric) {
-  const KernelCounters* counters = analysis.details[kernel].counters.get();
-  if (!counters) return lacking("it has no counters; capture with --set full");
-  const MetricReading* reading = counters->find(metric);
-  if (reading && reading->value) return known(reading->value, "");
-  const std::string& reason = reading ? reading->absent_reason : counters->absent_reason;
-  return lacking(reason.empty() ? "that metric was not collected" : reason);
+  const KernelDetails& details = analysis.details[kernel];
+  if (!details.counters) return lacking("it has no counters; capture with --set full");
+  if (details.profiled_fraction < 0.5) return lacking("most of its time is in launch shapes that have no counters");
+  Measured measured = lacking("that metric was not collected");
+  for (const ShapeDetails& shape : details.shapes) {
+    if (!shape.counters) continue;
+    const MetricReading* reading = shape.counters->find(metric);
+    if (!reading || !reading->value) {
+      const std::string& reason = reading ? reading->absent_reason : shape.counters->absent_reason;
+      return lacking(reason.empty() ? measured.lack : reason);
+    }
+    measured.add(*reading->value);
+  }
+  return measured;
 }
 
 std::string lack_of_events(const Analysis& analysis) {

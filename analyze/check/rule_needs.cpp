@@ -5,6 +5,7 @@
 #include "analyze/check/quantity.h"
 #include "analyze/filter/marks.h"
 #include "analyze/rules/kernel/kernel_rules.h"
+#include "analyze/rules/rule.h"
 
 namespace kerf {
 namespace {
@@ -27,6 +28,10 @@ constexpr RunRule kRunRules[] = {
     {"rank-imbalance", kAllWork | kCollectives | kRanks},
 };
 
+#define KERF_COUNT_RULE(name) +1  // NOLINT(bugprone-macro-parentheses)
+static_assert(std::size(kRunRules) == 0 KERF_RUN_RULES(KERF_COUNT_RULE), "a rule about the run needs a line above");
+#undef KERF_COUNT_RULE
+
 bool covers(const Analysis& analysis, bool Coverage::* what) {
   return std::ranges::any_of(analysis.recordings, [&](const Recording& recording) { return recording.coverage.*what; });
 }
@@ -42,6 +47,9 @@ std::string lack_for_run(unsigned needs, const Analysis& analysis) {
   if (!analysis.totals.gpu_span_ns) return "the report has no timeline of GPU work";
   if (has_diagnostic(analysis.diagnostics, kFilteredWorkCode) || ((needs & kAllWork) && !analysis.all_work)) {
     return "the filter leaves out work that the rule needs";
+  }
+  if (analysis.kernels.disturbed > analysis.kernels.launches / 2) {
+    return "counters were collected for most launches, and no rule reads the gaps around those; check a plain trace";
   }
   if ((needs & kCalls) && !covers(analysis, &Coverage::calls)) return "the report has no API calls";
   if ((needs & kCopies) && !covers(analysis, &Coverage::copies)) return "the report has no copies";

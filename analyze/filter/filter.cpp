@@ -1,10 +1,12 @@
 #include "analyze/filter/filter.h"
 
 #include <algorithm>
+#include <map>
 
 #include "analyze/filter/marks.h"
 #include "analyze/filter/pattern.h"
 #include "analyze/summary/summary.h"
+#include "analyze/timeline/overlap.h"
 #include "analyze/timeline/steps.h"
 #include "format/cli/command_line.h"
 #include "format/error.h"
@@ -66,6 +68,15 @@ void mark_unclosed(EventTable<RangeSite>& ranges, const std::vector<bool>& cut, 
   static_cast<EventRows&>(ranges) = std::move(marked);
 }
 
+// Whether kernels that were kept seem to have run alone, where they had company.
+bool lost_neighbours(const std::vector<Overlap>& before, const std::vector<Overlap>& after) {
+  constexpr double kNegligible = 0.1;
+  for (size_t site = 0; site < after.size(); ++site) {
+    if (after[site].total_ns > 0 && before[site].fraction() > after[site].fraction() + kNegligible) return true;
+  }
+  return false;
+}
+
 // Decides event by event, on the report as it was.
 class Selection {
  public:
@@ -123,12 +134,7 @@ class Selection {
     }
     const bool all_work = filter_.kernel.empty() && filter_.range.empty();
     for (size_t i = 0; i < report_.syncs.size(); ++i) kept[5][i] = all_work && passes(report_.syncs, i);
-    // What is in use at any time follows from all that came before, so earlier allocations stay.
-    for (size_t i = 0; i < report_.memory.size(); ++i) {
-      const MemorySite& site = report_.memory.site(i);
-      kept[6][i] =
-          all_work && passes(site.recording) && passes(site.device) && report_.memory.start_ns(i) < window_.end_ns;
-    }
+    if (all_work) select_memory(kept[6]);
     for (size_t i = 0; i < report_.migrations.size(); ++i) {
       kept[7][i] = all_work && passes(report_.migrations, i) && passes(report_.migrations.site(i).device);
     }
@@ -174,6 +180,23 @@ class Selection {
     if (in_range(attribution_.range_of(work.ref))) return true;
     const RangeId row = ranges_.row_of(report_, attribution_, work.ref);
     return row.valid() && matching_rows_[row.index];
+  }
+
+  // Of what came before the window, the allocations that are still in use stay: they are the level that it starts from.
+  void select_memory(std::vector<bool>& kept) const {
+    std::map<std::pair<RecordingId, uint64_t>, size_t> earlier;  // by process and address
+    for (size_t i = 0; i < report_.memory.first_at_or_after(window_.end_ns); ++i) {
+      const MemorySite& site = report_.memory.site(i);
+      if (!passes(site.recording) || !passes(site.device)) continue;
+      if (passes(report_.memory, i)) {
+        kept[i] = true;
+      } else if (site.release != 0) {
+        earlier.erase({site.recording, site.address});
+      } else {
+        earlier[{site.recording, site.address}] = i;
+      }
+    }
+    for (const auto& [address, i] : earlier) kept[i] = true;
   }
 
   bool in_range(Position range) const { return filter_.range.empty() || (range && matching_ranges_[*range]); }
@@ -259,11 +282,17 @@ Report apply_filter(Report report, const Filter& filter) {
   std::erase_if(report.series,
                 [&](const Series& s) { return !selection.passes(s.recording) || !selection.passes(s.device); });
   if (!filter.from.empty() || !filter.to.empty()) mark_unclosed(report.ranges, selection.cut_ranges(), kept[4]);
+  const std::vector<Overlap> overlap = measure_overlap(report);
   size_t table = 0;
   for_each_table(report, [&](EventRows& rows) { keep_only(rows, kept[table++]); });
 
   if (!report.recordings.empty()) report.recordings.begin()->start_ns = origin_ns;
   report.diagnostics.push_back({Severity::note, std::string(selection.code()), "filtered by " + spell(filter)});
+  if (selection.code() != kFilteredCode && lost_neighbours(overlap, measure_overlap(report))) {
+    report.diagnostics.push_back({Severity::note, std::string(kNeighboursFilteredCode),
+                                  "these kernels ran beside others that the filter leaves out, so whether their grids "
+                                  "fill the GPU is not judged"});
+  }
   if (selection.lacks_steps()) {
     report.diagnostics.push_back({Severity::warning, "no-steps",
                                   "nothing was skipped, because no steps were found; put an NVTX range named 'step' "

@@ -10,6 +10,7 @@ namespace kerf {
 constexpr std::string_view kFilteredCode = "filtered";               // whole processes, devices or stretches of time
 constexpr std::string_view kFilteredRangesCode = "filtered-ranges";  // all the work of some NVTX ranges
 constexpr std::string_view kFilteredWorkCode = "filtered-work";      // some kernels from among others
+constexpr std::string_view kNeighboursFilteredCode = "filtered-neighbours";  // kernels that ran beside those kept
 constexpr std::string_view kNothingPassedCode = "filter-matches-nothing";
 
 bool has_diagnostic(const std::vector<Diagnostic>& diagnostics, std::string_view code);

@@ -142,7 +142,6 @@ struct MemoryTraffic {
   Figure async_copy_bytes;     // from global to shared memory; their sectors count as global loads
   Figure l1_wavefronts;        // of global, local and shared memory
   Figure shared_wavefronts;    // matrix loads and asynchronous copies too
-  Figure l2_atomic_sectors;    // threads of a warp that share an address send one each
   Figure atomic_unit;          // how busy, in the average L2 slice
   Figure busiest_atomic_unit;  // and in the busiest
 
@@ -157,7 +156,6 @@ struct SchedulerStatistics {
   Figure cycles_per_instruction;  // between two of one warp
   Figure instructions;            // executed by warps
   Figure threads_per_instruction;
-  Figure predicated_on_per_instruction;
 };
 
 // A reason for which warps wait, such as "long_scoreboard", in plain words.

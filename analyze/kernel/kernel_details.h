@@ -40,6 +40,7 @@ struct KernelDetails {
   int64_t total_ns = 0;
   std::vector<ShapeDetails> shapes;  // most time first
   Figure theoretical_occupancy;      // the shapes', weighted by time
+  Figure overlapped;                 // of its time, how much other kernels ran beside it; only analyze() knows
 
   // Over the profiled shapes: counts are means over launches, and rates are weighted by time. Null as for a shape.
   std::shared_ptr<const KernelCounters> counters;

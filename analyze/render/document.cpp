@@ -66,7 +66,9 @@ void add_across_reports(Document& document, const Batch& batch) {
                           totals.kernel_launches ? format_count(*totals.kernel_launches) : kAbsentText,
                           duration_cell(totals.kernel_time_ns),
                           duration_cell(totals.gpu_span_ns),
-                          share_cell(totals.gpu_busy_ns.value_or(0), totals.gpu_span_ns.value_or(0)),
+                          analysis.has_some_kernels_only()
+                              ? Cell(kAbsentText)
+                              : share_cell(totals.gpu_busy_ns.value_or(0), totals.gpu_span_ns.value_or(0)),
                           duration_cell(step_ns),
                           format_count(count_warnings(analysis)),
                           first_warning(analysis)});

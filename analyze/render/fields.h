@@ -19,6 +19,11 @@ std::optional<uint32_t> index_of(Id<T> id) {
   return id.valid() ? std::optional(id.index) : std::nullopt;
 }
 
+template <class T>
+std::optional<T> only_if(bool known, T value) {
+  return known ? std::optional(value) : std::nullopt;
+}
+
 // What `get` gives for something that may be absent.
 template <class Maybe, class Get>
 auto part_of(const Maybe& maybe, const Get& get) {
@@ -127,11 +132,11 @@ void write_fields(Out& out, const CallSummary& call) {
 }
 
 template <class Out>
-void write_fields(Out& out, const WorkTotals& work) {
-  out.field("kernel_launches", work.kernel_launches);
-  out.field("kernel_time_ns", work.kernel_ns);
-  out.field("copies", work.copies);
-  out.field("copy_time_ns", work.copy_ns);
+void write_fields(Out& out, const WorkTotals& work, bool known = true) {
+  out.field("kernel_launches", only_if(known, work.kernel_launches));
+  out.field("kernel_time_ns", only_if(known, work.kernel_ns));
+  out.field("copies", only_if(known, work.copies));
+  out.field("copy_time_ns", only_if(known, work.copy_ns));
 }
 
 template <class Out>
@@ -142,8 +147,8 @@ void write_fields(Out& out, const RangeSummary& range, const RangeTable& ranges)
   out.field("instances", range.instances);
   out.field("unclosed", range.unclosed);
   out.field("host_ns", range.instances > 0 ? std::optional(range.host_ns) : std::nullopt);
-  write_fields(out, range.total);
-  out.field("self_gpu_time_ns", range.self.gpu_ns());
+  write_fields(out, range.total, ranges.has_work);
+  out.field("self_gpu_time_ns", only_if(ranges.has_work, range.self.gpu_ns()));
 }
 
 template <class Out>
@@ -177,8 +182,8 @@ void write_fields(Out& out, const TimeSplit& split, const Analysis& analysis) {
   out.field("communication_ns", split.communication_ns);
   out.field("exposed_communication_ns", split.exposed_communication_ns);
   out.field("communication_overlap", split.communication_overlap());
-  out.field("copy_ns", split.copy_ns);
-  out.field("exposed_copy_ns", split.exposed_copy_ns);
+  out.field("copy_ns", only_if(!analysis.has_some_kernels_only(), split.copy_ns));
+  out.field("exposed_copy_ns", only_if(!analysis.has_some_kernels_only(), split.exposed_copy_ns));
 }
 
 template <class Out>

@@ -49,7 +49,7 @@ class ReportJson {
     full_objects("gaps", analysis_.gaps, [&](const IdleGap& gap) { add(gap); });
     full_objects("ranges", ranges.rows, [&](const RangeSummary& range) { write_fields(json_, range, ranges); });
     optional_object("outside_ranges", analysis_.summary_only ? nullptr : &ranges.outside,
-                    [&](const WorkTotals& work) { write_fields(json_, work); });
+                    [&](const WorkTotals& work) { write_fields(json_, work, ranges.has_work); });
     full_objects("operators", ranges.operators, [&](const OperatorSummary& op) { write_fields(json_, op); });
     full_objects("steps", analysis_.steps, [&](const Steps& steps) { add(steps); });
     full_objects("memory", analysis_.memory, [&](const MemoryUse& use) { add(use); });

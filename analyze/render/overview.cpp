@@ -50,7 +50,7 @@ void add_facts(ReportPage& page) {
     if (totals.kernel_time_ns.value_or(0) > 0) kernels += ", " + duration_cell(totals.kernel_time_ns) + " in all";
   }
   add("Kernels", totals.kernel_launches == uint64_t{0} ? "none" : kernels);
-  if (totals.gpu_span_ns && totals.gpu_busy_ns && !page.has_some_kernels_only()) {
+  if (totals.gpu_span_ns && totals.gpu_busy_ns && !page.analysis.has_some_kernels_only()) {
     add(analysis.time_split.size() > 1 ? "Any GPU busy" : "GPU busy",
         formatted("{} of {} ({})", duration_cell(totals.gpu_busy_ns), duration_cell(totals.gpu_span_ns),
                   share_cell(*totals.gpu_busy_ns, *totals.gpu_span_ns).text));
@@ -58,10 +58,13 @@ void add_facts(ReportPage& page) {
   if (analysis.steps.size() == 1 && analysis.steady_split.size() == 1 && analysis.all_work &&
       !pauses_in_steady_steps(analysis.steps)) {
     const TimeSplit& split = analysis.steady_split[0];
+    const Steps& steps = analysis.steps[0];
+    const int64_t between_ns = time_between_steps_ns(steps);
+    const std::string between =
+        between_ns > steps.steady.median_ns / 10 ? formatted(" and {} until the next", duration_cell(between_ns)) : "";
     add("Steady step",
-        formatted(
-            "{}, with the GPU {} busy", duration_cell(analysis.steps[0].steady.median_ns),
-            share_cell(split.busy_ns, std::max(split.span.duration_ns(), analysis.steps[0].steady.total_ns)).text));
+        formatted("{}{}, with the GPU {} busy", duration_cell(steps.steady.median_ns), between,
+                  share_cell(split.busy_ns, std::max(split.span.duration_ns(), steps.steady.total_ns)).text));
   }
   page.document.table(std::move(facts));
 }

@@ -1,6 +1,5 @@
 #include "analyze/render/report_page.h"
 
-#include "analyze/filter/marks.h"
 #include "analyze/render/labels.h"
 
 namespace kerf {
@@ -25,8 +24,6 @@ void ReportPage::table(TextTable table, size_t count, const char* one, const cha
   document.paragraph(formatted("{} more {}; --top 0 lists all.", format_count(left_out), left_out == 1 ? one : many),
                      Tone::faint);
 }
-
-bool ReportPage::has_some_kernels_only() const { return has_diagnostic(analysis.diagnostics, kFilteredWorkCode); }
 
 std::string ReportPage::time(int64_t time_ns) const {
   // Three digits cannot place an event in a long run.

@@ -27,8 +27,6 @@ class ReportPage {
   void table(TextTable table, size_t count, const char* one, const char* many);
 
   bool has_charts() const { return layout.medium == Layout::page; }
-  // After --kernel, which leaves nothing true to say about the run as a whole.
-  bool has_some_kernels_only() const;
   const std::string& device(DeviceId id) const { return devices_[id.index]; }
   // Since the report's start.
   std::string time(int64_t time_ns) const;

@@ -103,7 +103,7 @@ std::vector<size_t> heaviest_ranges(const ReportPage& page) {
 
 void add_time_split(ReportPage& page) {
   const Analysis& analysis = page.analysis;
-  if (analysis.time_split.empty() || page.has_some_kernels_only()) return;
+  if (analysis.time_split.empty() || page.analysis.has_some_kernels_only()) return;
   page.section("GPU time");
   const char* idle = analysis.all_work ? "Idle" : "Idle or filtered out";
   const bool communicates =
@@ -141,7 +141,7 @@ void add_time_split(ReportPage& page) {
 
 void add_steps(ReportPage& page) {
   const Analysis& analysis = page.analysis;
-  if (analysis.steps.empty() || page.has_some_kernels_only()) return;
+  if (analysis.steps.empty() || page.analysis.has_some_kernels_only()) return;
   page.section("Steps");
   const bool several = analysis.steps.size() > 1;
   TextTable table = {{{several ? "Process" : "Range", Column::name},
@@ -185,9 +185,8 @@ void add_ranges(ReportPage& page) {
   TextTable table = {
       {{"Range", Column::name}, {"Count"}, {"Host time"}, {"GPU time"}, {"Share"}, {"Kernels"}, {"Copies"}}};
   const auto add = [&](Cell name, std::string count, std::string host, const WorkTotals& work) {
-    const bool recorded = page.analysis.totals.kernel_launches.has_value();
     table.rows.push_back({std::move(name), std::move(count), std::move(host)});
-    if (!recorded) return table.rows.back().resize(table.columns.size(), kAbsentText);
+    if (!ranges.has_work) return table.rows.back().resize(table.columns.size(), kAbsentText);
     table.rows.back().insert(table.rows.back().end(), {duration_cell(work.gpu_ns()), share_cell(work.gpu_ns(), all_ns),
                                                        format_count(work.kernel_launches), format_count(work.copies)});
   };
@@ -199,7 +198,7 @@ void add_ranges(ReportPage& page) {
     add(name, seen ? format_count(range.instances) : kAbsentText, seen ? duration_cell(range.host_ns) : kAbsentText,
         range.total);
   }
-  const bool has_outside = ranges.outside.kernel_launches + ranges.outside.copies > 0;
+  const bool has_outside = ranges.has_work && ranges.outside.kernel_launches + ranges.outside.copies > 0;
   if (has_outside) add({"(in no range)", Tone::faint}, "", "", ranges.outside);
   page.table(std::move(table), ranges.rows.size() + (has_outside ? 1 : 0), "range", "ranges");
 }

@@ -10,7 +10,8 @@ namespace kerf {
 
 std::string time_text(int64_t duration_ns) { return format_duration(static_cast<double>(duration_ns)); }
 
-std::string run_name(const ProcessFacts& process) {
+std::string run_name(const RunFacts& facts, const ProcessFacts& process) {
+  if (!facts.analysis.all_work) return "the ranges that the filter keeps";
   if (process.step_count > 0) return "the steady steps";
   return process.steady_ns < process.whole_ns ? "the run without its set-up" : "the run";
 }

@@ -1,4 +1,4 @@
-// Rules about the whole run. A new one is a file in run/ and a line in KERF_RUN_RULES.
+// Rules about the whole run. A new one is a file in run/, a line in KERF_RUN_RULES and one in check/rule_needs.cpp.
 #pragma once
 
 #include <string>
@@ -36,7 +36,7 @@ std::vector<Finding> run_findings(const RunFacts& facts);
 
 // For messages.
 std::string time_text(int64_t duration_ns);
-std::string run_name(const ProcessFacts& process);  // what a share is of
+std::string run_name(const RunFacts& facts, const ProcessFacts& process);  // what a share is of
 inline double fraction(int64_t part, int64_t whole) {
   return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
 }

@@ -61,20 +61,6 @@ void in_order_of_start(std::span<const PackedIntervals> blocks, const Visit& vis
 
 }  // namespace
 
-std::vector<TimeSpan> merge_intervals(std::vector<TimeSpan> intervals) {
-  sort_by_start(intervals);
-  size_t count = 0;
-  for (const TimeSpan& interval : intervals) {
-    if (count > 0 && interval.start_ns <= intervals[count - 1].end_ns) {
-      intervals[count - 1].end_ns = std::max(intervals[count - 1].end_ns, interval.end_ns);
-    } else {
-      intervals[count++] = interval;
-    }
-  }
-  intervals.resize(count);
-  return intervals;
-}
-
 PackedIntervals::Reader::Reader(const PackedIntervals& intervals, size_t checkpoint)
     : intervals_(&intervals),
       offset_(intervals.checkpoints_[checkpoint].offset),

@@ -28,9 +28,6 @@ class RunningUnion {
   int64_t end_ns_ = INT64_MIN;
 };
 
-// Sorted, with those that overlap or touch joined.
-std::vector<TimeSpan> merge_intervals(std::vector<TimeSpan> intervals);
-
 // Widens `span` to hold `more`.
 inline void extend(std::optional<TimeSpan>& span, TimeSpan more) {
   span = span ? TimeSpan{std::min(span->start_ns, more.start_ns), std::max(span->end_ns, more.end_ns)} : more;

@@ -18,7 +18,7 @@ struct LaunchTimes {
   uint64_t disturbed = 0;
   uint64_t untimed = 0;
   uint64_t unfinished = 0;
-  int64_t total_ns = 0;  // of every launch with a duration, disturbed or not
+  int64_t total_ns = 0;  // a disturbed launch counts at the mean of its shape's others, if there are any
   // Of the undisturbed launches; of the disturbed ones only when there are no others.
   std::optional<DurationStats> durations;
 

@@ -47,7 +47,7 @@ struct CopyGroup {
 
   void add(Maybe<uint64_t> bytes, Timing timing, uint64_t count, int64_t total_ns) {
     summary.count += count;
-    summary.total_ns += total_ns;
+    if (has_duration(timing)) summary.total_ns = summary.total_ns.value_or(0) + total_ns;
     if (!bytes || !summary.bytes || *bytes > (UINT64_MAX - *summary.bytes) / count) {
       summary.bytes.reset();
     } else {
@@ -217,7 +217,7 @@ Summary Summarizer::finish(const Report& report) {
 }
 
 Summary summarize(const Report& report) {
-  Summarizer summarizer;
+  Summarizer summarizer(StreamingUnion(size_t{1} << 12));  // sorted events need little room to fall in order
   summarizer.add(report);
   return summarizer.finish(report);
 }

@@ -20,7 +20,7 @@ struct CopySummary {
   MemoryKind source = MemoryKind::unknown;
   MemoryKind destination = MemoryKind::unknown;
   uint64_t count = 0;
-  int64_t total_ns = 0;
+  std::optional<int64_t> total_ns;    // absent if no copy has a duration
   std::optional<uint64_t> bytes;      // absent if any copy's size is
   std::optional<double> bytes_per_s;  // of the copies with both a size and a duration
 };

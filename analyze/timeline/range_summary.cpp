@@ -253,7 +253,11 @@ bool names_a_step(std::string_view label) {
 }
 
 RangeTable summarize_ranges(const Report& report, const Attribution& attribution) {
-  return RangeSummarizer(report, attribution).run();
+  RangeTable table = RangeSummarizer(report, attribution).run();
+  table.has_work = std::ranges::any_of(report.recordings, [&report](const Recording& recording) {
+    return recording.coverage.kernels && (recording.coverage.calls || report.ranges.empty());
+  });
+  return table;
 }
 
 }  // namespace kerf

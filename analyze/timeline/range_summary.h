@@ -45,6 +45,9 @@ struct OperatorSummary {
 };
 
 struct RangeTable {
+  // False when GPU work, or the calls that tie it to ranges, were not recorded. Then the work here is unknown, not
+  // zero.
+  bool has_work = true;
   Table<RangeSummary> rows;                // depth first; siblings in order of first appearance
   WorkTotals outside;                      // launched in no NVTX range, or by a call that was not recorded
   std::vector<OperatorSummary> operators;  // most GPU time first; only those that launched something

@@ -142,6 +142,22 @@ std::vector<Steps> find_steps(const Report& report, const Attribution& attributi
   return processes;
 }
 
+int64_t time_between_steps_ns(const Steps& process) {
+  const auto steps = std::span(process.steps).subspan(process.warm_up_count);
+  int64_t between_ns = 0;
+  for (size_t i = 1; i < steps.size(); ++i) between_ns += steps[i].window.start_ns - steps[i - 1].window.end_ns;
+  return between_ns / std::max<int64_t>(1, std::ssize(steps) - 1);
+}
+
+const Steps* main_steps(const std::vector<Steps>& processes) {
+  const auto work_ns = [](const Steps& process) {
+    int64_t sum_ns = 0;
+    for (const Step& step : process.steps) sum_ns += step.work.gpu_ns();
+    return sum_ns;
+  };
+  return processes.empty() ? nullptr : &*std::ranges::max_element(processes, {}, work_ns);
+}
+
 bool pauses_in_steady_steps(const std::vector<Steps>& processes) {
   return std::ranges::any_of(processes, [](const Steps& process) {
     return std::ranges::any_of(process.steps, [](const Step& step) { return step.disturbed && !step.warm_up; });

@@ -36,6 +36,12 @@ struct Steps {
 // one that repeats and launches most of the process's work does.
 std::vector<Steps> find_steps(const Report& report, const Attribution& attribution, const RangeTable& ranges);
 
+// The mean time after the warm-up from the end of one step to the start of the next, as for loading data.
+int64_t time_between_steps_ns(const Steps& process);
+
+// Those of the process that does the most work in its steps, which stand for the run. Null without any.
+const Steps* main_steps(const std::vector<Steps>& processes);
+
 // Whether counters were collected in a step after the warm-up, which leaves the profiler's pauses among those steps.
 bool pauses_in_steady_steps(const std::vector<Steps>& processes);
 

@@ -84,6 +84,35 @@ TEST(Check, FailsWhenItMatchesNothingOrLacksItsData) {
   EXPECT_EQ(outcome("no_finding = 'rank-imbalance'"), "no_data");
 }
 
+TEST(Check, TheWorstRankCounts) {
+  ReportBuilder builder;
+  for (const uint32_t rank : {0U, 1U}) {
+    Program p(builder, rank);
+    repeat(rank == 0 ? 50 : 1, [&] { p.launch("k", rank == 0 ? 10 * kUs : kMs); });
+  }
+  const Report report = builder.finish();
+  for (const std::string statistic : {"mean", "median", "p95"}) {
+    EXPECT_EQ(outcome("kernel = 'k'\nmax_" + statistic + "_time = '500us'", report), "exceeded k");
+  }
+}
+
+TEST(Check, ARangesWorkIsUnknownWithoutLaunchCalls) {
+  Report report = steady_program();
+  report.calls.clear_events();
+  report.recordings[RecordingId(0)].coverage.calls = false;
+  EXPECT_EQ(outcome("range = 'inner'\nmax_gpu_time = '1us'", report), "no_data step/inner");
+  EXPECT_EQ(outcome("range = 'inner'\nmax_launches = 0", report), "no_data step/inner");
+}
+
+TEST(Check, WhatCountersDisturbedIsNotJudged) {
+  const Report report = record([](Program& p) {
+    p.timing = Timing::disturbed;
+    repeat(10, [&] { p.launch("k", kMs); });
+  });
+  EXPECT_EQ(outcome("max_gpu_busy = '1s'", report), "no_data");
+  EXPECT_EQ(outcome("no_finding = 'launch-bound'", report), "no_data");
+}
+
 TEST(Check, NothingPassesForAFailedProgramOrOneWithoutWork) {
   Report report = steady_program();
   report.recordings[RecordingId(0)].exit_status = 134;

@@ -68,6 +68,34 @@ TEST(Filter, TheHolesThatItLeavesAreNotIdleTime) {
   }
 }
 
+TEST(Filter, AKernelThatHadCompanyIsNotTakenToRunAlone) {
+  const Report report = record([](Program& p) {
+    p.launch("alone", kMs);
+    p.sync();
+    p.launch("main", 10 * kMs);
+    p.stream = 2;
+    p.launch("side", kMs);
+  });
+  const auto overlapped = [&](const char* name) {
+    return analyze(apply_filter(report, {.kernel = name})).details.back().overlapped;
+  };
+  EXPECT_EQ(overlapped("alone"), 0);
+  EXPECT_EQ(overlapped("main|side"), 1);
+  EXPECT_EQ(overlapped("side"), std::nullopt);
+}
+
+TEST(Filter, MemoryStartsFromWhatWasStillInUse) {
+  const Report report = record([](Program& p) {
+    p.allocate(1, 1000);
+    p.allocate(2, 20);
+    p.release(1);
+    p.host(10 * kMs);
+    p.allocate(3, 3);
+    p.launch("k", kMs);
+  });
+  EXPECT_EQ(analyze(apply_filter(report, {.from = "5ms"})).memory.at(0).peak_bytes, 23);
+}
+
 TEST(Filter, AStepThatIsCutIsNoStep) {
   const Analysis analysis = analyze(apply_filter(two_ranks(), {.from = "51.5ms", .to = "54.5ms"}));
   ASSERT_EQ(analysis.steps.at(0).steps.size(), 2);

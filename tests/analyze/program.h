@@ -68,7 +68,7 @@ void repeat(int times, const Body& body) {
   for (int i = 0; i < times; ++i) body();
 }
 
-// Nested ranges, several streams and threads, copies and waits, in an order that the seed decides.
+// Nested ranges, several streams and ranks, copies and waits, in an order that the seed decides.
 Report random_program(uint32_t seed);
 
 // Such as "excessive-sync in solve", for the rules about the run, in their ranking.

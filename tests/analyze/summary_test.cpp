@@ -46,6 +46,13 @@ TEST(Durations, MergedPartsGiveWhatTheWholeDoes) {
   }
 }
 
+TEST(Copies, HaveNoTotalWithoutADuration) {
+  ReportBuilder builder;
+  const StreamId stream = builder.stream({builder.recording({.uid = 1})});
+  builder.add(builder.site(CopySite{.bytes = 1024, .stream = stream, .timing = Timing::untimed}), 0, 0);
+  EXPECT_EQ(summarize(builder.finish()).copies.at(0).total_ns, std::nullopt);
+}
+
 TEST(Unions, MatchCountingEveryNanosecond) {
   for (uint32_t seed = 0; seed < 30; ++seed) {
     std::mt19937 random(seed);

@@ -77,7 +77,6 @@ SchedulerStatistics derive_scheduler(const Readings& readings) {
     return threads ? Figure(std::min(*threads, 32.0)) : std::nullopt;
   };
   scheduler.threads_per_instruction = per_instruction("thread_inst_executed");
-  scheduler.predicated_on_per_instruction = per_instruction("thread_inst_executed_pred_on");
   return scheduler;
 }
 

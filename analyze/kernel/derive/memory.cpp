@@ -132,8 +132,6 @@ MemoryTraffic derive_memory(const Readings& readings, Figure duration_ns) {
   memory.async_copy_bytes = readings.value("smsp__sass_data_bytes_mem_global_op_ldgsts.sum");
   memory.l1_wavefronts = readings.value("l1tex__data_pipe_lsu_wavefronts.sum");
   memory.shared_wavefronts = readings.value("l1tex__data_pipe_lsu_wavefronts_mem_shared.sum");
-  memory.l2_atomic_sectors =
-      plus(readings.value("lts__t_sectors_op_atom.sum"), readings.value("lts__t_sectors_op_red.sum"));
   memory.atomic_unit = readings.fraction("lts__d_atomic_input_cycles_active.avg.pct_of_peak_sustained_elapsed");
   memory.busiest_atomic_unit = readings.fraction("lts__d_atomic_input_cycles_active.max.pct_of_peak_sustained_elapsed");
   return memory;

@@ -155,10 +155,6 @@ void add_source(Document& document, const SourceView& source) {
   document.end_fold();
 }
 
-void add_figure(Document& document, std::string html) {
-  if (!html.empty()) document.figure(std::move(html));
-}
-
 }  // namespace
 
 void add_kernel_details(Document& document, const KernelDetails& details, bool everything) {
@@ -179,9 +175,9 @@ void add_kernel_details(Document& document, const KernelDetails& details, bool e
   document.table(occupancy_table(details));
   if (counters != nullptr) {
     document.table(access_table(counters->memory));
-    add_figure(document, speed_of_light_chart(*counters));
-    add_figure(document, stall_chart(counters->stalls));
-    add_figure(document, roofline_chart(counters->roofline));
+    document.figure(speed_of_light_chart(*counters));
+    document.figure(stall_chart(counters->stalls));
+    document.figure(roofline_chart(counters->roofline));
   }
   if (details.source) add_source(document, *details.source);
   if (counters == nullptr) return;

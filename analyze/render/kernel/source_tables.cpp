@@ -67,8 +67,7 @@ class CostTable {
 };
 
 std::string place_of(const SourceView& source, const SourceView::Line& line) {
-  const std::string& path = source.files[line.file].path;
-  return formatted("{}:{}", path.substr(path.find_last_of("/\\") + 1), line.number);
+  return formatted("{}:{}", file_name_of(source.files[line.file].path), line.number);
 }
 
 }  // namespace

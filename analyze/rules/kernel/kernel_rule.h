@@ -18,7 +18,7 @@ struct ShapeFacts {
   const KernelCounters& counters;  // all absent when it was not profiled
   const SourceView& source;        // empty without source-level data
   std::optional<Loads> loads;      // present when the counters say what bounds it
-  double overlapped = 0;           // as in KernelContext
+  Figure overlapped;               // as in KernelDetails
 };
 
 struct Diagnosis {

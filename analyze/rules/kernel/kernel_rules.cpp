@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "analyze/analysis.h"
-#include "analyze/kernel/figures.h"
 #include "analyze/rules/kernel/kernel_rule.h"
 #include "analyze/timeline/work.h"
 #include "format/text/formatted.h"
@@ -34,7 +33,7 @@ constexpr double kShareOfSomeShapes = 0.02;
 constexpr double kUnestimatedLaunchNs = 10'000;
 constexpr double kUnestimatedShare = 0.02;
 
-ShapeFacts facts_of(const ShapeDetails& shape, double overlapped) {
+ShapeFacts facts_of(const ShapeDetails& shape, Figure overlapped) {
   static const KernelCounters no_counters;
   static const SourceView no_source;
   return {shape, shape.counters ? *shape.counters : no_counters, shape.source ? *shape.source : no_source,
@@ -124,46 +123,20 @@ void share_savings(std::vector<Finding>& findings, int64_t total_ns) {
   }
 }
 
-// For each kernel, about how long others ran beside it: those that began before it, and the next to begin.
-std::vector<double> overlapped_ns(const Report& report, const KernelTable& kernels) {
-  struct Last {
-    int64_t busy_until_ns = INT64_MIN;
-    KernelId kernel;  // the one that runs until then
-    int64_t counted_until_ns = INT64_MIN;
-  };
-  std::vector<double> overlapped(kernels.rows.size());
-  std::vector<Last> devices(report.devices.size());
-  for (const Event<KernelSite> launch : report.kernels) {
-    const KernelSite& site = report.kernels.site(launch);
-    const DeviceId device = report.streams[site.stream].device;
-    const KernelId kernel = kernels.row_of(launch.site);
-    if (site.timing != Timing::measured || !device.valid() || !kernel.valid()) continue;
-    Last& last = devices[device.index];
-    const int64_t shared_until_ns = std::max(launch.start_ns, std::min(launch.end_ns(), last.busy_until_ns));
-    overlapped[kernel.index] += static_cast<double>(shared_until_ns - launch.start_ns);
-    if (const int64_t from_ns = std::max(launch.start_ns, last.counted_until_ns); from_ns < shared_until_ns) {
-      overlapped[last.kernel.index] += static_cast<double>(shared_until_ns - from_ns);
-      last.counted_until_ns = shared_until_ns;
-    }
-    if (launch.end_ns() > last.busy_until_ns) last = {launch.end_ns(), kernel, shared_until_ns};
-  }
-  return overlapped;
-}
-
 }  // namespace
 
 std::string blocks_text(uint64_t blocks) { return format_counted(blocks, "block", "blocks"); }
 
-std::vector<Finding> kernel_findings(const KernelDetails& details, const KernelContext& context) {
+std::vector<Finding> kernel_findings(const KernelDetails& details, int64_t all_kernels_ns) {
   std::vector<ShapeFacts> shapes;
   for (const ShapeDetails& shape : details.shapes) {
-    if (shape.mean_ns > kLaunchFloorNs) shapes.push_back(facts_of(shape, context.overlapped));
+    if (shape.mean_ns > kLaunchFloorNs) shapes.push_back(facts_of(shape, details.overlapped));
   }
   std::vector<Finding> findings;
   const auto warns = [](const Finding& finding) { return finding.severity == Severity::warning; };
   for (const KernelRule* rule : kRules) {
     if (rule == &kDominantStall && std::ranges::any_of(findings, warns)) continue;
-    if (std::optional<Finding> finding = apply(*rule, details, shapes, static_cast<double>(context.all_kernels_ns))) {
+    if (std::optional<Finding> finding = apply(*rule, details, shapes, static_cast<double>(all_kernels_ns))) {
       findings.push_back(std::move(*finding));
     }
   }
@@ -172,15 +145,12 @@ std::vector<Finding> kernel_findings(const KernelDetails& details, const KernelC
   return findings;
 }
 
-std::vector<Finding> kernel_findings(const Report& report, const Analysis& analysis) {
-  const std::vector<double> overlapped = overlapped_ns(report, analysis.kernels);
+std::vector<Finding> kernel_findings(const Analysis& analysis) {
   std::vector<Finding> findings;
   for (uint32_t i = 0; i < analysis.details.size(); ++i) {
     const KernelSummary& kernel = analysis.kernels.rows[KernelId(i)];
     if (is_communication(kernel.name)) continue;
-    const KernelContext context = {analysis.kernels.total_ns,
-                                   fraction_of(overlapped[i], static_cast<double>(kernel.total_ns)).value_or(0)};
-    for (Finding& finding : kernel_findings(analysis.details[i], context)) {
+    for (Finding& finding : kernel_findings(analysis.details[i], analysis.kernels.total_ns)) {
       finding.kernel = kernel.name;
       findings.push_back(std::move(finding));
     }
@@ -196,9 +166,12 @@ std::vector<std::string_view> kernel_rule_ids() {
 
 bool can_judge(std::string_view rule, const KernelDetails& details) {
   const auto* found = std::ranges::find(kRules, rule, &KernelRule::id);
-  return found != std::end(kRules) && std::ranges::any_of(details.shapes, [&](const ShapeDetails& shape) {
-           return shape.mean_ns && (*found)->has_data(facts_of(shape, 0));
-         });
+  if (found == std::end(kRules)) return false;
+  int64_t judged_ns = 0;
+  for (const ShapeDetails& shape : details.shapes) {
+    if (shape.mean_ns && (*found)->has_data(facts_of(shape, details.overlapped))) judged_ns += shape.total_ns;
+  }
+  return judged_ns > details.total_ns / 2;
 }
 
 }  // namespace kerf

@@ -11,21 +11,16 @@ namespace kerf {
 
 struct Analysis;
 
-// What the rules need to know about the rest of the run.
-struct KernelContext {
-  int64_t all_kernels_ns = 0;
-  double overlapped = 0;  // of the kernel's time, how much other kernels ran beside it
-};
-
 // At most one for each rule, without the kernel's name. Their savings add up to no more than the kernel's time.
-std::vector<Finding> kernel_findings(const KernelDetails& details, const KernelContext& context);
+std::vector<Finding> kernel_findings(const KernelDetails& details, int64_t all_kernels_ns);
 
 // For all of `analysis.details` but communication kernels, whose time is spent waiting for peers.
-std::vector<Finding> kernel_findings(const Report& report, const Analysis& analysis);
+std::vector<Finding> kernel_findings(const Analysis& analysis);
 
 std::vector<std::string_view> kernel_rule_ids();
 
-// False when the rule's silence about this kernel would mean nothing, because the report lacks what it reads.
+// False when the rule's silence about this kernel would mean nothing, because the report lacks what it reads
+// for most of its time.
 bool can_judge(std::string_view rule, const KernelDetails& details);
 
 }  // namespace kerf

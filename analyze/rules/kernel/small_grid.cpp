@@ -18,7 +18,9 @@ constexpr double kMostWaves = 0.34;
 // A shorter launch is mostly the latency of its first loads, which more blocks would not hide.
 constexpr double kLeastLaunchNs = 20'000;
 
-bool has_data(const ShapeFacts& facts) { return facts.shape.sm_count && facts.shape.site.grid.known(); }
+bool has_data(const ShapeFacts& facts) {
+  return facts.shape.sm_count && facts.shape.site.grid.known() && facts.overlapped;
+}
 
 std::optional<Diagnosis> diagnose(const ShapeFacts& facts) {
   const ShapeDetails& shape = facts.shape;
@@ -37,7 +39,7 @@ std::optional<Diagnosis> diagnose(const ShapeFacts& facts) {
     diagnosis.saving =
         std::min(1 - (starved ? std::min(used, *shape.waves) : used), headroom(facts.loads->busiest_when_spread()));
   }
-  diagnosis.saving = *diagnosis.saving * (1 - facts.overlapped);
+  diagnosis.saving = *diagnosis.saving * (1 - *facts.overlapped);
   diagnosis.certain = (used <= kCertainlyFew || starved) && shape.mean_ns >= kLeastLaunchNs && facts.overlapped < 0.5;
   if (blocks_per_sm < 1) {
     diagnosis.message =

@@ -17,7 +17,7 @@ constexpr double kLargeTail = 0.3;
 // Of the time for whole rounds, the share that a last, partial one leaves unused.
 double unused(double rounds) { return 1 - rounds / std::ceil(rounds); }
 
-bool has_data(const ShapeFacts& facts) { return facts.shape.waves.has_value(); }
+bool has_data(const ShapeFacts& facts) { return facts.shape.waves && facts.overlapped; }
 
 std::optional<Diagnosis> diagnose(const ShapeFacts& facts) {
   const ShapeDetails& shape = facts.shape;
@@ -48,7 +48,7 @@ std::optional<Diagnosis> diagnose(const ShapeFacts& facts) {
     diagnosis.saving = std::min(*diagnosis.saving, 1 - facts.loads->busiest_when_spread());
   }
   const bool uneven = *diagnosis.saving > 1.5 * std::max(by_waves, by_blocks);
-  diagnosis.saving = *diagnosis.saving * (1 - facts.overlapped);
+  diagnosis.saving = *diagnosis.saving * (1 - *facts.overlapped);
 
   const uint64_t resident = resident_blocks(*shape.occupancy, *shape.demand, *shape.sm_count);
   const uint64_t round = *shape.waves > 1 ? resident : *shape.sm_count;

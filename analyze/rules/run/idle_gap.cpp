@@ -44,14 +44,14 @@ std::string host_text(const Group& group, const std::string& range) {
   return "The host was outside the recorded CUDA calls; NVTX ranges around its work would say where.";
 }
 
-void describe(const Group& group, const Charge& charge, Cause cause, Finding& finding) {
+void describe(const RunFacts& facts, const Group& group, const Charge& charge, Cause cause, Finding& finding) {
   const Cost& cost = group.cost;
   finding.message = cost.count == 1
                         ? formatted("The GPU idled once for {}", time_text(cost.time_ns))
                         : formatted("The GPU idled {} times for up to {}, {} in all", format_count(cost.count),
                                     time_text(cost.when.duration_ns()), time_text(cost.time_ns));
   finding.message += formatted(", which is {} of {}. ", format_percent(cost.share),
-                               cause == Cause::set_up ? "the run" : run_name(*charge.process));
+                               cause == Cause::set_up ? "the run" : run_name(facts, *charge.process));
   if (cause == Cause::queued) {
     finding.message +=
         "The next work had been launched, so it waited for an event, a host callback or another process.";
@@ -96,7 +96,7 @@ void find_idle_gaps(const RunFacts& facts, std::vector<ProcessFinding>& findings
       const std::optional<Severity> severity = grade(process, group.cost, key.second == Cause::set_up);
       if (!severity) continue;
       const Charge charge = {&process, key.first, group.cost, *severity};
-      describe(group, charge, key.second, found.emplace_back(make_finding(facts, "idle-gap", charge)).finding);
+      describe(facts, group, charge, key.second, found.emplace_back(make_finding(facts, "idle-gap", charge)).finding);
     }
     std::stable_sort(found.begin(), found.end(),
                      [](const auto& a, const auto& b) { return ranks_before(a.finding, b.finding); });

@@ -77,7 +77,7 @@ void find_launch_bound_runs(const RunFacts& facts, std::vector<ProcessFinding>& 
     finding.message = formatted(
         "The GPU waited for the next launch {} times, for {} in all, which is {} of {}. Those kernels run for {} on "
         "average, after a gap of {}.",
-        format_count(cost.count), time_text(cost.time_ns), format_percent(idle_share), run_name(*charge.process),
+        format_count(cost.count), time_text(cost.time_ns), format_percent(idle_share), run_name(facts, *charge.process),
         format_duration(cost.amount / count), format_duration(static_cast<double>(cost.time_ns) / count));
     if (!facts.analysis.ranges.operators.empty()) {
       finding.message += " Recording operators slows the host, so the gaps are shorter without the profiler.";
