@@ -24,10 +24,8 @@ Basis choose_basis(std::span<const RunDigest> base, std::span<const RunDigest> n
         "around each step, or leave the option out");
   }
   const auto needs_steps = [&](const RunDigest& run) {
-    const RunDigest::Steps& steps = *run.steps;
-    const double own_work_ns = steps.warm_up_gpu_ns - static_cast<double>(steps.warm_up_count) * steps.mean.gpu_ns();
-    return steps.lengths_ns.size() != base.front().steps->lengths_ns.size() ||
-           std::abs(own_work_ns) > kMostWarmUpWork * run.whole.gpu_ns();
+    return run.steps->lengths_ns.size() != base.front().steps->lengths_ns.size() ||
+           std::abs(run.steps->warm_up_work_ns()) > kMostWarmUpWork * run.whole.gpu_ns();
   };
   const bool needed = std::ranges::any_of(base, needs_steps) || std::ranges::any_of(next, needs_steps);
   return wanted.value_or(needed ? Basis::step : Basis::run);
@@ -70,7 +68,8 @@ Comparison compare(std::span<const RunDigest> base, std::span<const RunDigest> n
   account_for_totals(sides, standards, comparison);
   compare_findings(sides, pairs, comparison);
   comparison.warnings = find_unfairness(sides, pairs, comparison);
-  conclude(comparison, comparison.steps && options.basis != Basis::run);
+  comparison.by_steps = comparison.steps && options.basis != Basis::run;
+  conclude(comparison);
   return comparison;
 }
 

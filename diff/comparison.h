@@ -70,6 +70,7 @@ struct KernelChange {
   int64_t from_launch_count_ns = 0;  // these two sum to time.delta_ns()
   int64_t from_launch_time_ns = 0;
   double share = 0;                   // of GPU time, on the side where that is larger
+  bool may_overlap_more = true;       // false where it is known to run beside other kernels no more than it did
   std::vector<ChangeReason> reasons;  // the likeliest cause first
   std::vector<size_t> replacements;   // those in Comparison::replacements that it is part of
   std::vector<MetricChange> metrics;  // by name
@@ -139,10 +140,15 @@ struct StepsChange {
   double new_warm_up_count = 0;
   int64_t base_warm_up_ns = 0;  // all warm-up steps together; shown, never judged
   int64_t new_warm_up_ns = 0;
-  bool profiled_warm_up = false;       // counters were collected in it, in some run
-  Change step_time;                    // of the mean step after warm-up
-  Change step_gpu_time;                // likewise
-  Change outside_gpu_time;             // in a whole run, launched outside every step
+  int64_t base_warm_up_work_ns = 0;  // their GPU work beyond that of as many later steps; likewise
+  int64_t new_warm_up_work_ns = 0;
+  bool profiled_warm_up = false;    // counters were collected in it, in some run
+  Change step_time;                 // of the mean step after warm-up
+  Change step_gpu_time;             // likewise
+  Change outside_gpu_time;          // in a whole run, launched outside every step
+  Change outside_kernel_time;       // the kernels among that
+  double outside_kernel_share = 0;  // of a whole run's GPU time, on the side where that is larger
+  int64_t base_whole_gpu_ns = 0;
   std::vector<int64_t> base_steps_ns;  // every step of each side's first run, in order
   std::vector<int64_t> new_steps_ns;
 };
@@ -189,6 +195,7 @@ struct Comparison {
 
   // Without steps, and with most kernels launched more or less often by one factor: then totals are not judged.
   bool different_length = false;
+  bool by_steps = false;           // the verdict and the gate go by step time, and not by the span
   bool elapsed_disturbed = false;  // the step time or the span holds the profiler's own pauses
 
   Change gpu_time;  // the sum of kernels, copies and memsets

@@ -76,13 +76,39 @@ std::string describe(const KernelChange& kernel) {
                                              : name + ", formerly " + fit_name(*kernel.base_name, kNameWidth) + ",";
 }
 
+bool has_slower_launches(const KernelChange& kernel, double limit) {
+  return kernel.share >= kShareThatMatters && kernel.per_launch && kernel.per_launch->verdict == Verdict::slower &&
+         over(*kernel.per_launch, limit);
+}
+
+// What comparing by step leaves out of the tables.
+void check_beside_steps(const Comparison& comparison, const char* excuse, Checker& checker, Gate& gate) {
+  const StepsChange& steps = *comparison.steps;
+  const size_t failures = gate.failures.size();
+  if (comparison.copies_comparable) checker.check_work("GPU time outside the steps", steps.outside_gpu_time, excuse);
+  if (gate.failures.size() == failures && steps.outside_kernel_share >= kShareThatMatters) {
+    checker.check_work("Kernel time outside the steps", steps.outside_kernel_time, excuse);
+  }
+  const Change warm_up{steps.base_warm_up_work_ns, steps.new_warm_up_work_ns, Verdict::slower};
+  if (static_cast<double>(warm_up.delta_ns()) > gate.limit * static_cast<double>(steps.base_whole_gpu_ns)) {
+    checker.check("The extra GPU work of warm-up", warm_up, true, "warm-up is judged only with --per run");
+  }
+}
+
 void check_kernels(const Comparison& comparison, double limit, const char* excuse, Checker& checker) {
   const std::vector<int64_t> replaced_ns = replaced_deltas(comparison);
   for (size_t i = 0; i < comparison.kernels.size(); ++i) {
     const KernelChange& kernel = comparison.kernels[i];
     if (kernel.pairing == Pairing::none || kernel.share < kShareThatMatters) continue;
     const bool own = over({kernel.time.base_ns, kernel.time.new_ns - replaced_ns[i]}, limit);
-    checker.check_work(describe(kernel), kernel.time, own ? excuse : "it took over the work of other kernels");
+    checker.check_work(describe(kernel), kernel.time,
+                       !own                      ? "it took over the work of other kernels"
+                       : kernel.may_overlap_more ? excuse
+                                                 : nullptr);
+    if (has_slower_launches(kernel, limit) && !over(kernel.time, limit)) {
+      checker.check("A launch of " + fit_name(kernel.name(), kNameWidth), *kernel.per_launch, true,
+                    "there are fewer of them");
+    }
   }
   for (const Replacement& replacement : comparison.replacements) {
     if (replacement.share < kShareThatMatters) continue;
@@ -128,12 +154,10 @@ Gate check_gate(const Comparison& comparison, double limit) {
   } else {
     checker.check_work("Kernel time", comparison.kernel_time, excuse);
   }
-  if (comparison.basis == Basis::step && comparison.copies_comparable) {
-    checker.check_work("GPU time outside the steps", comparison.steps->outside_gpu_time, excuse);
-  }
+  if (comparison.basis == Basis::step) check_beside_steps(comparison, excuse, checker, gate);
   if (comparison.span) {
-    const Change& elapsed = comparison.steps ? comparison.steps->step_time : *comparison.span;
-    checker.check(comparison.steps ? "Step time" : "The span", elapsed, elapsed.verdict == Verdict::slower,
+    const Change& elapsed = comparison.by_steps ? comparison.steps->step_time : *comparison.span;
+    checker.check(comparison.by_steps ? "Step time" : "The span", elapsed, elapsed.verdict == Verdict::slower,
                   comparison.elapsed_disturbed ? "it holds the pauses in which counters were collected"
                   : comparison.has_intervals   ? nullptr
                                                : "elapsed time fails the gate only with several runs a side");
@@ -146,6 +170,13 @@ Gate check_gate(const Comparison& comparison, double limit) {
     gate.failures.emplace_back(
         "The new runs hold more work, which may be a regression or only a longer run. Make them equally long, or pass "
         "--per run to judge the totals as they are.");
+  } else if (comparison.different_length &&
+             std::ranges::any_of(comparison.kernels,
+                                 [limit](const KernelChange& kernel) { return has_slower_launches(kernel, limit); })) {
+    gate.outcome = Gate::Outcome::unusable;
+    gate.failures.emplace_back(
+        "The new runs hold fewer and slower launches, which may be a regression in a shorter run or only larger "
+        "batches. Make them equally long, or pass --per run to judge the totals as they are.");
   }
   return gate;
 }

@@ -67,6 +67,10 @@ KernelChange compare_kernel(const Sides& sides, const Standards& standards, cons
     return kernel;
   }
 
+  const Figure overlapped_before = base->digest->details.overlapped;
+  const Figure overlapped_now = next->digest->details.overlapped;
+  kernel.may_overlap_more = !overlapped_before || !overlapped_now || overlapped_now > overlapped_before;
+
   // One stray launch, or one tick of a coarse clock, is no change.
   standard.doubt_ns = std::max({base->stray_ns, next->stray_ns, kCoarsestTickNs * std::min(fewest_launches, 1.0)});
   if (base->digest->only_disturbed != next->digest->only_disturbed) {

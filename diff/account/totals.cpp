@@ -202,6 +202,16 @@ StepsChange compare_steps(const Sides& sides, const Standards& standards, bool h
   change.outside_gpu_time =
       judge_work(of_steps([](const Steps& steps) { return steps.outside_gpu_ns; }),
                  of_steps([](const Steps& steps) { return steps.outside_pageable_ns; }), standard);
+
+  const RunValues kernel_ns = of_steps([](const Steps& steps) { return steps.outside_kernel_ns; });
+  standard.floor_ns = 0;
+  change.outside_kernel_time = judge(kernel_ns, standard);
+  change.outside_kernel_share = std::max(mean_of(kernel_ns.base) / std::max(1.0, mean_of(whole_ns.base)),
+                                         mean_of(kernel_ns.next) / std::max(1.0, mean_of(whole_ns.next)));
+  const RunValues work_ns = of_steps([](const Steps& steps) { return std::max(0.0, steps.warm_up_work_ns()); });
+  change.base_warm_up_work_ns = std::llround(mean_of(work_ns.base));
+  change.new_warm_up_work_ns = std::llround(mean_of(work_ns.next));
+  change.base_whole_gpu_ns = std::llround(mean_of(whole_ns.base));
   return change;
 }
 

@@ -80,7 +80,7 @@ std::string describe_scope(const Comparison& comparison) {
 
 }  // namespace
 
-void conclude(Comparison& comparison, bool steady_steps) {
+void conclude(Comparison& comparison) {
   comparison.method = describe_method(comparison);
   comparison.scope = describe_scope(comparison);
 
@@ -88,14 +88,14 @@ void conclude(Comparison& comparison, bool steady_steps) {
   std::vector<Measure> measures;
 
   if (comparison.span) {
-    measures.push_back(steady_steps ? Measure{"step time", &comparison.steps->step_time}
-                                    : Measure{"the span", &*comparison.span});
+    measures.push_back(comparison.by_steps ? Measure{"step time", &comparison.steps->step_time}
+                                           : Measure{"the span", &*comparison.span});
   }
-  measures.push_back(steady_steps ? Measure{"GPU time a step", &comparison.steps->step_gpu_time}
-                                  : Measure{"GPU time", &comparison.gpu_time});
+  measures.push_back(comparison.by_steps ? Measure{"GPU time a step", &comparison.steps->step_gpu_time}
+                                         : Measure{"GPU time", &comparison.gpu_time});
   if (!comparison.copies_comparable) measures.back() = {"kernel time", &comparison.kernel_time};
   // Set-up is mostly copies that vary from run to run, so it has a say only when it clearly moved.
-  if (steady_steps && comparison.copies_comparable && is_change(comparison.steps->outside_gpu_time.verdict)) {
+  if (comparison.by_steps && comparison.copies_comparable && is_change(comparison.steps->outside_gpu_time.verdict)) {
     measures.push_back({"GPU time outside the steps", &comparison.steps->outside_gpu_time});
   }
 

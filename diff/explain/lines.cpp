@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "format/text/utf8.h"
+
 namespace kerf {
 namespace {
 
@@ -12,14 +14,12 @@ constexpr size_t kWidestGapRows = 12;
 // An unedited line is shown when it holds this share of the change in the time of a launch.
 constexpr double kSmallestShareOfChange = 0.1;
 
-std::string_view file_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
-
 // Builds live in different folders, and a kernel's only file may have been renamed.
 std::optional<uint32_t> partner_file(const SourceView& base, uint32_t file, const SourceView& next) {
   std::optional<uint32_t> same_name;
   for (uint32_t i = 0; i < next.files.size(); ++i) {
     if (next.files[i].path == base.files[file].path) return i;
-    if (file_name(next.files[i].path) == file_name(base.files[file].path)) same_name = i;
+    if (file_name_of(next.files[i].path) == file_name_of(base.files[file].path)) same_name = i;
   }
   return base.files.size() == 1 && next.files.size() == 1 ? 0 : same_name;
 }

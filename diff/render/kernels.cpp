@@ -168,7 +168,7 @@ void add_source_lines(Document& document, const Comparison& comparison, const Re
     for (size_t i = 0; i < count; ++i) {
       const LineChange& line = kernel->lines[i];
       const auto add_row = [&](const LineChange::Side& side, Cell base, Cell next, Cell mark) {
-        Cell place(formatted("{}:{}", line.file.substr(line.file.find_last_of("/\\") + 1), side.line));
+        Cell place(formatted("{}:{}", file_name_of(line.file), side.line));
         place.indent = 1;
         const std::string text = side.text.substr(std::min(side.text.find_first_not_of(" \t"), side.text.size()));
         table.rows.push_back({place, std::move(base), std::move(next), mark, {text, mark.tone}});

@@ -67,6 +67,7 @@ RunDigest digest_summary(std::string path, const Report& report, const Summary& 
                    .integrity = summary.integrity,
                    .losses = find_losses(summary),
                    .conditions = read_conditions(report, summary, series)};
+  digest.kernels.reserve(summary.kernels.rows.size());
   for (const KernelSummary& row : summary.kernels.rows) {
     RunDigest::Kernel& kernel = digest.kernels.emplace_back(RunDigest::Kernel{row.name, row.full_names});
     kernel.only_disturbed = row.only_disturbed();
@@ -134,15 +135,6 @@ class Slicer {
   std::vector<uint32_t> range_of_row_;
 };
 
-// The steps of the process that does the most work in them.
-const Steps* main_steps(const Analysis& analysis) {
-  const auto work_ns = [](const Steps& steps) {
-    return std::accumulate(steps.steps.begin(), steps.steps.end(), int64_t{0},
-                           [](int64_t sum, const Step& step) { return sum + step.work.gpu_ns(); });
-  };
-  return analysis.steps.empty() ? nullptr : &*std::ranges::max_element(analysis.steps, {}, work_ns);
-}
-
 TimeSpan gpu_span(const Analysis& analysis) {
   std::optional<TimeSpan> span;
   for (const TimeSplit& device : analysis.time_split) extend(span, device.span);
@@ -152,7 +144,7 @@ TimeSpan gpu_span(const Analysis& analysis) {
 // None when most of the kernels' time lies outside the steps, which then do not stand for the run.
 std::optional<RunDigest::Steps> digest_steps(const Report& report, const Attribution& attribution,
                                              const Analysis& analysis, const Slicer& slicer, const Slice& whole) {
-  const Steps* found = main_steps(analysis);
+  const Steps* found = main_steps(analysis.steps);
   if (found == nullptr) return std::nullopt;
   const TimeSpan steady{found->steps[found->warm_up_count].window.start_ns, found->steps.back().window.end_ns};
   const TimeSpan warm_up{found->steps.front().window.start_ns, steady.start_ns};
@@ -165,6 +157,7 @@ std::optional<RunDigest::Steps> digest_steps(const Report& report, const Attribu
   const Slice first = slicer.cut(warm_up, warm_up_timed_ns);
   steps.warm_up_gpu_ns = first.gpu_ns();
   steps.outside_pageable_ns = whole.pageable_ns() - steps.mean.pageable_ns() - first.pageable_ns();
+  steps.outside_kernel_ns = std::max(0.0, whole.kernel_ns() - steps.mean.kernel_ns() - first.kernel_ns());
   steps.outside_gpu_ns = std::max(0.0, whole.gpu_ns() - steps.mean.gpu_ns() - steps.warm_up_gpu_ns);
   if (steps.mean.places.empty() || 2 * (steps.mean.kernel_ns() + first.kernel_ns()) < whole.kernel_ns())
     return std::nullopt;
@@ -251,10 +244,6 @@ RunDigest digest_run(std::string path, const Report& report, const Attribution& 
   return digest;
 }
 
-RunDigest digest_run(std::string path, const Report& report, const Analysis& analysis) {
-  return digest_run(std::move(path), report, attribute(report), analysis);
-}
-
 RunDigest digest_run(std::string path, const Report& report) {
   const Attribution attribution = attribute(report);
   return digest_run(std::move(path), report, attribution, analyze(report, attribution));
@@ -296,9 +285,10 @@ RunDigest StreamingDigester::finish(std::string path, const Report& report) {
   double transfer_ns = 0;
   slice.pageable_ns_by_range = {0};
   for (const CopySummary& copies : summary.copies) {
-    slice.transfer_ns[transfer_label(copies.memset, copies.direction)] += static_cast<double>(copies.total_ns);
-    transfer_ns += static_cast<double>(copies.total_ns);
-    if (is_pageable(copies)) slice.pageable_ns_by_range[kNoRange] += static_cast<double>(copies.total_ns);
+    const auto total_ns = static_cast<double>(copies.total_ns.value_or(0));
+    slice.transfer_ns[transfer_label(copies.memset, copies.direction)] += total_ns;
+    transfer_ns += total_ns;
+    if (is_pageable(copies)) slice.pageable_ns_by_range[kNoRange] += total_ns;
   }
   slice.transfer_ns_by_range = {transfer_ns};
   if (summary.totals.gpu_span_ns && summary.totals.gpu_busy_ns) {

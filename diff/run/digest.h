@@ -57,10 +57,14 @@ struct RunDigest {
     double mean_step_ns = 0;  // after warm-up, with the time between steps
     double warm_up_gpu_ns = 0;
     double outside_gpu_ns = 0;  // before the first step and after the last
+    double outside_kernel_ns = 0;
     double outside_pageable_ns = 0;
     double warm_up_idle_ns = 0;  // these two are parts of the whole run's idle time
     double outside_idle_ns = 0;
     Slice mean;  // all from the end of warm-up to the end of the last step, divided by the steps in it
+
+    // Warm-up's GPU work beyond that of as many later steps.
+    double warm_up_work_ns() const { return warm_up_gpu_ns - static_cast<double>(warm_up_count) * mean.gpu_ns(); }
   };
 
   std::string path;
@@ -82,7 +86,6 @@ struct RunDigest {
 
 // `path` only labels the run.
 RunDigest digest_run(std::string path, const Report& report, const Attribution& attribution, const Analysis& analysis);
-RunDigest digest_run(std::string path, const Report& report, const Analysis& analysis);
 RunDigest digest_run(std::string path, const Report& report);
 
 // Digests a report of any size from a ReportBuilder's drain.

@@ -252,6 +252,39 @@ TEST(Gate, SeesWorkOutsideTheStepsWhenComparingByStep) {
   EXPECT_THAT(gate(kPlain, next).failures, ElementsAre(HasSubstr("outside the steps")));
 }
 
+TEST(Gate, SeesAKernelOutsideTheStepsWhateverTheirNumber) {
+  const Program base = edited(kPlain, [](Program& p) { p.setup = {{"prepare", 100 * kUs}}; });
+  const Program next = edited(base, [](Program& p) { p.steps = 11, p.setup[0].ns = 300 * kUs; });
+  EXPECT_THAT(gate(base, next).failures, ElementsAre(HasSubstr("Kernel time outside the steps")));
+}
+
+TEST(Gate, NamesTheWorkThatItLeavesToWarmUp) {
+  const Gate result = gate(kPlain, edited(kPlain, [](Program& p) { p.first_step = {{"autotune", 9000 * kUs}}; }));
+  EXPECT_EQ(result.outcome, Outcome::passed);
+  EXPECT_THAT(result.notes, ElementsAre(HasSubstr("warm-up rose from 0 ns to 9.00 ms")));
+}
+
+TEST(Gate, CannotPassAShorterRunWithSlowerLaunches) {
+  const Program base{{{"a", 90 * kUs}, {"b", 50 * kUs}, {"c", 30 * kUs}}, 10, false};
+  const Gate result = gate(base, {{{"a", 160 * kUs}, {"b", 90 * kUs}, {"c", 50 * kUs}}, 5, false});
+  EXPECT_EQ(result.outcome, Outcome::unusable);
+  EXPECT_THAT(result.notes, testing::Contains(HasSubstr("A launch of a rose from 90.0 µs to 160 µs")));
+}
+
+TEST(Gate, OverlapExcusesOnlyTheKernelsThatOverlap) {
+  EXPECT_THAT(gate({{{"alone", 100 * kUs}, {"a", 400 * kUs}, {"b", 400 * kUs}}},
+                   {{{"alone", 200 * kUs}, {"a", 450 * kUs}, {"b", 450 * kUs, "", 1024, true}}})
+                  .failures,
+              ElementsAre(HasSubstr("Kernel alone rose")));
+}
+
+TEST(Gate, GoesByTheSpanWhereTheVerdictDoes) {
+  const Program stalled = edited(kPlain, [](Program& p) { p.first_step = {{"tune", 50'000 * kUs}}; });
+  EXPECT_EQ(check_gate(kerf::compare(runs_of(kPlain), runs_of(stalled)), 0.05).outcome, Outcome::passed);
+  EXPECT_THAT(check_gate(kerf::compare(runs_of(kPlain), runs_of(stalled), {.basis = Basis::run}), 0.05).failures,
+              testing::Contains(HasSubstr("The span")));
+}
+
 TEST(Gate, CannotPassEmptyOrIncompleteRuns) {
   for (const Program& bad :
        {edited(kPlain, [](Program& p) { p.steps = 0; }), edited(kPlain, [](Program& p) { p.ended = false; })}) {

@@ -112,7 +112,7 @@ TEST_F(Tool, BadUsageNamesTheCauseAndLosesNothing) {
       {{"--pair", "x=y", fast_, slow_}, "no base kernel"},
       {{"--detail", "kernels", "--range", "step", fast_, slow_}, "filters need"},
       {{"-o", scratch_ / "kept.txt", fast_, slow_}, "--force"},
-      {{"-o", slow_, "--force", fast_, slow_}, "one of the reports"}};
+      {{"-o", slow_, "--force", fast_, slow_}, "both an input and the output"}};
   for (const auto& [arguments, message] : cases) {
     const Outcome outcome = diff(arguments);
     EXPECT_EQ(outcome.status, 2) << message;
@@ -123,12 +123,13 @@ TEST_F(Tool, BadUsageNamesTheCauseAndLosesNothing) {
 }
 
 TEST_F(Tool, NamesStayText) {
-  const std::string name = "<script>|%s{}\x1b[31m\xff\"";
+  const std::string name = "<script>|%s{}\x1b[31m\xff\"\n::x";
   const std::string odd = save("odd.kerf", {{{name, 200 * kUs, name}, {"b", 50 * kUs}}});
   for (const char* format : {"text", "markdown", "html", "json"}) {
     const Outcome outcome = diff({"--format", format, "--fail-on-regression", "5", fast_, odd});
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.out + outcome.err, Not(testing::AnyOf(HasSubstr("\x1b"), HasSubstr("\xff"))));
+    EXPECT_THAT(outcome.err, Not(HasSubstr("\n::")));
     EXPECT_THAT(outcome.out, HasSubstr("script"));
   }
   EXPECT_THAT(diff({"--format", "html", fast_, odd}).out, Not(HasSubstr("<script")));
