@@ -115,7 +115,7 @@ TEST(ComparePage, ConfirmsAFixAgainstAChosenBaseline) {
     ui.click(ImVec2(700, ui.find(kernel.name(), ui.find(kernel.name()).x < 500 ? 1 : 0).y));
     EXPECT_EQ(ui.selection().kernel, kernel.name());
     EXPECT_THAT(ui.screen(), HasSubstr(format_delta(kernel.time.delta_ns())));
-    EXPECT_THAT(ui.screen(), HasSubstr(kernel.reasons.empty() ? "" : kernel.reasons.front().text));
+    for (const ChangeReason& reason : kernel.reasons) EXPECT_THAT(ui.screen(), HasSubstr(reason.text));
   }
   ui.click("transpose");
   EXPECT_THAT(ui.screen(), HasSubstr("Fixed: bank-conflicts"));

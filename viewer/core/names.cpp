@@ -3,6 +3,7 @@
 #include "format/model/kernel_name.h"
 #include "format/text/formatted.h"
 #include "format/text/units.h"
+#include "format/text/utf8.h"
 
 namespace kerf::view {
 namespace {
@@ -93,8 +94,6 @@ std::string thread_name(const Report& report, ThreadId id) {
   if (thread.name.empty()) return formatted("Thread {}", thread.number);
   return formatted("Thread {} · {}", thread.number, report.strings[thread.name]);
 }
-
-std::string_view file_name_of(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
 
 std::string format_dim(Dim3 dim) {
   if (!dim.known()) return kAbsentText;

@@ -23,7 +23,6 @@ std::string device_name(const Report& report, DeviceId device);
 std::string process_name(const Recording& recording);
 std::string stream_name(const Report& report, StreamId stream);
 std::string thread_name(const Report& report, ThreadId thread);
-std::string_view file_name_of(std::string_view path);  // of a path on the capturing machine
-std::string format_dim(Dim3 dim);                      // "128 × 4"
+std::string format_dim(Dim3 dim);  // "128 × 4"
 
 }  // namespace kerf::view

@@ -48,10 +48,13 @@ void draw_figures(const PageContext& context, const Subject& subject, bool one_s
     next("Launches", count_cell(shape.launches));
   } else {
     const auto& stats = subject.summary.durations;
-    next("Mean time", duration_cell(stats ? Figure(stats->mean_ns()) : Figure()),
-         remark_of(change_cell(change == nullptr    ? nullptr
-                               : change->per_launch ? &*change->per_launch
-                                                    : &change->time)));
+    Cell remark = remark_of(change_cell(change == nullptr    ? nullptr
+                                        : change->per_launch ? &*change->per_launch
+                                                             : &change->time));
+    if (change != nullptr && change->per_launch && context.compared->comparison().basis == Basis::step) {
+      remark.text += " after warm-up";
+    }
+    next("Mean time", duration_cell(stats ? Figure(stats->mean_ns()) : Figure()), remark);
     next("Launches", count_cell(subject.summary.launches));
     if (stats) next("Of kernel time", {format_percent(subject.summary.share)});
   }

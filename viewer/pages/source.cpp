@@ -4,6 +4,7 @@
 
 #include "format/text/formatted.h"
 #include "format/text/units.h"
+#include "format/text/utf8.h"
 #include "viewer/core/names.h"
 #include "viewer/pages/source/listing.h"
 

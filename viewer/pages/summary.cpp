@@ -25,23 +25,31 @@ void draw_figures(const PageContext& context) {
     tooltip(help);
     ImGui::SameLine(0, 36);
   };
-  const auto total = [&](std::string_view name, std::optional<int64_t> Totals::* which, std::string_view help) {
-    next(name, duration_cell(as_number(totals.*which)), change_cell(as_number(base.*which), as_number(totals.*which)),
-         help);
+  const Analysis* base_analysis = context.compared != nullptr ? &context.compared->base_analysis() : nullptr;
+  const bool paused =
+      analysis.kernels.disturbed > 0 || (base_analysis != nullptr && base_analysis->kernels.disturbed > 0);
+  const auto total = [&](std::string_view name, std::optional<int64_t> Totals::* which, bool comparable,
+                         std::string_view help) {
+    next(name, duration_cell(as_number(totals.*which)),
+         comparable ? change_cell(as_number(base.*which), as_number(totals.*which)) : Cell(), help);
   };
-  total("GPU span", &Totals::gpu_span_ns, "From the first work on any GPU to the end of the last");
-  total("GPU busy", &Totals::gpu_busy_ns, "The part of the span in which some GPU ran a kernel, copy or memset");
-  total("Kernel time", &Totals::kernel_time_ns, "The sum over all launches");
+  total("GPU span", &Totals::gpu_span_ns, !paused, "From the first work on any GPU to the end of the last");
+  total("GPU busy", &Totals::gpu_busy_ns, !paused,
+        "The part of the span in which some GPU ran a kernel, copy or memset");
+  total("Kernel time", &Totals::kernel_time_ns, true, "The sum over all launches");
   next("Launches", count_cell(as_number(totals.kernel_launches)),
        change_cell(as_number(base.kernel_launches), as_number(totals.kernel_launches)), "Of kernels");
   if (!analysis.steps.empty()) {
-    const Steps& steps = analysis.steps.front();
+    const Steps& steps = *main_steps(analysis.steps);
+    const auto all_disturbed = [](const Steps& process) {
+      return std::ranges::all_of(std::span(process.steps).subspan(process.warm_up_count), &Step::disturbed);
+    };
+    const Steps* base_steps = base_analysis != nullptr ? main_steps(base_analysis->steps) : nullptr;
     std::optional<double> before;
-    if (context.compared != nullptr && !context.compared->base_analysis().steps.empty()) {
-      before = context.compared->base_analysis().steps.front().steady.median_ns;
+    if (base_steps != nullptr && base_steps->name == steps.name && !all_disturbed(*base_steps)) {
+      before = base_steps->steady.median_ns;
     }
-    const bool disturbed = std::all_of(steps.steps.begin() + steps.warm_up_count, steps.steps.end(),
-                                       [](const Step& step) { return step.disturbed; });
+    const bool disturbed = all_disturbed(steps);
     next("Median step", duration_cell(steps.steady.median_ns),
          disturbed ? Cell{"slowed by counters", {}, Tone::warning} : change_cell(before, steps.steady.median_ns),
          formatted("Of {} '{}' ranges, after {} of warm-up", steps.steady.count, steps.name, steps.warm_up_count));
@@ -141,12 +149,13 @@ TableModel range_table(const RangeTable& ranges, const Compared* compared) {
                        number_column("GPU time", 72, "ns", "Of the work launched inside it"),
                        spare(number_column("Launches", 70))},
                       ranges.rows.size()};
-  if (compared != nullptr) table.columns.push_back(number_column("Change", 64, "fraction", "Of its GPU time"));
+  if (compared != nullptr) table.columns.push_back(change_column(*compared));
   table.cell = [&ranges, compared](size_t index, size_t column) -> Cell {
     const RangeSummary& row = ranges.rows[RangeId(index)];
     if (column == 0) return {ranges.path(RangeId(index))};
     if (column <= 2 && row.instances == 0) return count_cell(std::nullopt);
     if (column <= 2) return column == 1 ? count_cell(row.instances) : duration_cell(row.host_ns);
+    if (!ranges.has_work) return count_cell(std::nullopt);
     if (column <= 4) return column == 3 ? duration_cell(row.total.gpu_ns()) : count_cell(row.total.kernel_launches);
     const RangeChange* change = compared->range(ranges.path(RangeId(index)));
     return change_cell(change == nullptr ? nullptr : &change->gpu_time);

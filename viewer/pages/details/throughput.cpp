@@ -111,8 +111,7 @@ void draw_roofline_key(const Roofline& roofline, const Roofline* base) {
       label(formatted("{} {}, {}", own ? "●" : "○", describe(point.arithmetic), own ? "this kernel" : "baseline"),
             own ? Tone::normal : Tone::baseline);
       label(format_flops(point.flop_per_s), Tone::dim);
-      label(point.fraction_of_roof ? format_percent(*point.fraction_of_roof) + " of its roof" : "no DRAM traffic",
-            Tone::dim);
+      if (point.fraction_of_roof) label(format_percent(*point.fraction_of_roof) + " of its roof", Tone::dim);
       ImGui::Dummy({1, 2});
     }
   }
@@ -142,15 +141,16 @@ void draw_speed_of_light(const Subject& subject, ImVec2 size) {
     Figure SpeedOfLight::* figure;
     size_t series;
     const char* help;
-  } units[] = {{"Compute (SM)", &SpeedOfLight::sm, 0, "The busiest part of the SMs"},
-               {"Issue slots", &SpeedOfLight::issue, 0, "How often the schedulers issue an instruction"},
-               {"Memory", &SpeedOfLight::memory, 2, "The busiest part of the memory system"},
-               {"L1 and texture", &SpeedOfLight::l1, 2, ""},
-               {"L2 cache", &SpeedOfLight::l2, 2, ""},
-               {"Busiest L2 slice", &SpeedOfLight::busiest_l2_slice, 2,
-                "Far above L2 as a whole when accesses crowd on few addresses"},
-               {"DRAM", &SpeedOfLight::dram, 2, ""},
-               {"SMs with work", &SpeedOfLight::sm_active, 6, "For how much of the kernel the average SM held a warp"}};
+  } units[] = {
+      {"Compute (SM)", &SpeedOfLight::sm, 0, "The busiest part of the SMs"},
+      {"Issue slots", &SpeedOfLight::issue, 0, "How often the schedulers issue an instruction"},
+      {"Memory", &SpeedOfLight::memory, 2, "CUPTI's figure for the memory system as a whole. One part can be higher"},
+      {"L1 and texture", &SpeedOfLight::l1, 2, ""},
+      {"L2 cache", &SpeedOfLight::l2, 2, ""},
+      {"Busiest L2 slice", &SpeedOfLight::busiest_l2_slice, 2,
+       "Far above L2 as a whole when accesses crowd on few addresses"},
+      {"DRAM", &SpeedOfLight::dram, 2, ""},
+      {"SMs with work", &SpeedOfLight::sm_active, 6, "For how much of the kernel the average SM held a warp"}};
   std::vector<Bar> bars;
   for (const auto& unit : units) {
     const Figure value = subject.counters->speed_of_light.*unit.figure;

@@ -4,6 +4,7 @@
 
 #include "format/text/formatted.h"
 #include "format/text/units.h"
+#include "format/text/utf8.h"
 #include "viewer/core/names.h"
 
 namespace kerf::view {
@@ -139,11 +140,19 @@ void add_baseline_columns(std::vector<Column>& columns, float width) {
   columns.push_back(number_column("Change", 64, "fraction"));
 }
 
+Column change_column(const Compared& compared) {
+  return compared.comparison().basis == Basis::step
+             ? number_column("Step change", 84, "fraction",
+                             "Of its GPU time a step after warm-up, against the baseline")
+             : number_column("Change", 64, "fraction", "Of its GPU time, against the baseline");
+}
+
 void draw_reasons(const KernelChange& change) {
   for (const ChangeReason& reason : change.reasons) {
     label("•", Tone::baseline);
     ImGui::SameLine();
-    paragraph(reason.text);
+    paragraph(reason.incidental ? "perhaps unrelated: " + reason.text : reason.text,
+              reason.incidental ? Tone::dim : Tone::normal);
   }
 }
 
@@ -156,9 +165,7 @@ TableModel kernel_table(const KernelTable& kernels, const Compared* compared, bo
   if (!brief) {
     table.columns.push_back(spare(number_column("Median", 68, "ns", "Of one launch")));
     table.columns.push_back(spare(number_column("p95", 68, "ns", "95% of the launches took no longer")));
-    if (compared != nullptr) {
-      table.columns.push_back(number_column("Change", 64, "fraction", "Of its time, against the baseline"));
-    }
+    if (compared != nullptr) table.columns.push_back(change_column(*compared));
   }
   table.cell = [&kernels, compared](size_t index, size_t column) -> Cell {
     const KernelSummary& row = kernels.rows[KernelId(index)];

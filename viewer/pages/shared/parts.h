@@ -36,6 +36,8 @@ void draw_facts(const Facts& facts, float name_width, float value_width = 0);
 Cell remark_of(const Cell& change);
 // The same as "was 12.5%", for a value whose change would be a confusing percentage.
 Cell was_remark(Figure before, Figure now, std::string (*format)(double));
+// For Compared::kernel() and range(), which are of a step where the runs cannot be compared whole.
+Column change_column(const Compared& compared);
 // The baseline's value, and the change.
 void add_baseline_columns(std::vector<Column>& columns, float width);
 // Why a kernel's time changed.

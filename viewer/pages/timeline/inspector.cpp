@@ -35,7 +35,10 @@ std::optional<Fact> baseline_fact(const PageContext& context, EventRef event, st
       change = &range->gpu_time;
   }
   if (change == nullptr) return std::nullopt;
-  return Fact{event.kind() == EventKind::kernel ? "Mean vs baseline" : "GPU vs baseline",
+  const bool of_step = context.compared->comparison().basis == Basis::step;
+  return Fact{event.kind() == EventKind::kernel ? "Mean vs baseline"
+              : of_step                         ? "A step vs baseline"
+                                                : "GPU vs baseline",
               formatted("{} → {} ({})", format_duration(change->base_ns), format_duration(change->new_ns),
                         change_cell(change).text)};
 }
