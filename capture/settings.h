@@ -14,9 +14,10 @@ namespace kerf::capture {
 constexpr const char* kSettingsVariable = "KERF_CAPTURE";
 
 struct Settings {
-  std::string output;   // the report's absolute path
-  std::string control;  // the launcher's shared page
-  std::string cupti;    // the CUPTI to open where the program has loaded none
+  std::string output;       // the report's absolute path
+  int64_t output_mark = 0;  // system::mark_of() it
+  std::string control;      // the launcher's shared page
+  std::string cupti;        // the CUPTI to open where the program has loaded none
   bool cupti_forced = false;
   bool all_calls = false;
   bool unified_memory = false;
@@ -39,7 +40,7 @@ struct Settings {
 // Every field, once. Each is a bool, an int64_t, a string or a vector of strings.
 template <class AnySettings, class Visit>
 void for_each_setting(AnySettings& s, const Visit& visit) {
-  visit(s.output, s.control, s.cupti, s.cupti_forced, s.all_calls, s.unified_memory);
+  visit(s.output, s.output_mark, s.control, s.cupti, s.cupti_forced, s.all_calls, s.unified_memory);
   visit(s.start_unix_ns, s.duration_ns, s.start_paused, s.profiler_api, s.capture_range, s.described);
   for_each_counter_setting(s.counters, visit);
 }

@@ -42,6 +42,20 @@ std::string Cupti::release() const {
   return index < std::size(kReleasesOf12) ? kReleasesOf12[index] : "12";
 }
 
+bool Cupti::has_counters() const {
+  constexpr uint32_t kVersionOf12_6 = 24;
+  return api_version_ >= kVersionOf12_6;
+}
+
+system::Library Cupti::companion(const std::string& name) const {
+  const std::string own = path();
+  system::Library beside(own.substr(0, own.rfind('/') + 1) + name);
+  if (beside) return beside;
+  system::Library anywhere(name);
+  if (!anywhere) throw Error(name + " is not beside " + own + ": install the whole of CUPTI");
+  return anywhere;
+}
+
 std::string Cupti::name_of(CUptiResult result) const {
   const char* name = nullptr;
   KERF_CUPTI(*this, cuptiGetResultString, result, &name);
@@ -61,6 +75,12 @@ int driver_version() {
   int version = 0;
   KERF_DRIVER(cuDriverGetVersion, &version);
   return version;
+}
+
+std::string driver_error(int result) {
+  const char* name = nullptr;
+  KERF_DRIVER(cuGetErrorName, static_cast<CUresult>(result), &name);
+  return name != nullptr ? name : formatted("error {}", result);
 }
 
 std::string cuda_release(int version) { return formatted("{}.{}", version / 1000, version / 10 % 100); }

@@ -24,6 +24,9 @@ class Cupti {
   std::string path() const { return library_.path(); }
   uint32_t api_version() const { return api_version_; }  // as CUPTI_API_VERSION
   std::string release() const;                           // such as "12.9"
+  bool has_counters() const;                             // whether it is 12.6 or later
+  // A library that ships beside it. Throws Error when that is missing.
+  system::Library companion(const std::string& name) const;
 
   std::string name_of(CUptiResult result) const;
   // Throws Error("DOING failed with CUPTI_ERROR_...").
@@ -38,6 +41,7 @@ class Cupti {
 const system::Library& driver();
 // The newest CUDA that the driver runs, such as 13000; 0 without a driver. Does not initialize CUDA.
 int driver_version();
+std::string driver_error(int result);   // the name of a CUresult
 std::string cuda_release(int version);  // 12090 gives "12.9"
 
 // Asks the driver, which must be initialized. What it does not answer stays absent.

@@ -11,16 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> folders_in(const char* variable) {
-  const std::string text = system::variable(variable).value_or("");
-  std::vector<fs::path> folders;
-  for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
-    end = std::min(text.find(':', start), text.size());
-    if (end > start) folders.emplace_back(text.substr(start, end - start));
-  }
-  return folders;
-}
-
 std::vector<fs::path> toolkits() {
   std::vector<fs::path> roots;
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
@@ -61,6 +51,16 @@ bool has_gpu_before_turing() {
 }
 
 }  // namespace
+
+std::vector<fs::path> folders_in(const char* variable) {
+  const std::string text = system::variable(variable).value_or("");
+  std::vector<fs::path> folders;
+  for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find(':', start), text.size());
+    if (end > start) folders.emplace_back(text.substr(start, end - start));
+  }
+  return folders;
+}
 
 std::vector<CuptiCopy> installed_cuptis() {
   std::vector<fs::path> folders = folders_in("LD_LIBRARY_PATH");

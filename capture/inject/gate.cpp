@@ -13,7 +13,9 @@ bool Gate::update(int64_t now_ns) {
                                            : !settings_.start_paused && now_ns >= start_ns_ &&
                                                  (!settings_.profiler_api || profiler_started_) &&
                                                  (settings_.capture_range.empty() || range_depth_ > 0);
-  if (wanted && settings_.duration_ns > 0 && deadline_ns_ == INT64_MAX) deadline_ns_ = now_ns + settings_.duration_ns;
+  if (wanted && cuda_started_ && settings_.duration_ns > 0 && deadline_ns_ == INT64_MAX) {
+    deadline_ns_ = now_ns + settings_.duration_ns;
+  }
   const bool open = wanted && now_ns < deadline_ns_;
   if (open && !open_) ++openings_;
   if (!open && open_) closed_ns_ = now_ns;

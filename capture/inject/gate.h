@@ -14,6 +14,8 @@ class Gate {
   // `start_ns` is Settings::start_unix_ns on the clock that update() is given.
   Gate(const Settings& settings, int64_t start_ns);
 
+  // The duration does not run before this.
+  void set_cuda_started() { cuda_started_ = true; }
   void set_profiler_started(bool started) { profiler_started_ = started; }
   void enter_range() { ++range_depth_; }
   void leave_range() { --range_depth_; }
@@ -36,6 +38,7 @@ class Gate {
   int64_t start_ns_;
   int64_t deadline_ns_ = INT64_MAX;
   uint32_t followed_order_ = 0;
+  std::atomic<bool> cuda_started_ = false;
   std::atomic<bool> profiler_started_ = false;
   std::atomic<int32_t> range_depth_ = 0;
   std::atomic<uint32_t> order_ = 0;

@@ -47,7 +47,7 @@ void add_range(Part& part, const Range& range, int64_t end_ns) {
 Recorder::Recorder(Session& session)
     : session_(session),
       process_(session.process()),
-      sink_(session.settings().output, process_.control()),
+      sink_(session.settings(), process_.control()),
       places_{.cupti = &session.cupti()},
       decoding_{session.activities_, session.graph_ranges_, session.kernel_hooks_, session.conceals_, system::now_ns()},
       obeyed_order_(process_.control().order) {}
@@ -258,12 +258,10 @@ void Recorder::finish() {
 
 void Recorder::explain_the_end() {
   if (decoding_.fault != 0) {
-    const char* name = nullptr;
-    KERF_DRIVER(cuGetErrorName, static_cast<CUresult>(decoding_.fault), &name);
     part_->diagnose(Severity::warning, "device-fault",
                     formatted("a kernel faulted with {}, and the times that were still on the GPU went with it: those "
                               "launches are untimed. compute-sanitizer finds such faults",
-                              name != nullptr ? name : formatted("error {}", decoding_.fault)));
+                              driver_error(static_cast<int>(decoding_.fault))));
   }
   if (!session_.released_ && taken_over_) {
     part_->diagnose(Severity::loss, "other-profiler", kClash);
@@ -298,7 +296,7 @@ void record_failure(Process& process, const std::string& cause) {
   Places places;
   Part part(recording, places);
   part.diagnose(Severity::loss, "tracing-failed", "tracing could not start: " + cause);
-  ReportSink sink(process.settings().output, process.control());
+  ReportSink sink(process.settings(), process.control());
   sink.write(part);
   recording.end_ns = system::now_ns();
   recording.ended = true;

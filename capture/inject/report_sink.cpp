@@ -1,5 +1,6 @@
 #include "capture/inject/report_sink.h"
 
+#include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <utility>
@@ -29,8 +30,9 @@ uint64_t digest_of(const Report& report) {
 
 }  // namespace
 
-ReportSink::ReportSink(std::string path, Control& control)
-    : path_(std::move(path)),
+ReportSink::ReportSink(const Settings& settings, Control& control)
+    : path_(settings.output),
+      mark_(settings.output_mark),
       control_(control),
       writer_([this](std::string_view chunk) { bytes_ += chunk; }, kCompressionLevel) {}
 
@@ -75,13 +77,13 @@ void ReportSink::end(const Recording& recording) {
 }
 
 bool ReportSink::append() {
-  const int error = bytes_.empty() ? 0 : system::append_to(path_, std::exchange(bytes_, {}));
+  const int error = bytes_.empty() ? 0 : system::append_to(path_, mark_, std::exchange(bytes_, {}));
   if (error == 0) return true;
   control_.write_error = error;
   // The launcher may be on another host, or dead.
   if (!std::exchange(complained_, true)) {
     std::fprintf(stderr, "kerf: cannot write %s: %s. The program goes on\n", printable(path_).c_str(),
-                 std::strerror(error));
+                 error == ESTALE ? "it has been replaced" : std::strerror(error));
   }
   return false;
 }

@@ -7,13 +7,14 @@
 
 #include "capture/control.h"
 #include "capture/inject/part.h"
+#include "capture/settings.h"
 #include "format/writer.h"
 
 namespace kerf::capture {
 
 class ReportSink {
  public:
-  ReportSink(std::string path, Control& control);
+  ReportSink(const Settings& settings, Control& control);
   ReportSink(const ReportSink&) = delete;
   ReportSink& operator=(const ReportSink&) = delete;
 
@@ -27,6 +28,7 @@ class ReportSink {
   bool append();
 
   std::string path_;
+  int64_t mark_;
   Control& control_;
   std::string bytes_;
   ReportWriter writer_;

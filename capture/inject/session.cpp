@@ -46,8 +46,10 @@ void take_buffer(CUcontext, uint32_t, uint8_t* memory, size_t, size_t valid_byte
 template <const char* name, class... Arguments>
 CUptiResult make_way_for(Arguments... arguments) {
   if (Process::get() != nullptr) the_recorder->make_way();
-  const auto function =
-      reinterpret_cast<CUptiResult (*)(Arguments...)>(system::Library(system::loaded_library("libcupti")).symbol(name));
+  // The program may have brought another CUPTI than Kerf's.
+  void* meant = system::symbol_seen_from(__builtin_return_address(0), name);
+  if (meant == nullptr) meant = system::Library(system::loaded_library("libcupti")).symbol(name);
+  const auto function = reinterpret_cast<CUptiResult (*)(Arguments...)>(meant);
   return call_if_present(function, CUPTI_ERROR_API_NOT_IMPLEMENTED, arguments...);
 }
 
@@ -106,6 +108,7 @@ void Session::start() {
   activities_.enable();
   tracing_ = true;
   started_ = true;
+  process_.gate().set_cuda_started();
   process_.update_gate();
 
   system::watch_endings(

@@ -7,7 +7,6 @@
 
 #include "analyze/document/document.h"
 #include "analyze/summary/kernel_summary.h"
-#include "capture/system/child.h"
 #include "capture/system/host.h"
 #include "format/cli/terminal.h"
 #include "format/model/kernel_name.h"
@@ -98,7 +97,7 @@ bool print_closing(const std::string& path, bool brief) {
     const int64_t deadline_ns = system::cpu_time_ns() + kReadingCpuNs;
     read_into(path, builder, [deadline_ns](double) { return system::cpu_time_ns() < deadline_ns; });
   } catch (const Cancelled&) {
-    print_message(kTool, formatted("wrote {} ({}){}", path, size, next));
+    print_message(kTool, formatted("wrote {} ({}), too large to sum up here{}", path, size, next));
     return false;
   } catch (const Error& error) {
     print_message(kTool, error.what());
@@ -112,22 +111,6 @@ bool print_closing(const std::string& path, bool brief) {
   print_message(kTool, formatted("wrote {} ({} {}, {}){}", path, format_count(kernels.launches),
                                  kernels.launches == 1 ? "launch" : "launches", size, next));
   return true;
-}
-
-int run_plan(const Plan& plan, const std::function<int(const PlannedRun&)>& capture) {
-  const system::Interrupts interrupts;
-  if (plan.folder.empty()) return capture(plan.runs.front());
-  for (const PlannedRun& run : plan.runs) {
-    int status = capture(run);
-    if (const int signal = system::Interrupts::take(); signal != 0 && status == 0) status = 128 + signal;
-    if (status == 0) continue;
-    print_message(
-        kTool, formatted("stopping: {} ended with status {}. Remove it before you compare the runs", run.path, status));
-    return status;
-  }
-  const char* tool = plan.runs.front().side.empty() ? "kerf-analyze" : "kerf-diff";
-  print_message(kTool, formatted("Next: {} {}", tool, shell_word(plan.folder)));
-  return 0;
 }
 
 }  // namespace kerf::capture

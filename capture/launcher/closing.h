@@ -1,19 +1,14 @@
 // What kerf-capture says at the end, on standard error, since standard output is the program's.
 #pragma once
 
-#include <functional>
 #include <string>
 
 #include "capture/launcher/options.h"
-#include "capture/launcher/output.h"
 
 namespace kerf::capture {
 
 // The report's diagnostics and, unless `brief`, its top kernels; then its path. A report too large to read in a moment
 // gets its path only, and the answer is false.
 bool print_closing(const std::string& path, bool brief);
-
-// Runs each of the plan's runs through `capture`, which returns its exit status, until one fails or is interrupted.
-int run_plan(const Plan& plan, const std::function<int(const PlannedRun&)>& capture);
 
 }  // namespace kerf::capture

@@ -109,6 +109,8 @@ Child::Child(const ChildSetup& setup) : own_group_(setup.own_group) {
   if (own_group_) setpgid(child, child);  // whichever of the two comes first
 }
 
+bool Child::has_survivors() const { return own_group_ && status_ && kill(-static_cast<pid_t>(id_), 0) == 0; }
+
 void Child::send(int signal) const {
   if (!status_) kill(own_group_ ? -static_cast<pid_t>(id_) : static_cast<pid_t>(id_), signal);
 }

@@ -32,6 +32,8 @@ class Child {
   // Its exit status, or 128 + the signal that ended it; none while it runs.
   std::optional<int> poll();
   int wait();
+  // Whether processes that it started are still in the group that it led.
+  bool has_survivors() const;
   // To its whole group, if it leads one. Nothing once it has ended.
   void send(int signal) const;
 

@@ -5,12 +5,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <tuple>
 
 #include "capture/system/host.h"
+#include "format/container/chunk_header.h"
 #include "format/error.h"
 
 namespace kerf::capture::system {
@@ -70,6 +72,18 @@ std::string File::read() const {
   } while (got < 0 && errno == EINTR);
   bytes.resize(got < 0 ? 0 : got);
   return bytes;
+}
+
+std::optional<int64_t> File::position() const {
+  const off_t offset = lseek(descriptor_, 0, SEEK_CUR);
+  return offset < 0 ? std::nullopt : std::optional<int64_t>(offset);
+}
+
+void File::move_to(int64_t position) const { lseek(descriptor_, position, SEEK_SET); }
+
+bool File::is_pipe() const {
+  struct stat status{};
+  return fstat(descriptor_, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 
 int File::write(std::string_view bytes) const {
@@ -141,9 +155,18 @@ std::string make_private_folder() {
   return path;
 }
 
-int append_to(const std::string& path, std::string_view bytes) {
+int64_t mark_of(const std::string& path) {
+  const File file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  std::array<char, kHeaderBytes> head{};  // it holds the launcher's uid
+  if (pread(file.descriptor(), head.data(), head.size(), 0) != std::ssize(head)) return 0;
+  return static_cast<int64_t>(std::hash<std::string_view>()({head.data(), head.size()}) | 1);
+}
+
+int append_to(const std::string& path, int64_t mark, std::string_view bytes) {
   const File file(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-  return file ? file.append(bytes) : errno;
+  if (!file) return errno;
+  const int64_t found = mark == 0 || file.is_pipe() ? 0 : mark_of(path);
+  return found == 0 || found == mark ? file.append(bytes) : ESTALE;
 }
 
 }  // namespace kerf::capture::system

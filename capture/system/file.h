@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -33,6 +34,11 @@ class File {
 
   // Up to 64 KiB; empty at the end or on an error.
   std::string read() const;
+  // None for what cannot be read again, such as a pipe or a terminal.
+  std::optional<int64_t> position() const;
+  void move_to(int64_t position) const;
+  bool is_pipe() const;
+
   // These return 0 or an errno.
   int write(std::string_view bytes) const;
   // All of `bytes` at the end of a report, or none, taking turns with other processes and hosts.
@@ -57,7 +63,11 @@ std::set<const File*> wait_for(std::initializer_list<const File*> readers, int64
 // A new folder under TMPDIR that only this user can enter. Throws Error.
 std::string make_private_folder();
 
-// Opens the report for this one append, so that no descriptor stays in a program that might close or reuse it.
-int append_to(const std::string& path, std::string_view bytes);
+// Tells a report from a later one of the same name, by its first bytes. 0 where those cannot be read.
+int64_t mark_of(const std::string& path);
+
+// Opens the report for this one append, so that no descriptor stays in a program that might close or reuse it. Gives
+// ESTALE when the file no longer has this mark, unless either is 0.
+int append_to(const std::string& path, int64_t mark, std::string_view bytes);
 
 }  // namespace kerf::capture::system

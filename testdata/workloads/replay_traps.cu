@@ -1,4 +1,7 @@
 // Programs that replay can hang or corrupt. Usage: replay_traps MODE [ROUNDS]. Each prints "ok" if it came through whole.
+#include <cuda.h>
+#include <dlfcn.h>
+
 #include <atomic>
 #include <string>
 #include <thread>
@@ -29,14 +32,32 @@ static int first_of(const int* device) {
   return value;
 }
 
+// Through the driver, with all arguments in one buffer.
+static void launch_await_packed(int* flag, int value) {
+  struct {
+    int* flag;
+    int value;
+  } arguments{flag, value};
+  size_t size = sizeof flag + sizeof value;
+  void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &arguments, CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
+  cudaFunction_t function = nullptr;
+  CHECK(cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(await)));
+  const auto launch = reinterpret_cast<decltype(&cuLaunchKernel)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel"));
+  if (launch(function, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, extra) != CUDA_SUCCESS) std::exit(1);
+}
+
 // The kernel waits for a flag that the host sets only once the launch has returned.
-static bool host_flag(int rounds) {
+static bool host_flag(int rounds, bool packed) {
   int* flag = nullptr;
   CHECK(cudaHostAlloc(&flag, sizeof(int), cudaHostAllocMapped));
   *flag = 0;
   int* data = zeroed(kCount);
   for (int round = 1; round <= rounds; ++round) {
-    await<<<1, 1>>>(flag, round);
+    if (packed) {
+      launch_await_packed(flag, round);
+    } else {
+      await<<<1, 1>>>(flag, round);
+    }
     *static_cast<volatile int*>(flag) = round;
     bump<<<kCount / 256, 256>>>(data);
     CHECK(cudaDeviceSynchronize());
@@ -161,7 +182,8 @@ static bool graph_and_reset(int rounds) {
 int main(int argc, char** argv) {
   const std::string mode = argc > 1 ? argv[1] : "";
   const int rounds = argc > 2 ? std::atoi(argv[2]) : 16;
-  const bool right = mode == "host-flag"         ? host_flag(rounds)
+  const bool right = mode == "host-flag"         ? host_flag(rounds, false)
+                     : mode == "packed-flag"     ? host_flag(rounds, true)
                      : mode == "two-streams"     ? two_streams(rounds)
                      : mode == "other-memory"    ? other_memory(rounds)
                      : mode == "other-threads"   ? other_threads(rounds)

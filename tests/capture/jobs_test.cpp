@@ -32,6 +32,10 @@ TEST_F(Endings, EveryOneThatCanBeNoticedKeepsAllAndItsStatus) {
                                        {"signal 2", 130},
                                        {"signal 15", 143},
                                        {"default 2 signal 2", 130},  // as Python ends after Ctrl-C
+                                       {"signal 5", 133},
+                                       {"signal 10", 138},
+                                       {"last-word signal 15", 143},
+                                       {"execl 'exit 6'", 6},
                                        {"signal-parent 15 sleep 60000", 143},
                                        {"close-all exit 0", 0}}) {
     SCOPED_TRACE(ending);
@@ -149,6 +153,19 @@ TEST_F(Processes, AChildThatOutlivesTheProgramStillGetsItsRecordingIn) {
       capture_script(R"(capture -o out.kerf sh -c '"$PROGRAM" tick 1 sleep 700 tick 2 &  sleep 0.3' | cat)");
   EXPECT_EQ(launches(run.report), (Counts{{"tick", 3}}));
   EXPECT_EQ(run.report.integrity(), Integrity::complete);
+}
+
+TEST_F(Processes, AChildOfAnEarlierCaptureStaysOutOfTheNextReport) {
+  const Captured run = capture_script(R"({
+      capture -o out.kerf sh -c '"$PROGRAM" tick 1 shell "touch begun; until [ -e next ]; do sleep 0.05; done" tick 700 &
+                                 until [ -e begun ]; do sleep 0.05; done'
+      capture -f -o out.kerf "$PROGRAM" tick 2 sync; touch next; } | cat)");
+  EXPECT_EQ(launches(run.report), (Counts{{"tick", 2}}));
+  EXPECT_THAT(run.err, HasSubstr("it has been replaced"));
+}
+
+TEST_F(Parts, TheDurationDoesNotRunBeforeCudaStarts) {
+  EXPECT_EQ(launches(capture("push early sleep 2200 tick 100 sync", "--duration 2").report), (Counts{{"tick", 100}}));
 }
 
 TEST_F(Parts, BetweenProfilerStartAndStop) {

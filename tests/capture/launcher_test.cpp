@@ -127,6 +127,11 @@ TEST_F(Series, VersusTakesTurnsToGoFirst) {
   EXPECT_EQ(launches(report("ab/new/run-02.kerf")), (Counts{{"tick", 2}}));
 }
 
+TEST_F(Series, EveryRunGetsTheInputOrIsToldThatItCannot) {
+  EXPECT_EQ(shell("echo words >in; capture -o a --repeat 2 --versus cat cat <in").out, "words\nwords\nwords\nwords\n");
+  EXPECT_THAT(shell("echo words | capture -o b --repeat 2 cat").err, HasSubstr("standard input is a pipe"));
+}
+
 TEST_F(Series, StopsAtAFailureOrAnInterrupt) {
   EXPECT_EQ(shell(R"(capture -o failed --repeat 3 "$PROGRAM" tick 1 exit 9)").status, 9);
   EXPECT_EQ(shell(R"(capture -o calm --repeat 3 "$PROGRAM" tick 1 chain signal-parent 15 sleep 300)").status, 143);
@@ -156,6 +161,7 @@ TEST_F(Doctor, GivesTheFixForEachFault) {
 }
 
 TEST_F(Doctor, TellsWhetherCountersMayBeRead) {
+  EXPECT_THAT(shell("FAKE_CUPTI_VERSION=22 capture --doctor").out, HasSubstr("need CUPTI 12.6"));
   for (const auto& [error, advice] : {std::pair{CUPTI_SUCCESS, "ok +Counters +this user may read them"},
                                       {CUPTI_ERROR_INSUFFICIENT_PRIVILEGES, "NVreg_RestrictProfilingToAdminUsers=0"},
                                       {CUPTI_ERROR_HARDWARE_BUSY, "dcgmi profile --pause"}}) {

@@ -125,6 +125,18 @@ void chain_to_earlier_handler() {
   });
 }
 
+// As a handler does that only wants the last word.
+void die_unless_handled_before() {
+  static struct sigaction earlier;
+  struct sigaction action{};
+  action.sa_handler = [](int signal) {
+    if (earlier.sa_handler != SIG_DFL) return earlier.sa_handler(signal);
+    sigaction(signal, &earlier, nullptr);
+    raise(signal);
+  };
+  sigaction(SIGTERM, &action, &earlier);
+}
+
 const std::map<std::string, std::function<void()>> kActions = {
     {"tick", [] { tick(number()); }},
     {"tick-aside", [] { tick(number(), 1); }},
@@ -184,6 +196,8 @@ const std::map<std::string, std::function<void()>> kActions = {
     {"signal", [] { kill(getpid(), number()); }},
     {"signal-parent", [] { kill(getppid(), number()); }},
     {"default", [] { std::signal(number(), SIG_DFL); }},
+    {"last-word", die_unless_handled_before},
+    {"execl", [] { execl("/bin/sh", "sh", "-c", word(), nullptr); }},
     {"chain", chain_to_earlier_handler},
 };
 

@@ -154,6 +154,11 @@ TEST_F(Remote, AFullDiskHereLeavesTheReportThere) {
   EXPECT_FALSE(box_is_clean());
 }
 
+TEST_F(Remote, AProcessThatOutlivesTheProgramKeepsItsReportThere) {
+  EXPECT_THAT(shell(remote() + "-o out.kerf sh -c 'sleep 3 >/dev/null 2>&1 &'").err, HasSubstr("still running there"));
+  EXPECT_FALSE(box_is_clean());
+}
+
 TEST_F(Remote, AFailureToStartSaysWhyAndReplacesNothing) {
   write_file(folder / "old.kerf", "precious");
   EXPECT_EQ(shell(remote() + "-f -o old.kerf ./absent").status, 127);

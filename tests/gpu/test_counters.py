@@ -141,7 +141,8 @@ class Counters(unittest.TestCase):
         self.assertEqual(count_by(report.kernels, "timing")["disturbed"], 3)
 
     def test_replay_harms_nothing(self):
-        for mode in ("host-flag", "two-streams", "other-memory", "other-threads", "late-loader", "graph-and-reset"):
+        for mode in ("host-flag", "packed-flag", "two-streams", "other-memory", "other-threads", "late-loader",
+                     "graph-and-reset"):
             for replay in ("auto", "none"):
                 with self.subTest(mode=mode, replay=replay):
                     outcome = capture([program("replay_traps"), mode], "--set", "basic", "--replay", replay,

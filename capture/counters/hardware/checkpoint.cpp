@@ -1,6 +1,5 @@
 #include "capture/counters/hardware/checkpoint.h"
 
-#include "capture/counters/hardware/pass_session.h"
 #include "capture/counters/plan/parameters.h"
 
 namespace kerf::capture {
@@ -8,7 +7,7 @@ namespace kerf::capture {
 using namespace NV::Cupti::Checkpoint;
 
 Checkpoint::Checkpoint(const Cupti& cupti, CUcontext context)
-    : cupti_(cupti), library_(cupti_companion(cupti, "libcheckpoint.so")) {
+    : cupti_(cupti), library_(cupti.companion("libcheckpoint.so")) {
   handle_.structSize = CUpti_Checkpoint_STRUCT_SIZE;
   handle_.ctx = context;
   handle_.reserveDeviceMB = 1024;  // for the launch itself, which may have its code and local memory still to load

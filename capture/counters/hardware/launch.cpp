@@ -61,7 +61,7 @@ std::optional<size_t> argument_size(CUfunction function, size_t index) {
   return size;
 }
 
-bool points_outside(CUdeviceptr address, CUdevice device) {
+bool is_outside(CUdeviceptr address, CUdevice device) {
   unsigned type = 0;
   unsigned managed = 0;
   int ordinal = 0;
@@ -72,13 +72,31 @@ bool points_outside(CUdeviceptr address, CUdevice device) {
   return type == CU_MEMORYTYPE_HOST || (type == CU_MEMORYTYPE_DEVICE && ordinal != device);
 }
 
+// Whether any word of these bytes does.
+bool points_outside(std::string_view bytes, CUdevice device) {
+  constexpr CUdeviceptr kLowestAddress = CUdeviceptr{1} << 24;
+  for (CUdeviceptr word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
+    std::memcpy(&word, bytes.data(), sizeof word);
+    if (word >= kLowestAddress && is_outside(word, device)) return true;
+  }
+  return false;
+}
+
+// All arguments in one buffer, which is the driver's other way to take them.
+std::string_view packed_arguments(void** extra) {
+  const char* buffer = nullptr;
+  size_t size = 0;
+  for (; extra != nullptr && extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<const char*>(extra[1]);
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) size = *static_cast<const size_t*>(extra[1]);
+  }
+  return buffer != nullptr ? std::string_view(buffer, size) : std::string_view();
+}
+
 }  // namespace
 
 void check_driver(CUresult result, std::string_view doing) {
-  if (result == CUDA_SUCCESS) return;
-  const char* name = nullptr;
-  KERF_DRIVER(cuGetErrorName, result, &name);
-  throw Error(formatted("{} failed with {}", doing, name != nullptr ? name : std::to_string(result)));
+  if (result != CUDA_SUCCESS) throw Error(formatted("{} failed with {}", doing, driver_error(result)));
 }
 
 // The _ptsz forms' parameter structs have the same members as the plain ones.
@@ -126,16 +144,12 @@ void relaunch(const Launch& launch) {
 }
 
 bool reaches_outside(const Launch& launch) {
-  constexpr CUdeviceptr kLowestAddress = CUdeviceptr{1} << 24;
   CUdevice device = 0;
-  if (launch.arguments == nullptr || KERF_DRIVER(cuCtxGetDevice, &device) != CUDA_SUCCESS) return false;
+  if (KERF_DRIVER(cuCtxGetDevice, &device) != CUDA_SUCCESS) return false;
+  if (launch.arguments == nullptr) return points_outside(packed_arguments(launch.extra), device);
   CUfunction function = function_of(launch);
   for (size_t i = 0; const std::optional<size_t> size = argument_size(function, i); ++i) {
-    for (size_t offset = 0; offset + sizeof(CUdeviceptr) <= *size; offset += sizeof(CUdeviceptr)) {
-      CUdeviceptr word = 0;
-      std::memcpy(&word, static_cast<const char*>(launch.arguments[i]) + offset, sizeof word);
-      if (word >= kLowestAddress && points_outside(word, device)) return true;
-    }
+    if (points_outside({static_cast<const char*>(launch.arguments[i]), *size}, device)) return true;
   }
   return false;
 }

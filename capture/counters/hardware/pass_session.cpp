@@ -27,17 +27,8 @@ void call_combiner(NVPA_Status (*function)(Parameters*), Parameters& parameters)
 
 }  // namespace
 
-system::Library cupti_companion(const Cupti& cupti, const std::string& name) {
-  const std::string path = cupti.path();
-  system::Library beside(path.substr(0, path.rfind('/') + 1) + name);
-  if (beside) return beside;
-  system::Library anywhere(name);
-  if (!anywhere) throw Error(name + " is not beside " + path + ": install the whole of CUPTI");
-  return anywhere;
-}
-
 PassSession::PassSession(const Cupti& cupti, CUcontext context, const CounterPlan& plan)
-    : cupti_(cupti), context_(context), plan_(plan), host_library_(cupti_companion(cupti, "libnvperf_host.so")) {
+    : cupti_(cupti), context_(context), plan_(plan), host_library_(cupti.companion("libnvperf_host.so")) {
   // One place to spare, so that a stray launch shows.
   image_ = RangeProfiler(cupti, context, plan).empty_image(plan.names(), kBatchLaunches + 1);
   KERF_PARAMETERS(CUpti_Profiler_CounterDataImage_CalculateScratchBufferSize_Params, size);

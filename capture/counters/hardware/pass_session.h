@@ -53,7 +53,4 @@ class PassSession {
   std::vector<CounterImage*> batch_;
 };
 
-// A library that ships beside the CUPTI in use. Throws Error when it is missing.
-system::Library cupti_companion(const Cupti& cupti, const std::string& name);
-
 }  // namespace kerf::capture

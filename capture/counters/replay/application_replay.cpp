@@ -34,7 +34,7 @@ class ApplicationReplay final : public Strategy {
       : at_(workplace), name_(claim_name(workplace.request, workplace.instruments.device())) {
     if (!first_run()) return;
     at_.instruments.check_access();
-    if (system::append_to(at_.request.runs_path(), formatted("{}\n", at_.instruments.passes())) != 0) {
+    if (system::append_to(at_.request.runs_path(), 0, formatted("{}\n", at_.instruments.passes())) != 0) {
       throw Error("cannot write to " + at_.request.runs_path());
     }
   }

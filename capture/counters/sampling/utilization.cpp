@@ -54,6 +54,7 @@ class Sampler {
   const Cupti& cupti_;
   uint32_t device_;
   int64_t interval_ns_;
+  int64_t read_ns_ = system::now_ns();
   MetricCatalog catalog_;
   std::vector<Metric> series_;
   std::vector<std::string> names_;
@@ -148,7 +149,7 @@ void Sampler::read() {
     }
   }
   first_ &= info.numCompletedSamples == 0;
-  if (session_.is_tracing()) record(samples);
+  if (session_.process().gate().was_open_since(std::exchange(read_ns_, system::now_ns()))) record(samples);
 }
 
 void Sampler::record(const std::vector<std::vector<Sample>>& samples) {

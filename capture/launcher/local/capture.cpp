@@ -8,6 +8,7 @@
 #include "capture/launcher/local/counter_setup.h"
 #include "capture/launcher/local/injection.h"
 #include "capture/launcher/local/local.h"
+#include "capture/launcher/series.h"
 #include "capture/system/host.h"
 #include "format/cli/terminal.h"
 #include "format/error.h"
@@ -71,10 +72,10 @@ int capture_run(const Options& options, const Wishes& wishes, Settings settings,
   const CounterSetup counters(wishes, settings);
   const NewReport report = create_report(run.path, options.force);
   settings.output = std::filesystem::absolute(report.path).string();
-  if (options.delay_s > 0) settings.start_unix_ns = system::unix_now_ns() + static_cast<int64_t>(options.delay_s * 1e9);
   if (run.number != 0) settings.describe("run", std::to_string(run.number));
   if (!run.side.empty()) settings.describe("side", run.side);
   Bracket bracket(report, settings, run.command, wishes);
+  settings.output_mark = system::mark_of(report.path);
   const uintmax_t size_before = std::filesystem::file_size(report.path);
   if (options.start_paused) {
     print_message(kTool,
@@ -84,9 +85,17 @@ int capture_run(const Options& options, const Wishes& wishes, Settings settings,
 
   const Control& control = injection.control();
   ClockLog clocks(control);
-  const int interrupted = counters.make_early_runs(
-      settings, [&run](const Settings& early) { return Injection().run({.command = run.command}, early); });
-  const int status = interrupted != 0 ? interrupted : injection.run({.command = run.command}, settings);
+  const auto start = [&](Injection& way, Settings its_settings) {
+    if (options.delay_s > 0) {
+      its_settings.start_unix_ns = system::unix_now_ns() + static_cast<int64_t>(options.delay_s * 1e9);
+    }
+    return way.run({.command = run.command}, std::move(its_settings));
+  };
+  const int interrupted = counters.make_early_runs(settings, [&start](const Settings& early) {
+    Injection apart;
+    return start(apart, early);
+  });
+  const int status = interrupted != 0 ? interrupted : start(injection, settings);
 
   if (interrupted != 0) {
     bracket.diagnose(Severity::loss, "interrupted", "the capture was interrupted before the run that is recorded");

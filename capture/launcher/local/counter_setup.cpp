@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <random>
 #include <set>
 #include <sstream>
 
 #include "capture/counters/plan/metric_catalog.h"
 #include "capture/counters/plan/selection.h"
+#include "capture/cupti/search.h"
 #include "capture/launcher/options.h"
 #include "capture/system/child.h"
 #include "capture/system/host.h"
@@ -61,9 +61,7 @@ void write_file(const std::string& path, const std::vector<std::string>& lines) 
 }
 
 std::string find_nvdisasm(const std::string& cupti) {
-  std::vector<fs::path> folders;
-  std::istringstream path(system::variable("PATH").value_or(""));
-  for (std::string folder; std::getline(path, folder, ':');) folders.emplace_back(folder);
+  std::vector<fs::path> folders = folders_in("PATH");
   for (fs::path above = fs::path(cupti).parent_path(); above.has_relative_path(); above = above.parent_path()) {
     folders.push_back(above / "bin");
   }
@@ -129,13 +127,8 @@ std::string metric_listing(const std::string& cupti_path, std::string chip) {
 
 CounterSetup::CounterSetup(const Wishes& wishes, Settings& settings) {
   if (wishes.sections.empty() && wishes.metrics.empty()) return;
-  std::error_code error;
-  const fs::path folder = fs::absolute(system::variable("TMPDIR").value_or("/tmp")) /
-                          formatted("kerf-{}-{:08x}", system::process_id(), std::random_device()());
-  if (!fs::create_directory(folder, error)) throw Error("cannot make " + folder.string() + ": check TMPDIR");
-  fs::permissions(folder, fs::perms::owner_all, error);
   CounterRequest& request = settings.counters;
-  request.folder = folder_ = folder.string();
+  request.folder = folder_ = fs::absolute(system::make_private_folder()).string();
   request.source_level = std::ranges::any_of(wishes.sections, &Section::source);
   if (request.source_level) request.nvdisasm = find_nvdisasm(settings.cupti);
   request.progress = request.progress && is_terminal(stderr);
@@ -160,6 +153,7 @@ int CounterSetup::make_early_runs(Settings& settings, const std::function<int(co
                                           : formatted("run {} of {}", request.run + 1, request.last_run + 1));
     Settings early = settings;
     early.output = discarded;
+    early.output_mark = 0;
     write_file(discarded, {});
     run(early);
     fs::remove(discarded);

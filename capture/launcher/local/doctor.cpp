@@ -41,12 +41,6 @@ class Checklist {
   bool failed_ = false;
 };
 
-std::string driver_error(CUresult result) {
-  const char* name = nullptr;
-  KERF_DRIVER(cuGetErrorName, result, &name);
-  return name != nullptr ? name : formatted("error {}", static_cast<int>(result));
-}
-
 void check_library(Checklist& list) try {
   const system::Library library(injected_library());
   if (library) return list.ok("Kerf", library.path());
@@ -118,6 +112,10 @@ int check_gpus(Checklist& list, const Cupti* cupti) {
 
 // Asks which counters are free, which needs the same permission as reading them, and changes nothing.
 void check_counters(Checklist& list, const Cupti& cupti) {
+  if (!cupti.has_counters()) {
+    return list.limit("Counters", "they need CUPTI 12.6 or later; tracing works without",
+                      "install a newer CUPTI, and name it with --cupti");
+  }
   CUdevice device = 0;
   CUcontext context = nullptr;
   KERF_DRIVER(cuDeviceGet, &device, 0);

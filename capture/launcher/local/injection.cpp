@@ -4,6 +4,7 @@
 
 #include "capture/cupti/cupti.h"
 #include "capture/cupti/search.h"
+#include "capture/launcher/series.h"
 #include "capture/system/host.h"
 #include "format/cli/terminal.h"
 #include "format/error.h"
@@ -46,6 +47,7 @@ int Injection::run(system::ChildSetup program, Settings settings) {
   if (encoded.size() > kMaxVariableBytes) throw Error("the options are too long to hand to the program: give fewer");
   program.variables.insert(program.variables.end(),
                            {{kCudaVariable, library_}, {kNvtxVariable, library_}, {kSettingsVariable, encoded}});
+  renew_input();
   system::Child child(program);
   system::Interrupts::forward_to(child.id());
   const int status = child.wait();

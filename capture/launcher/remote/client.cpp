@@ -5,6 +5,7 @@
 #include "capture/launcher/closing.h"
 #include "capture/launcher/remote/frames.h"
 #include "capture/launcher/remote/remote.h"
+#include "capture/launcher/series.h"
 #include "capture/system/child.h"
 #include "capture/system/host.h"
 #include "format/cli/terminal.h"
@@ -103,6 +104,7 @@ class Client {
 Client::Client(const Options& options, LocalCopy* copy) : options_(options), copy_(copy) {
   system::Pipe there;
   system::Pipe back;
+  renew_input();
   ssh_.emplace(system::ChildSetup{
       .command = ssh_command(options), .input = &there.reading, .output = &back.writing, .deaf_to_interrupts = true});
   to_server_ = std::move(there.writing);

@@ -55,13 +55,19 @@ int Server::run() {
   while (!launcher_->poll()) relay(kPollNs);
   for (const int64_t deadline_ns = system::now_ns() + kLastWordsNs; relay(0) && system::now_ns() < deadline_ns;) {
   }
+  const bool may_grow = launcher_->has_survivors();
   while (send_report()) {
+  }
+  if (may_grow) {
+    send(FrameKind::errors,
+         "kerf-capture: warning: processes of the program are still running there. What they record goes only into " +
+             report_path_ + ", which stays on that machine\n");
   }
   send(FrameKind::status, std::string(1, static_cast<char>(launcher_->wait())));
   std::optional<Frame> answer = await_frame();
   while (answer && answer->kind != FrameKind::received) answer = await_frame();
   std::error_code ignored;
-  if (answer) std::filesystem::remove(report_path_, ignored);
+  if (answer && !may_grow) std::filesystem::remove(report_path_, ignored);
   std::filesystem::remove(folder, ignored);
   return 0;
 }

@@ -1,10 +1,12 @@
 #include "capture/system/linux/endings.h"
 
+#include <alloca.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstdarg>
 #include <cstdlib>
 #include <cstring>
 
@@ -13,8 +15,8 @@
 namespace kerf::capture::system {
 namespace {
 
-constexpr int kFaults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
-constexpr int kRequests[] = {SIGABRT, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGPIPE};
+constexpr int kFaults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+constexpr int kRequests[] = {SIGABRT, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGPIPE, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
 
 pid_t owner = 0;
 void (*on_ending)(Ending) = nullptr;
@@ -37,7 +39,7 @@ bool has_handler(int signal, void (*handler)(int)) {
 }
 
 void on_signal(int signal) {
-  // A handler that the program installed later may call the one it replaced, not expecting to die of it.
+  // A handler that was installed past set_action() may call the one it replaced, not expecting to die of it.
   if (is_request(signal) && !has_handler(signal, on_signal)) return;
   announce(Ending::abrupt);
   std::signal(signal, SIG_DFL);
@@ -50,6 +52,25 @@ void catch_if_fatal(int signal) {
   action.sa_handler = on_signal;
   action.sa_flags = SA_ONSTACK | SA_RESTART;
   sigaction(signal, &action, nullptr);
+}
+
+void catch_if_watched(int signal) {
+  if (is_request(signal) || std::ranges::find(kFaults, signal) != std::end(kFaults)) catch_if_fatal(signal);
+}
+
+// To the program, Kerf's handler is the default action: some programs go by whether there was a handler before theirs.
+int set_action(int signal, const struct sigaction* action, struct sigaction* earlier) {
+  const int result = sigaction(signal, action, earlier);
+  if (result != 0) return result;
+  if (earlier != nullptr && earlier->sa_handler == on_signal) *earlier = {};
+  if (action != nullptr) catch_if_watched(signal);
+  return 0;
+}
+
+sighandler_t set_handler(int signal, sighandler_t handler) {
+  const sighandler_t earlier = std::signal(signal, handler);
+  if (earlier != SIG_ERR) catch_if_watched(signal);
+  return earlier == on_signal ? SIG_DFL : earlier;
 }
 
 void exit_at_once(int status) {
@@ -85,6 +106,22 @@ int replace_program(const char* path, Arguments... arguments) {
   return result;
 }
 
+template <auto exec>
+int replace_program_by_list(const char* path, char* first, ...) {  // NOLINT(modernize-avoid-variadic-functions)
+  va_list words;
+  va_start(words, first);
+  size_t count = 1;
+  for (const char* word = first; word != nullptr; word = va_arg(words, char*)) ++count;
+  va_end(words);
+  // On the stack, since this may be the child of a vfork.
+  auto** list = static_cast<char**>(alloca(count * sizeof(char*)));
+  list[0] = first;
+  va_start(words, first);
+  for (size_t i = 1; i < count; ++i) list[i] = va_arg(words, char*);
+  va_end(words);
+  return replace_program<exec, char* const*>(path, list);
+}
+
 template <class Function>
 void* address_of(Function* function) {
   return reinterpret_cast<void*>(function);
@@ -105,6 +142,10 @@ void watch_endings(void (*ending)(Ending), void (*goes_on)()) {
                     {"quick_exit", address_of(exit_quickly)},
                     {"kill", address_of(send_signal)},
                     {"raise", address_of(raise_signal)},
+                    {"sigaction", address_of(set_action)},
+                    {"signal", address_of(set_handler)},
+                    {"execl", address_of(replace_program_by_list<execv>)},
+                    {"execlp", address_of(replace_program_by_list<execvp>)},
                     {"execv", address_of(replace_program<execv, Words>)},
                     {"execvp", address_of(replace_program<execvp, Words>)},
                     {"execve", address_of(replace_program<execve, Words, Words>)},

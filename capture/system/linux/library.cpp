@@ -16,6 +16,13 @@ std::string Library::path() const {
 
 void* Library::symbol(const char* name) const { return handle_ != nullptr ? dlsym(handle_, name) : nullptr; }
 
+void* symbol_seen_from(const void* code, const char* name) {
+  if (void* global = dlsym(RTLD_DEFAULT, name)) return global;
+  Dl_info object{};
+  void* handle = dladdr(code, &object) != 0 ? dlopen(object.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  return handle != nullptr ? dlsym(handle, name) : nullptr;
+}
+
 std::string loaded_library(std::string_view prefix) {
   struct Search {
     std::string_view prefix;

@@ -22,6 +22,9 @@ class Library {
   std::string error_;
 };
 
+// What the loader would give the object that holds `code` for this name; null if nothing.
+void* symbol_seen_from(const void* code, const char* name);
+
 // The path of a library in this process whose file name starts with `prefix`; empty if there is none.
 std::string loaded_library(std::string_view prefix);
 
