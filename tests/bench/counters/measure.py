@@ -34,6 +34,7 @@ def main():
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         harness.folders.build, harness.folders.work = args.build.resolve(), (args.keep or Path(scratch)).resolve()
+        harness.folders.work.mkdir(parents=True, exist_ok=True)
         plain, spread, replayed = measure(), *(measure("--set", "basic", "--replay", way) for way in ("none", "kernel"))
 
     def added(outcome, figure):
