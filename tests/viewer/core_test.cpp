@@ -6,6 +6,7 @@
 #include "viewer/core/settings.h"
 #include "viewer/core/syntax.h"
 #include "viewer/core/table_model.h"
+#include "viewer/core/wrap.h"
 
 #include "viewer/core/timeline/curve.h"
 #include "viewer/core/timeline/lane.h"
@@ -37,6 +38,16 @@ struct RandomLanes {
   TimeSpan bounds;
   std::vector<Lane> lanes;
 };
+
+TEST(Wrap, KeepsNumbersWholeAndLosesNothing) {
+  const auto within = [](std::string_view text, size_t width) {
+    return wrap(text, [width](std::string_view rest) { return std::min(rest.size(), width); });
+  };
+  EXPECT_EQ(within("about 50.0 GB/s", 9), "about\n50.0 GB/s");
+  EXPECT_EQ(within("all 4,190 times", 9), "all 4,190\ntimes");
+  EXPECT_EQ(within("a long_kernel_name", 9), "a\nlong_kern\nel_name");
+  EXPECT_EQ(within("no room", 0), "no room");
+}
 
 TEST(EventList, GivesBackWhatWasPutIn) {
   std::mt19937 random(4);

@@ -7,6 +7,7 @@
 #include "format/text/escape.h"
 #include "format/text/utf8.h"
 #include "viewer/core/syntax.h"
+#include "viewer/core/wrap.h"
 
 namespace kerf::view {
 namespace {
@@ -106,11 +107,11 @@ void label(std::string_view text, Tone tone, float width) {
 }
 
 void paragraph(std::string_view text, Tone tone, float width) {
-  const std::string shown = elide(printable(text), kMaxParagraphColumns);
+  const float room = width > 0 ? width : ImGui::GetContentRegionAvail().x;
+  const std::string shown = wrap(elide(printable(text), kMaxParagraphColumns),
+                                 [room](std::string_view rest) { return fitting(rest, room + 0.5F).first.size(); });
   ImGui::PushStyleColor(ImGuiCol_Text, palette().of(tone));
-  ImGui::PushTextWrapPos(width > 0 ? ImGui::GetCursorPosX() + width : 0);
   ImGui::TextUnformatted(shown.data(), shown.data() + shown.size());
-  ImGui::PopTextWrapPos();
   ImGui::PopStyleColor();
   note_shown(text);
 }
