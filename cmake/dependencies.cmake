@@ -1,5 +1,7 @@
 # The libraries that every part needs. A folder with needs of its own finds them itself.
 
+# As other packages ask for it. Otherwise their answer is cached, and a second configuration rebuilds everything.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt 11 CONFIG REQUIRED)
