@@ -35,6 +35,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         harness.folders.build, harness.folders.work = args.build.resolve(), (args.keep or Path(scratch)).resolve()
         harness.folders.work.mkdir(parents=True, exist_ok=True)
+        # Whichever ran first would pay for reading PyTorch's and the profiler's libraries from the disk.
+        harness.capture(harness.train_gpt("--steps", 1), "--set", "basic", "--launch-count", "1", timeout=300)
         plain, spread, replayed = measure(), *(measure("--set", "basic", "--replay", way) for way in ("none", "kernel"))
 
     def added(outcome, figure):

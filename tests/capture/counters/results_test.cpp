@@ -41,15 +41,17 @@ TEST(Cubin, FindsAFunctionByItsWholeName) {
 }
 
 TEST(Snapshot, PutsABufferBackAgainAndAgain) {
-  std::vector<uint8_t> buffer(5'000'000);
-  for (size_t i = 0; i < buffer.size(); ++i) buffer[i] = static_cast<uint8_t>(i % 820'000 * 7 / 5);
-  const std::vector<uint8_t> original = buffer;
-  Snapshot snapshot;
-  snapshot.take(buffer);
-  for (const size_t place : {0, 4'999'999}) {
-    ++buffer[place];
-    snapshot.restore(buffer);
-    EXPECT_TRUE(buffer == original);
+  for (const size_t size : {0, 1, 1 << 20, (1 << 20) + 1, 1 << 22, 5'000'003}) {
+    std::vector<uint8_t> buffer(size);
+    for (size_t i = 0; i < buffer.size(); ++i) buffer[i] = static_cast<uint8_t>(i % 820'000 * 7 / 5);
+    const std::vector<uint8_t> original = buffer;
+    Snapshot snapshot;
+    snapshot.take(buffer);
+    for (int round = 0; round < 2; ++round) {
+      for (uint8_t& byte : buffer) ++byte;
+      snapshot.restore(buffer);
+      EXPECT_TRUE(buffer == original) << size;
+    }
   }
 }
 
