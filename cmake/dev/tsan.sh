@@ -6,7 +6,7 @@ command_tsan() {
   KERF_CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=Tsan -DCMAKE_CXX_FLAGS=-fsanitize=thread -DCMAKE_CXX_FLAGS_TSAN=-g1 \
     -DCMAKE_CXX_COMPILER_LAUNCHER= -DKERF_WERROR=OFF -DCMAKE_PROJECT_INCLUDE=$root/cmake/precompile.cmake" configure
   local targets=(kerf-analyze kerf-diff kerf-view)
-  if grep -q '^build capture_test:' "$build/build.ninja"; then targets+=(capture_test); fi
+  if grep -q '^build capture_test:' "$build/build.ninja"; then targets+=(capture_test counters_test); fi
   command_build "${targets[@]}"
 
   # Reports go to files, since the tests keep what their programs print to themselves.
@@ -22,6 +22,7 @@ command_tsan() {
     # The launcher has no search path of its own, but the tests give it this folder.
     ln -sf "$(g++ -print-file-name=libtsan.so.2)" "$build/tests/fake/"
     "$build/tests/bin/capture_test" --gtest_brief=1 --gtest_filter='Trace.*:Parts.*:Buffers.*' || status=1
+    "$build/tests/bin/counters_test" --gtest_brief=1 --gtest_filter='Snapshot.*' || status=1
   fi
   if cat "$build"/races/race.* >&2 2>/dev/null; then die "ThreadSanitizer found the faults above"; fi
   [ "$status" -eq 0 ] || die "a command failed under ThreadSanitizer"
