@@ -144,7 +144,9 @@ class TraceImport {
 
     std::optional<int64_t> start_ns = parse_scaled(event.start_us, 3);
     std::optional<int64_t> duration_ns = phase == 'X' ? parse_scaled(event.duration_us, 3) : 0;
-    if (start_ns && !plausible_times(*start_ns, 0)) start_ns.reset();
+    // Kerf's export counts from its origin, so that a time may be twice as far from 0 as one in a report.
+    const int64_t origin_ns = header_.from_kerf ? header_.base_ns.value_or(0) : 0;
+    if (start_ns && (*start_ns < -kMaxTimeNs - origin_ns || *start_ns > kMaxTimeNs - origin_ns)) start_ns.reset();
     // CUPTI gives zeros for work that it could not time.
     if (start_ns == 0 && duration_ns == 0 && !header_.from_kerf) start_ns.reset();
     const bool on_gpu = category == Category::kernel || category == Category::copy || category == Category::memset;

@@ -106,6 +106,15 @@ TEST(ChromeExport, ImportsAgainToTheNanosecond) {
 }
 
 // Perfetto's rules: slices on one thread nest, and an arrow's ends lie in slices.
+TEST(ChromeExport, KeepsEventsAtBothEndsOfTime) {
+  ReportBuilder builder;
+  const ThreadId thread = builder.thread({builder.recording({.uid = 1, .producer = "kerf", .ended = true}), 40});
+  const auto site = builder.site(RangeSite{.name = builder.string("far"), .thread = thread});
+  for (const int64_t start_ns : {-kMaxTimeNs, int64_t{1}, kMaxTimeNs}) builder.add(site, start_ns, kMaxDurationNs);
+  const Report report = builder.finish();
+  EXPECT_EQ(contents(open_report(exported(Scratch(), report, "out.json"))), contents(report));
+}
+
 TEST(ChromeExport, SlicesNestAndArrowsJoinThem) {
   const Scratch scratch;
   const Json trace = Json::parse(read_file(exported(scratch, tangled_report(7), "out.json")));
