@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyze/filter/marks.h"
+#include "analyze/freed_memory.h"
 #include "analyze/rules/advice.h"
 #include "analyze/rules/kernel/kernel_rules.h"
 #include "analyze/rules/rule.h"
@@ -11,6 +12,7 @@
 namespace kerf {
 namespace {
 
+constexpr size_t kManyEvents = 500'000;
 constexpr size_t kListedGaps = 10;
 
 void add_kernel_details(const KernelDescriber& describer, Analysis& analysis) {
@@ -48,6 +50,7 @@ Analysis analyze(const Report& report, const Attribution& attribution, const Pro
   Analysis analysis = {summarize(report), time_origin_ns(report)};
   analysis.all_work = !has_diagnostic(report.diagnostics, kFilteredRangesCode) &&
                       !has_diagnostic(report.diagnostics, kFilteredWorkCode);
+  if (report.event_count() >= kManyEvents) return_freed_memory();
   reach(0.2);
   analysis.time_split = split_time(report);
   analysis.launch_latency = measure_launch_latency(report, attribution);

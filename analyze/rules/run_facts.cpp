@@ -72,7 +72,7 @@ void RunFacts::add_work() {
     ProcessFacts& process = processes[stream.recording.index];
     if (!process.recording.valid()) {
       process = {stream.recording, stream.device, work.start_ns};
-      ++working_processes;
+      if (++working_processes == 1) process.not_idle.reserve(report.kernels.size() + report.copies.size());
     }
     if (gap && trusts(*gap, work)) {
       const int64_t gap_ns = gap->span.duration_ns();

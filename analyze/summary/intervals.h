@@ -47,6 +47,8 @@ class PackedIntervals {
     int64_t end_ns_;
   };
 
+  // Growing would hold two copies for a moment; room that stays unused is never touched.
+  void reserve(size_t pieces) { bytes_.reserve(6 * pieces); }
   void add(TimeSpan interval);
   // The part of `window` that the union covers. Takes a binary search.
   int64_t covered_ns(TimeSpan window) const { return covered_before(window.end_ns) - covered_before(window.start_ns); }

@@ -5,25 +5,11 @@
 #include <mutex>
 #include <thread>
 
+#include "analyze/freed_memory.h"
 #include "format/convert/open.h"
 #include "format/text/utf8.h"
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 namespace kerf::view {
-
-namespace {
-
-// glibc keeps most of what one stage of loading frees, and the next stage's large blocks would come on top.
-void return_freed_memory() {
-#ifdef __GLIBC__
-  malloc_trim(0);
-#endif
-}
-
-}  // namespace
 
 struct OpenFile::Load {
   std::atomic<bool> cancelled = false;
