@@ -4,6 +4,7 @@
 
 #include "analyze/filter/marks.h"
 #include "analyze/freed_memory.h"
+#include "analyze/in_background.h"
 #include "analyze/rules/advice.h"
 #include "analyze/rules/kernel/kernel_rules.h"
 #include "analyze/rules/rule.h"
@@ -47,25 +48,30 @@ Analysis analyze(const Report& report, const Attribution& attribution, const Pro
   const auto reach = [&progress](double share) {
     if (progress && !progress(share)) throw Cancelled();
   };
-  Analysis analysis = {summarize(report), time_origin_ns(report)};
+  const bool large = report.event_count() >= kManyEvents;
+  auto summary = in_background(large, [&report] { return summarize(report); });
+  Analysis analysis = {{}, time_origin_ns(report)};
   analysis.all_work = !has_diagnostic(report.diagnostics, kFilteredRangesCode) &&
                       !has_diagnostic(report.diagnostics, kFilteredWorkCode);
-  if (report.event_count() >= kManyEvents) return_freed_memory();
-  reach(0.2);
   analysis.time_split = split_time(report);
+  reach(0.1);
   analysis.launch_latency = measure_launch_latency(report, attribution);
   // Work that was filtered out may have kept the device busy.
   for (LaunchLatency& latency : analysis.launch_latency) {
     if (!analysis.all_work) latency.when_idle.reset();
   }
-  reach(0.4);
+  reach(0.2);
   analysis.ranges = summarize_ranges(report, attribution);
   analysis.steps = find_steps(report, attribution, analysis.ranges);
-  analysis.steady_split = split_steady_time(report, analysis.steps);
+  static_cast<Summary&>(analysis) = summary.get();
+  if (large) return_freed_memory();
+  reach(0.4);
+  auto steady_split = in_background(large, [&] { return split_steady_time(report, analysis.steps); });
   analysis.memory = track_memory(report);
-  reach(0.6);
   if (analysis.all_work)
     analysis.gaps = longest_gaps(report, attribution, analysis.ranges, analysis.steps, kListedGaps);
+  analysis.steady_split = steady_split.get();
+  reach(0.5);
   analysis.findings = run_findings(RunFacts(report, attribution, analysis));
   reach(0.9);
   add_kernel_details(KernelDescriber(report), analysis);

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "analyze/batch/background_summarizer.h"
 #include "format/convert/open.h"
 #include "format/text/formatted.h"
 #include "format/text/utf8.h"
@@ -95,17 +96,19 @@ std::optional<Report> read_files(Job& job, ReportBuilder builder, const Progress
 
 // Memory stays bounded as long as events come roughly in order of time. When they do not, the caller starts again.
 std::optional<Analysis> try_streaming(Job& job, const Progress& progress) try {
-  Summarizer summarizer(job.streams_bounded ? StreamingUnion::bounded() : StreamingUnion());
+  BackgroundSummarizer summarizer(job.streams_bounded ? StreamingUnion::bounded() : StreamingUnion());
   std::vector<KernelProfile> profiles;
-  ReportBuilder builder([&](const Report& batch) {
-    summarizer.add(batch);
-    if (!summarizer.exact()) throw Cancelled();
+  const auto drain = [&](const Report& batch) {
+    if (!summarizer.add(batch)) throw Cancelled();
     profiles.insert(profiles.end(), batch.profiles.begin(), batch.profiles.end());
-  });
+  };
+  ReportBuilder builder(drain, BackgroundSummarizer::kBatchEvents);
   const auto report =
       read_files(job, std::move(builder), [&](double share) { return progress(share / kReadingShare); });
   if (!report) return std::nullopt;
-  return analyze_summary(summarizer.finish(*report), *report, profiles);
+  std::optional<Summary> summary = summarizer.finish(*report);
+  if (!summary) throw Cancelled();
+  return analyze_summary(std::move(*summary), *report, profiles);
 } catch (const Cancelled&) {
   job.streams_bounded = false;
   return std::nullopt;

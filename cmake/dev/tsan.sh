@@ -5,7 +5,7 @@ command_tsan() {
   local build=$build/tsan status=0
   KERF_CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=Tsan -DCMAKE_CXX_FLAGS=-fsanitize=thread -DCMAKE_CXX_FLAGS_TSAN=-g1 \
     -DCMAKE_CXX_COMPILER_LAUNCHER= -DKERF_WERROR=OFF -DCMAKE_PROJECT_INCLUDE=$root/cmake/precompile.cmake" configure
-  local targets=(kerf-analyze kerf-diff kerf-view)
+  local targets=(kerf-analyze kerf-diff kerf-view kerf-synthetic)
   if grep -q '^build capture_test:' "$build/build.ninja"; then targets+=(capture_test counters_test); fi
   command_build "${targets[@]}"
 
@@ -15,6 +15,9 @@ command_tsan() {
   export TSAN_OPTIONS="log_path=$build/races/race suppressions=$root/tests/tsan.supp"
   cd "$root/testdata" || exit
   "$build/bin/kerf-analyze" --quiet --jobs 4 --format json runs/kernels kernels-*.kerf gpt-after.kerf >/dev/null || status=1
+  "$build/tests/bin/kerf-synthetic" -o "$build/races/large.kerf" --events 1000000
+  "$build/bin/kerf-analyze" --quiet --summary "$build/races/large.kerf" >/dev/null || status=1
+  "$build/bin/kerf-analyze" --quiet "$build/races/large.kerf" >/dev/null || status=1
   "$build/bin/kerf-diff" --base runs/kernels/run-0[1-3].kerf --new runs/kernels/run-0[4-6].kerf >/dev/null || status=1
   "$build/bin/kerf-view" --page compare --baseline kernels-before.kerf --screenshot "$build/races/view.png" \
     kernels-after.kerf gpt-after.kerf || status=1

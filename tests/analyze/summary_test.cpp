@@ -4,6 +4,8 @@
 #include <numeric>
 #include <random>
 
+#include "analyze/batch/background_summarizer.h"
+#include "analyze/render/render.h"
 #include "analyze/summary/nearly_sorted.h"
 #include "tests/analyze/program.h"
 
@@ -144,6 +146,80 @@ TEST(Summary, StreamingGivesWhatLoadingDoes) {
       EXPECT_EQ(streamed.kernels.find(kernel.name)->durations, kernel.durations);
     }
   }
+}
+
+std::optional<Summary> summarize_in_background(const std::function<void(ReportBuilder&)>& fill, StreamingUnion busy) {
+  BackgroundSummarizer summarizer(std::move(busy));
+  bool exact = true;
+  ReportBuilder builder([&](const Report& batch) { exact = summarizer.add(batch); }, 17);
+  fill(builder);
+  std::optional<Summary> summary = summarizer.finish(builder.finish());
+  EXPECT_TRUE(exact || !summary);
+  return summary;
+}
+
+TEST(Summary, InTheBackgroundIsTheSame) {
+  for (uint32_t seed = 0; seed < 12; ++seed) {
+    const Report report = random_program(seed);
+    const auto json = [&](Summary summary) {
+      Batch batch;
+      batch.reports.push_back({"run.kerf", {}, analyze_summary(std::move(summary), report, {})});
+      return render_json(batch);
+    };
+    const auto fill = [&](ReportBuilder& builder) { builder.append(report); };
+    EXPECT_EQ(json(summarize_in_background(fill, StreamingUnion()).value()), json(summarize(report))) << seed;
+  }
+}
+
+TEST(Summary, InTheBackgroundFollowsNewKernelsStreamsAndThreads) {
+  const auto fill = [](ReportBuilder& builder) {
+    Program program(builder);
+    for (uint32_t i = 1; i <= 100; ++i) {
+      program.stream = program.thread = i;
+      program.launch("kernel" + std::to_string(i), i * kUs);
+      program.call("call" + std::to_string(i), kMs);
+    }
+  };
+  const Summary summary = summarize_in_background(fill, StreamingUnion()).value();
+  ASSERT_EQ(summary.kernels.rows.size(), 100);
+  for (uint32_t i = 1; i <= 100; ++i) EXPECT_EQ(summary.kernels.find("kernel" + std::to_string(i))->total_ns, i * kUs);
+  EXPECT_EQ(summary.calls.size(), 101);
+  EXPECT_EQ(summary.totals.gpu_busy_ns, 5050 * kUs);
+}
+
+TEST(Summary, InTheBackgroundGivesNothingAfterWorkThatCameTooLate) {
+  for (const int launches_after : {0, 100}) {
+    for (const bool late : {false, true}) {
+      const auto fill = [&](ReportBuilder& builder) {
+        Program program(builder);
+        repeat(200, [&] { program.launch("early", kUs); });
+        if (late) program.now_ns = 0;
+        program.stream = 2;
+        repeat(1 + launches_after, [&] { program.launch("last", kUs); });
+      };
+      EXPECT_EQ(summarize_in_background(fill, StreamingUnion(4, 4)).has_value(), !late) << launches_after;
+    }
+  }
+}
+
+TEST(Summary, ReportsLargeEnoughForASecondThreadHaveTheirKnownTotals) {
+  constexpr int kSteps = 30;
+  constexpr int kLaunches = 10'000;
+  const Report report = record([](Program& program) {
+    repeat(kSteps, [&] { program.range("step", [&] { repeat(kLaunches, [&] { program.launch("k", kUs); }); }); });
+  });
+  BackgroundSummarizer summarizer(StreamingUnion::bounded());
+  ReportBuilder builder([&](const Report& batch) { EXPECT_TRUE(summarizer.add(batch)); },
+                        BackgroundSummarizer::kBatchEvents);
+  builder.append(report);
+  const Analysis analysis = analyze(report);
+  for (const Totals& totals : {summarizer.finish(builder.finish()).value().totals, analysis.totals}) {
+    EXPECT_EQ(totals.kernel_launches, kSteps * kLaunches);
+    EXPECT_EQ(totals.gpu_busy_ns, kUs * kSteps * kLaunches);
+  }
+  ASSERT_EQ(analysis.steady_split.size(), 1);
+  const auto steady_steps = static_cast<int64_t>(kSteps - analysis.steps.at(0).warm_up_count);
+  EXPECT_EQ(analysis.steady_split[0].busy_ns, kUs * steady_steps * kLaunches);
 }
 
 }  // namespace
