@@ -44,18 +44,31 @@ class PlaneReader {
       throw Error("a column has a wrong size");
   }
 
-  const std::array<Unsigned, kBlock>& block(size_t first, size_t size) {
-    values_.fill(0);
+  // What lies past the column's last number means nothing.
+  const std::array<Unsigned, kBlock>& block(size_t first) {
     for (size_t offset = first, shift = 0; offset < planes_.size(); offset += count_, shift += 8) {
-      // A copy of fixed size and its own type lets the compiler vectorize the loop.
-      std::array<unsigned char, kBlock> bytes{};
-      std::copy_n(reinterpret_cast<const unsigned char*>(planes_.data()) + offset, size, bytes.data());
-      for (size_t i = 0; i < kBlock; ++i) values_[i] |= Unsigned{bytes[i]} << shift;
+      const std::string_view bytes = planes_.substr(offset, kBlock);
+      if (bytes.size() == kBlock) {
+        add_plane(bytes.data(), shift, values_.data());
+      } else {
+        std::array<char, kBlock> padded{};
+        std::ranges::copy(bytes, padded.begin());
+        add_plane(padded.data(), shift, values_.data());
+      }
     }
     return values_;
   }
 
  private:
+  // A fixed length and pointers that cannot overlap let the compiler vectorize these loops.
+  static void add_plane(const char* __restrict bytes, size_t shift, Unsigned* __restrict values) {
+    if (shift == 0) {
+      for (size_t i = 0; i < kBlock; ++i) values[i] = static_cast<unsigned char>(bytes[i]);
+    } else {
+      for (size_t i = 0; i < kBlock; ++i) values[i] |= Unsigned{static_cast<unsigned char>(bytes[i])} << shift;
+    }
+  }
+
   std::string_view planes_;
   size_t count_;
   std::array<Unsigned, kBlock> values_{};
@@ -93,10 +106,10 @@ void unpack_columns(const Columns<std::string_view>& columns, size_t site_count,
   uint32_t correlation = columns.base_correlation;
   for (size_t first = 0; first < count; first += kBlock) {
     const size_t size = std::min(kBlock, count - first);
-    const auto& sites = site_planes.block(first, size);
-    const auto& gaps = gap_planes.block(first, size);
-    const auto& durations = duration_planes.block(first, size);
-    const auto& correlations = correlation_planes.block(first, size);
+    const auto& sites = site_planes.block(first);
+    const auto& gaps = gap_planes.block(first);
+    const auto& durations = duration_planes.block(first);
+    const auto& correlations = correlation_planes.block(first);
     for (size_t i = 0; i < size; ++i) {
       const uint64_t start = end + unzigzag(gaps[i]);
       const auto start_ns = static_cast<int64_t>(start);
