@@ -49,6 +49,7 @@ class PlaneReader {
     for (size_t offset = first, shift = 0; offset < planes_.size(); offset += count_, shift += 8) {
       const std::string_view bytes = planes_.substr(offset, kBlock);
       if (bytes.size() == kBlock) {
+        // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it reads kBlock bytes
         add_plane(bytes.data(), shift, values_.data());
       } else {
         std::array<char, kBlock> padded{};
