@@ -28,4 +28,5 @@ dependencies:
   - sel(linux): binutils
   - sel(linux): sysroot_linux-64=2.28
   - sel(linux): zstd-static=1.5.7
+  - sel(linux): zlib-ng=2.3
   - sel(linux): libgl-devel

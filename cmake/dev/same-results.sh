@@ -50,6 +50,8 @@ check_awkward_paths() {
     [ -s "$folder/après 变.$kind" ] || die "$label: kerf-convert did not write the file that was named"
   done
   expect_same 0 kerf-diff --format json "$folder/до правки.kerf" "$folder/après 变.json"
+  gzip -c native.json >"$folder/après 变.json.gz"
+  expect_same 0 kerf-analyze --format json "$folder/après 变.json.gz"
   "${runner[@]}" kerf-convert --force "$folder/après 变.json" -o "$folder/après 变.kerf" 2>"$scratch/log" ||
     die "$label: kerf-convert --force failed: $(cat "$scratch/log")"
   expect_same 0 kerf-analyze --format json "$folder/après 变.kerf"

@@ -1,7 +1,5 @@
 #include "format/convert/import/source.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -10,6 +8,7 @@
 #include <utility>
 
 #include "format/container/chunk_header.h"
+#include "format/convert/import/zlib_api.h"
 #include "format/text/formatted.h"
 #include "format/text/utf8.h"
 
@@ -31,27 +30,27 @@ std::string_view read_at(std::ifstream& stream, uint64_t offset, std::string& bl
 
 struct Source::Inflater {
   Inflater() {
-    if (inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
+    if (zlib::begin(stream) != Z_OK) throw std::bad_alloc();
   }
   Inflater(const Inflater&) = delete;
   Inflater& operator=(const Inflater&) = delete;
-  ~Inflater() { inflateEnd(&stream); }
+  ~Inflater() { zlib::end(stream); }
 
   size_t read(InputFile& file, std::span<char> buffer, Ending& ending) {
-    stream.next_out = reinterpret_cast<Bytef*>(buffer.data());
-    stream.avail_out = static_cast<uInt>(buffer.size());
+    stream.next_out = reinterpret_cast<uint8_t*>(buffer.data());
+    stream.avail_out = static_cast<uint32_t>(buffer.size());
     while (stream.avail_out > 0 && !done) {
       if (stream.avail_in == 0) {
-        stream.next_in = reinterpret_cast<Bytef*>(packed.data());
-        stream.avail_in = static_cast<uInt>(file.read(packed));
+        stream.next_in = reinterpret_cast<uint8_t*>(packed.data());
+        stream.avail_in = static_cast<uint32_t>(file.read(packed));
         packed_bytes += stream.avail_in;
       }
       // Gzip files may be joined end to end, and may be padded.
       if (between_members && (stream.avail_in == 0 || static_cast<char>(*stream.next_in) != kGzipMagic[0])) break;
-      const int status = inflate(&stream, Z_NO_FLUSH);
+      const int status = zlib::unpack(stream);
       between_members = status == Z_STREAM_END;
       if (between_members) {
-        inflateReset(&stream);
+        zlib::reset(stream);
       } else if (status != Z_OK) {
         ending = status == Z_BUF_ERROR ? Ending::cut : Ending::damaged;
         done = true;
@@ -66,7 +65,7 @@ struct Source::Inflater {
     return buffer.size() - stream.avail_out;
   }
 
-  z_stream stream = {};
+  zlib::Stream stream = {};
   std::string packed = std::string(kBlockBytes, '\0');
   uint64_t packed_bytes = 0;
   uint64_t unpacked_bytes = 0;
@@ -143,7 +142,7 @@ std::string Source::tail() const {
   }
   InputFile file(path_);
   Source again(path_, file, [this](double) { return !progress_ || progress_(file_.share_read()); });
-  if (again.inflater_) inflateValidate(&again.inflater_->stream, 0);  // the main reading checks it
+  if (again.inflater_) zlib::skip_checksum(again.inflater_->stream);  // the main reading checks it
   std::string before;
   std::string last;
   while (true) {
