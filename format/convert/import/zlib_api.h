@@ -1,30 +1,28 @@
-// What gzip input needs of zlib, taken from zlib-ng where the build has it: that unpacks a trace three times as fast.
+// What gzip input needs of zlib, taken from the faster zlib-ng where the build has it.
 #pragma once
 
 #ifdef KERF_ZLIB_NG
 #include <zlib-ng.h>
+#define KERF_ZLIB(function) zng_##function
+#define KERF_ZLIB_STREAM zng_stream
 #else
 #include <zlib.h>
+#define KERF_ZLIB(function) function
+#define KERF_ZLIB_STREAM z_stream
 #endif
 
 namespace kerf::convert::zlib {
 
 constexpr int kGzipWindow = 16 + MAX_WBITS;
 
-#ifdef KERF_ZLIB_NG
-using Stream = zng_stream;
-inline int begin(Stream& stream) { return zng_inflateInit2(&stream, kGzipWindow); }
-inline int unpack(Stream& stream) { return zng_inflate(&stream, Z_NO_FLUSH); }
-inline void skip_checksum(Stream& stream) { zng_inflateValidate(&stream, 0); }
-inline void reset(Stream& stream) { zng_inflateReset(&stream); }
-inline void end(Stream& stream) { zng_inflateEnd(&stream); }
-#else
-using Stream = z_stream;
-inline int begin(Stream& stream) { return inflateInit2(&stream, kGzipWindow); }
-inline int unpack(Stream& stream) { return inflate(&stream, Z_NO_FLUSH); }
-inline void skip_checksum(Stream& stream) { inflateValidate(&stream, 0); }
-inline void reset(Stream& stream) { inflateReset(&stream); }
-inline void end(Stream& stream) { inflateEnd(&stream); }
-#endif
+using Stream = KERF_ZLIB_STREAM;
+inline int begin(Stream& stream) { return KERF_ZLIB(inflateInit2)(&stream, kGzipWindow); }
+inline int unpack(Stream& stream) { return KERF_ZLIB(inflate)(&stream, Z_NO_FLUSH); }
+inline void skip_checksum(Stream& stream) { KERF_ZLIB(inflateValidate)(&stream, 0); }
+inline void reset(Stream& stream) { KERF_ZLIB(inflateReset)(&stream); }
+inline void end(Stream& stream) { KERF_ZLIB(inflateEnd)(&stream); }
 
 }  // namespace kerf::convert::zlib
+
+#undef KERF_ZLIB
+#undef KERF_ZLIB_STREAM
