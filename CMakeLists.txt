@@ -9,6 +9,7 @@ option(KERF_WERROR "Treat compiler warnings as errors" OFF)
 include(cmake/targets.cmake)
 include(cmake/dependencies.cmake)
 
+add_subdirectory(support)
 add_subdirectory(format)
 add_subdirectory(analyze)
 add_subdirectory(diff)

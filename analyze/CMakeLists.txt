@@ -2,9 +2,7 @@ find_package(re2 CONFIG REQUIRED)
 
 include(sections/embed.cmake)
 
-# These two need no shared library, so the capture launcher may link them.
-kerf_library(kerf_document SOURCES document/*.cpp PUBLIC kerf_cli)
-kerf_embed(kerf_document page_css document/page.css)
+# It needs no shared library, so the capture launcher may link it.
 kerf_library(kerf_summary SOURCES summary/*.cpp PUBLIC kerf_format)
 
 kerf_library(kerf_analysis

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "analyze/filter/marks.h"
-#include "analyze/freed_memory.h"
-#include "analyze/in_background.h"
 #include "analyze/rules/advice.h"
 #include "analyze/rules/kernel/kernel_rules.h"
 #include "analyze/rules/rule.h"
 #include "analyze/timeline/overlap.h"
+#include "support/freed_memory.h"
+#include "support/in_background.h"
 
 namespace kerf {
 namespace {

@@ -2,14 +2,14 @@
 
 #include "analyze/batch/progress_line.h"
 #include "analyze/render/render.h"
-#include "format/cli/command_line.h"
-#include "format/cli/terminal.h"
 #include "format/convert/open.h"
-#include "format/output_file.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
-#include "format/text/utf8.h"
+#include "support/cli/command_line.h"
+#include "support/cli/terminal.h"
+#include "support/output_file.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

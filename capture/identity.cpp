@@ -4,7 +4,7 @@
 #include <random>
 
 #include "capture/system/host.h"
-#include "format/version.h"
+#include "support/version.h"
 
 namespace kerf::capture {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "format/version.h"
+#include "support/version.h"
 
 namespace kerf::capture {
 namespace {

@@ -1,10 +1,10 @@
 #include "diff/command.h"
 
-#include "format/cli/command_line.h"
-#include "format/cli/terminal.h"
-#include "format/output_file.h"
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
+#include "support/cli/command_line.h"
+#include "support/cli/terminal.h"
+#include "support/output_file.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

@@ -8,7 +8,7 @@
 #include "diff/account/kernels.h"
 #include "diff/account/totals.h"
 #include "diff/account/verdict.h"
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf {
 namespace {

@@ -1,6 +1,6 @@
 #include "diff/comparison.h"
 
-#include "format/text/units.h"
+#include "support/text/units.h"
 
 namespace kerf {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "analyze/document/document.h"
 #include "diff/wording.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
-#include "format/text/utf8.h"
+#include "support/document/document.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

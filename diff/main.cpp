@@ -1,7 +1,7 @@
 #include "diff/command.h"
-#include "format/cli/command_line.h"
 #include "format/convert/open.h"
-#include "format/text/utf8.h"
+#include "support/cli/command_line.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "format/codec/decode.h"
 #include "format/container/scanner.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf {
 namespace {

@@ -5,8 +5,8 @@
 #include <functional>
 #include <string_view>
 
-#include "format/input_file.h"
 #include "format/model/builder.h"
+#include "support/input_file.h"
 
 namespace kerf {
 

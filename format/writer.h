@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "format/model/report.h"
-#include "format/output_file.h"
+#include "support/output_file.h"
 
 namespace kerf {
 

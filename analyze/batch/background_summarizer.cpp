@@ -1,6 +1,6 @@
 #include "analyze/batch/background_summarizer.h"
 
-#include "analyze/in_background.h"
+#include "support/in_background.h"
 
 namespace kerf {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "analyze/batch/background_summarizer.h"
 #include "format/convert/open.h"
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

@@ -1,8 +1,8 @@
 #include "analyze/batch/progress_line.h"
 
-#include "format/cli/terminal.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/cli/terminal.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 

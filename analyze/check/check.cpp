@@ -5,8 +5,8 @@
 #include "analyze/check/rule_needs.h"
 #include "analyze/filter/pattern.h"
 #include "analyze/summary/failure.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 namespace {

@@ -5,7 +5,7 @@
 #include "analyze/check/rule_needs.h"
 #include "analyze/filter/pattern.h"
 #include "analyze/sections/toml_reader.h"
-#include "format/input_file.h"
+#include "support/input_file.h"
 
 namespace kerf {
 namespace {

@@ -8,10 +8,10 @@
 #include "analyze/summary/summary.h"
 #include "analyze/timeline/overlap.h"
 #include "analyze/timeline/steps.h"
-#include "format/cli/command_line.h"
-#include "format/error.h"
 #include "format/model/kernel_name.h"
-#include "format/text/escape.h"
+#include "support/cli/command_line.h"
+#include "support/error.h"
+#include "support/text/escape.h"
 
 namespace kerf {
 namespace {

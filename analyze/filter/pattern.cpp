@@ -7,9 +7,9 @@
 #include <optional>
 #include <utility>
 
-#include "format/error.h"
 #include "format/model/event_rows.h"
-#include "format/text/formatted.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
 
 namespace kerf {
 namespace {

@@ -8,8 +8,8 @@
 #include "analyze/kernel/derive/derive.h"
 #include "analyze/kernel/figures.h"
 #include "analyze/kernel/source/source_builder.h"
-#include "format/error.h"
 #include "format/model/report.h"
+#include "support/error.h"
 
 namespace kerf {
 namespace {

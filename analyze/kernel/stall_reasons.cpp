@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "analyze/kernel/counters.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 namespace {

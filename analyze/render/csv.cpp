@@ -3,8 +3,8 @@
 #include "analyze/render/fields.h"
 #include "analyze/render/labels.h"
 #include "analyze/render/render.h"
-#include "format/text/escape.h"
-#include "format/text/json_writer.h"
+#include "support/text/escape.h"
+#include "support/text/json_writer.h"
 
 namespace kerf {
 namespace {

@@ -1,7 +1,7 @@
 #include "analyze/render/fields.h"
 #include "analyze/render/kernel/kernel_render.h"
 #include "analyze/render/render.h"
-#include "format/text/json_writer.h"
+#include "support/text/json_writer.h"
 
 namespace kerf {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 
 #include "analyze/analysis.h"
-#include "analyze/document/document.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/document/document.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 

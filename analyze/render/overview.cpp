@@ -4,8 +4,8 @@
 #include "analyze/render/labels.h"
 #include "analyze/render/report_page.h"
 #include "analyze/rules/kernel/kernel_rules.h"
-#include "format/text/escape.h"
-#include "format/text/utf8.h"
+#include "support/text/escape.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

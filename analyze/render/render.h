@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analyze/batch/batch.h"
-#include "analyze/document/document.h"
+#include "support/document/document.h"
 
 namespace kerf {
 

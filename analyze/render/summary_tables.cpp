@@ -3,7 +3,7 @@
 #include "analyze/render/kernel/kernel_render.h"
 #include "analyze/render/labels.h"
 #include "analyze/render/report_page.h"
-#include "format/text/escape.h"
+#include "support/text/escape.h"
 
 namespace kerf {
 namespace {

@@ -1,9 +1,9 @@
 // Where the time went: by device, step, range and gap; and the memory in use.
 #include <numeric>
 
-#include "analyze/document/charts.h"
 #include "analyze/render/labels.h"
 #include "analyze/render/report_page.h"
+#include "support/document/charts.h"
 
 namespace kerf {
 namespace {

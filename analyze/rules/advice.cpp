@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "format/text/escape.h"
+#include "support/text/escape.h"
 
 namespace kerf {
 

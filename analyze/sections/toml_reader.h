@@ -9,10 +9,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "format/error.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
+#include "support/error.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <utility>
 
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf {
 namespace {

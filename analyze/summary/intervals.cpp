@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "analyze/summary/nearly_sorted.h"
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf {
 namespace {

@@ -10,9 +10,9 @@
 #include "capture/counters/replay/turnstile.h"
 #include "capture/counters/replay/worker.h"
 #include "capture/inject/session.h"
-#include "format/text/escape.h"
-#include "format/text/units.h"
-#include "format/text/utf8.h"
+#include "support/text/escape.h"
+#include "support/text/units.h"
+#include "support/text/utf8.h"
 
 namespace kerf::capture {
 namespace {

@@ -4,8 +4,8 @@
 #include <cupti_target.h>
 #include <cupti_version.h>
 
-#include "format/error.h"
-#include "format/text/formatted.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "capture/cupti/records.h"
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf::capture {
 namespace {

@@ -6,7 +6,7 @@
 #include "capture/identity.h"
 #include "capture/system/host.h"
 #include "capture/system/linux/imports.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "capture/system/file.h"
 #include "capture/system/host.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

@@ -5,15 +5,15 @@
 #include <map>
 #include <set>
 
-#include "analyze/document/document.h"
 #include "analyze/summary/kernel_summary.h"
 #include "capture/system/host.h"
-#include "format/cli/terminal.h"
 #include "format/model/kernel_name.h"
 #include "format/reader.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/cli/terminal.h"
+#include "support/document/document.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf::capture {
 namespace {

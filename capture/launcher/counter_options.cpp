@@ -4,11 +4,11 @@
 #include <filesystem>
 #include <sstream>
 
-#include "analyze/document/document.h"
 #include "capture/system/host.h"
-#include "format/cli/command_line.h"
-#include "format/error.h"
-#include "format/text/formatted.h"
+#include "support/cli/command_line.h"
+#include "support/document/document.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

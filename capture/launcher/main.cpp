@@ -2,9 +2,9 @@
 #include "capture/launcher/options.h"
 #include "capture/launcher/remote/remote.h"
 #include "capture/system/child.h"
-#include "format/cli/command_line.h"
-#include "format/cli/terminal.h"
-#include "format/error.h"
+#include "support/cli/command_line.h"
+#include "support/cli/terminal.h"
+#include "support/error.h"
 
 int main(int argc, char** argv) {
   using namespace kerf::capture;

@@ -1,8 +1,8 @@
 #include "capture/launcher/options.h"
 
-#include "format/cli/command_line.h"
-#include "format/error.h"
-#include "format/text/formatted.h"
+#include "support/cli/command_line.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

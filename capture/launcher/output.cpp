@@ -7,8 +7,8 @@
 #include <filesystem>
 
 #include "capture/system/host.h"
-#include "format/error.h"
-#include "format/text/formatted.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

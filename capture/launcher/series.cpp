@@ -1,9 +1,9 @@
 #include "capture/launcher/series.h"
 
 #include "capture/system/child.h"
-#include "format/cli/terminal.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
+#include "support/cli/terminal.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 

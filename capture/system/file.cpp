@@ -13,7 +13,7 @@
 
 #include "capture/system/host.h"
 #include "format/container/chunk_header.h"
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf::capture::system {
 namespace {

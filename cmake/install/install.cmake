@@ -25,12 +25,19 @@ install(FILES format/kerf.capnp DESTINATION share/kerf COMPONENT docs)
 
 # Kerf::format reads and writes reports. Its headers need nothing but the standard library.
 set_target_properties(kerf_format PROPERTIES EXPORT_NAME format)
-set_target_properties(kerf_text PROPERTIES EXPORT_NAME text)
+set_target_properties(kerf_support PROPERTIES EXPORT_NAME text)
 target_compile_features(kerf_format PUBLIC cxx_std_20)
-install(TARGETS kerf_format kerf_text EXPORT Kerf ARCHIVE DESTINATION lib COMPONENT library INCLUDES DESTINATION include/kerf)
+install(TARGETS kerf_format kerf_support EXPORT Kerf ARCHIVE DESTINATION lib COMPONENT library INCLUDES DESTINATION include/kerf)
 install(EXPORT Kerf NAMESPACE Kerf:: FILE KerfTargets.cmake DESTINATION lib/cmake/Kerf COMPONENT library)
 kerf_sources(headers format/*.h)
 install(FILES ${headers} DESTINATION include/kerf/format COMPONENT library)
+install(FILES support/text/namespaces.h DESTINATION include/kerf/support/text COMPONENT library)
+# Programs may include these from either folder.
+foreach(header error.h input_file.h output_file.h version.h)
+  file(CONFIGURE OUTPUT forwarding/${header} CONTENT "#include \"support/${header}\"\n")
+  install(FILES ${PROJECT_BINARY_DIR}/forwarding/${header} DESTINATION include/kerf/format COMPONENT library)
+  install(FILES support/${header} DESTINATION include/kerf/support COMPONENT library)
+endforeach()
 install(DIRECTORY format/model DESTINATION include/kerf/format COMPONENT library FILES_MATCHING PATTERN *.h)
 
 # Cap'n Proto must be the very version that Kerf was built with, so static archives go along.

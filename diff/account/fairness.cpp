@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 namespace {

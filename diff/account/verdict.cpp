@@ -4,8 +4,8 @@
 
 #include "diff/statistics/judge.h"
 #include "diff/wording.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "diff/explain/clues.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "diff/explain/clues.h"
 #include "diff/pairing/pairing.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "format/text/utf8.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

@@ -4,11 +4,11 @@
 
 #include "diff/pairing/name_forms.h"
 #include "diff/pairing/pairing.h"
-#include "format/error.h"
 #include "format/model/kernel_name.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
+#include "support/error.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

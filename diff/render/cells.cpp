@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "diff/wording.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 

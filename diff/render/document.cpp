@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analyze/document/charts.h"
 #include "diff/render/cells.h"
 #include "diff/render/kernels.h"
 #include "diff/wording.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
-#include "format/text/utf8.h"
+#include "support/document/charts.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

@@ -1,5 +1,5 @@
 #include "diff/render/render.h"
-#include "format/text/json_writer.h"
+#include "support/text/json_writer.h"
 
 namespace kerf {
 namespace {

@@ -5,9 +5,9 @@
 #include "analyze/kernel/counters.h"
 #include "diff/render/cells.h"
 #include "diff/wording.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
-#include "format/text/utf8.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

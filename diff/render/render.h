@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "analyze/document/document.h"
 #include "diff/comparison.h"
 #include "diff/gate.h"
+#include "support/document/document.h"
 
 namespace kerf {
 

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "analyze/summary/failure.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 namespace {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <vector>
 
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "format/codec/columns.h"
-#include "format/error.h"
 #include "kerf.capnp.h"
+#include "support/error.h"
 
 namespace kerf {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <new>
 
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "format/error.h"
-#include "format/text/formatted.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
 
 namespace kerf {
 

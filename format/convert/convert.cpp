@@ -6,9 +6,9 @@
 #include "format/convert/csv/export.h"
 #include "format/convert/open.h"
 #include "format/convert/sqlite/export.h"
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
 #include "format/writer.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

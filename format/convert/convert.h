@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "format/model/report.h"
-#include "format/output_file.h"
+#include "support/output_file.h"
 
 namespace kerf {
 

@@ -1,11 +1,11 @@
-#include "format/cli/command_line.h"
-#include "format/cli/terminal.h"
 #include "format/convert/convert.h"
-#include "format/error.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
-#include "format/text/utf8.h"
+#include "support/cli/command_line.h"
+#include "support/cli/terminal.h"
+#include "support/error.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

@@ -7,9 +7,9 @@
 #include "format/convert/chrome/import.h"
 #include "format/convert/csv/import.h"
 #include "format/convert/nsys/import.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

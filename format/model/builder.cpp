@@ -8,7 +8,7 @@
 
 #include "format/model/hash_index.h"
 #include "format/model/translation.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf {
 namespace {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <string_view>
 
-#include "format/error.h"
 #include "format/model/report.h"
+#include "support/error.h"
 
 namespace kerf {
 

@@ -3,14 +3,13 @@
 #include <string>
 #include <string_view>
 
+#include "support/text/namespaces.h"
+
 namespace kerf {
 
 // A demangled name with its namespaces and template arguments, but no return type or parameters:
 // "void ns::scale<float, 4>(float*, int)" gives "ns::scale<float, 4>". Any other text comes back as it is.
 std::string_view short_name(std::string_view demangled);
-
-// "ns::scale<ns::half>" gives "scale<half>".
-std::string without_namespaces(std::string_view name);
 
 // The demangled form of an Itanium C++ symbol; any other text comes back as it is.
 std::string demangle(const std::string& symbol);

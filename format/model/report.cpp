@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "format/text/units.h"
+#include "support/text/units.h"
 
 namespace kerf {
 

@@ -1,7 +1,7 @@
 #include "format/model/translation.h"
 
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 namespace {

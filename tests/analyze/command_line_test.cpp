@@ -5,8 +5,8 @@
 #include <set>
 
 #include "analyze/render/render.h"
-#include "format/text/utf8.h"
 #include "format/writer.h"
+#include "support/text/utf8.h"
 #include "tests/analyze/program.h"
 #include "tests/support/json.h"
 #include "tests/support/paths.h"

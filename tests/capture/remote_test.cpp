@@ -10,9 +10,9 @@
 #include "capture/launcher/remote/frames.h"
 #include "capture/system/child.h"
 #include "capture/system/host.h"
-#include "format/error.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
+#include "support/error.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
 #include "tests/capture/harness/capturing.h"
 
 namespace kerf::test {

@@ -1,8 +1,8 @@
-#include "format/cli/command_line.h"
+#include "support/cli/command_line.h"
 
 #include <gmock/gmock.h>
 
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf {
 namespace {

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "format/model/builder.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf::test {
 namespace {

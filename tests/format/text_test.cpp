@@ -3,10 +3,10 @@
 #include <random>
 
 #include "format/model/kernel_name.h"
-#include "format/text/escape.h"
-#include "format/text/json_writer.h"
-#include "format/text/units.h"
-#include "format/text/utf8.h"
+#include "support/text/escape.h"
+#include "support/text/json_writer.h"
+#include "support/text/units.h"
+#include "support/text/utf8.h"
 #include "tests/support/json.h"
 #include "tests/support/run.h"
 

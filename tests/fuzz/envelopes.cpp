@@ -8,7 +8,7 @@
 #include "format/container/scanner.h"
 #include "format/convert/import/decimal.h"
 #include "format/convert/sqlite/database.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 #include "tests/fuzz/harness.h"
 
 namespace kerf::fuzz {

@@ -5,8 +5,8 @@
 #include <random>
 
 #include "format/convert/open.h"
-#include "format/text/formatted.h"
 #include "format/writer.h"
+#include "support/text/formatted.h"
 
 namespace kerf::fuzz {
 namespace {

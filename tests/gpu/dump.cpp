@@ -5,7 +5,7 @@
 
 #include "format/model/kernel_name.h"
 #include "format/reader.h"
-#include "format/text/json_writer.h"
+#include "support/text/json_writer.h"
 
 namespace kerf {
 namespace {

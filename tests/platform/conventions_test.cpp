@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "format/version.h"
+#include "support/version.h"
 #include "tests/support/paths.h"
 #include "tests/support/run.h"
 

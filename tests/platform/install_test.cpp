@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 #include "tests/support/json.h"
 #include "tests/support/paths.h"
 #include "tests/support/run.h"

@@ -6,8 +6,8 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
 
 namespace kerf::test {
 

@@ -1,7 +1,7 @@
 // The details, source and compare pages, on real captures of testdata/workloads/kernels.cu with the full set.
 #include "diff/compare.h"
 #include "diff/wording.h"
-#include "format/text/units.h"
+#include "support/text/units.h"
 #include "tests/viewer/driver.h"
 
 namespace kerf::view {

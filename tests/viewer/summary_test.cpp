@@ -1,4 +1,4 @@
-#include "format/text/units.h"
+#include "support/text/units.h"
 #include "tests/viewer/driver.h"
 
 namespace kerf::view {

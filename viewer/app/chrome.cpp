@@ -1,9 +1,9 @@
 // What surrounds the pages: the bars, menus and banners, the welcome screen and the help.
 #include <algorithm>
 
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
-#include "format/version.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
+#include "support/version.h"
 #include "viewer/app/app.h"
 
 namespace kerf::view {

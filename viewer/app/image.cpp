@@ -7,8 +7,8 @@
 #include <array>
 #include <cmath>
 
-#include "format/error.h"
-#include "format/output_file.h"
+#include "support/error.h"
+#include "support/output_file.h"
 
 namespace kerf::view {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "format/text/utf8.h"
+#include "support/text/utf8.h"
 
 namespace kerf::view {
 

@@ -4,7 +4,7 @@
 
 #include "diff/compare.h"
 #include "diff/wording.h"
-#include "format/text/units.h"
+#include "support/text/units.h"
 
 namespace kerf::view {
 namespace {

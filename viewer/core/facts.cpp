@@ -1,9 +1,9 @@
 #include "viewer/core/facts.h"
 
 #include "analyze/rules/advice.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 #include "viewer/core/names.h"
 
 namespace kerf::view {

@@ -1,9 +1,9 @@
 #include "viewer/core/names.h"
 
 #include "format/model/kernel_name.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
-#include "format/text/utf8.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
+#include "support/text/utf8.h"
 
 namespace kerf::view {
 namespace {

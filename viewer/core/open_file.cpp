@@ -5,9 +5,9 @@
 #include <mutex>
 #include <thread>
 
-#include "analyze/freed_memory.h"
 #include "format/convert/open.h"
-#include "format/text/utf8.h"
+#include "support/freed_memory.h"
+#include "support/text/utf8.h"
 
 namespace kerf::view {
 

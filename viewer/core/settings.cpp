@@ -5,9 +5,9 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "format/output_file.h"
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
+#include "support/output_file.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
 
 namespace kerf::view {
 namespace {

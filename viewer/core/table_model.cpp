@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 #include "viewer/core/text_match.h"
 
 namespace kerf::view {

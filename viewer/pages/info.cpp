@@ -1,8 +1,8 @@
 // How the report was made, and what is doubtful about it.
 #include <algorithm>
 
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 #include "viewer/core/names.h"
 #include "viewer/pages/shared/parts.h"
 

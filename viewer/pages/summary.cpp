@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 #include "viewer/core/names.h"
 #include "viewer/pages/shared/parts.h"
 

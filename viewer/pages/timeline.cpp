@@ -3,8 +3,8 @@
 #include <cmath>
 #include <utility>
 
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 #include "viewer/core/names.h"
 #include "viewer/core/text_match.h"
 #include "viewer/pages/timeline/state.h"

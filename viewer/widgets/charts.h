@@ -35,7 +35,7 @@ void stacked_bar(const std::vector<Segment>& segments, ImVec2 size);
 
 // Starts a plot that only shows: no dragging, zooming or menus. When it returns true, end it with ImPlot::EndPlot().
 bool begin_plot(const char* id, ImVec2 size);
-// Labels an ImPlot axis with one of format/text/units.h.
+// Labels an ImPlot axis with one of support/text/units.h.
 void format_axis(int axis, std::string (*format)(double));
 
 }  // namespace kerf::view

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-#include "format/text/utf8.h"
+#include "support/text/utf8.h"
 
 namespace kerf::view {
 namespace {

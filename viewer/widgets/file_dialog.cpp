@@ -8,9 +8,9 @@
 #include <tuple>
 #include <utility>
 
-#include "format/text/escape.h"
-#include "format/text/units.h"
-#include "format/text/utf8.h"
+#include "support/text/escape.h"
+#include "support/text/units.h"
+#include "support/text/utf8.h"
 #include "viewer/widgets/controls.h"
 
 namespace kerf::view {

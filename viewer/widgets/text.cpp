@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "format/model/kernel_name.h"
-#include "format/text/escape.h"
-#include "format/text/utf8.h"
+#include "support/text/escape.h"
+#include "support/text/utf8.h"
 #include "viewer/core/syntax.h"
 #include "viewer/core/wrap.h"
 

@@ -1,4 +1,4 @@
-#include "format/cli/command_line.h"
+#include "support/cli/command_line.h"
 #include "viewer/window/run.h"
 
 int main(int argc, char** argv) {

@@ -3,9 +3,9 @@
 #include <charconv>
 
 #include "analyze/filter/pattern.h"
-#include "format/cli/terminal.h"
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
+#include "support/cli/terminal.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
 #include "viewer/app/offscreen.h"
 #include "viewer/window/window.h"
 

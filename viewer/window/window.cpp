@@ -9,8 +9,8 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
 #include "viewer/app/offscreen.h"
 
 namespace kerf::view {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "format/error.h"
+#include "support/error.h"
 #include "viewer/app/app.h"
 #include "viewer/app/image.h"
 

@@ -1,8 +1,8 @@
 #include "analyze/kernel/derive/derive.h"
 
 #include "analyze/kernel/figures.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 namespace {

@@ -1,6 +1,6 @@
 #include "analyze/kernel/derive/derive.h"
 #include "analyze/kernel/figures.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "analyze/kernel/derive/derive.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf {
 namespace {

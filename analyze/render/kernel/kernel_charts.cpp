@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "analyze/analysis.h"
-#include "analyze/document/charts.h"
 #include "analyze/render/kernel/kernel_render.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/document/charts.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 namespace {

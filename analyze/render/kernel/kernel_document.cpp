@@ -4,8 +4,8 @@
 #include "analyze/render/kernel/kernel_charts.h"
 #include "analyze/render/kernel/kernel_render.h"
 #include "analyze/render/kernel/source_tables.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 namespace {

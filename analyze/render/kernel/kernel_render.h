@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "analyze/document/document.h"
 #include "analyze/kernel/kernel_details.h"
-#include "format/text/json_writer.h"
+#include "support/document/document.h"
+#include "support/text/json_writer.h"
 
 namespace kerf {
 

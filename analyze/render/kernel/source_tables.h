@@ -3,8 +3,8 @@
 
 #include <cstddef>
 
-#include "analyze/document/document.h"
 #include "analyze/kernel/source_view.h"
+#include "support/document/document.h"
 
 namespace kerf {
 

@@ -6,8 +6,8 @@
 #include "analyze/kernel/source/sass.h"
 #include "analyze/rules/kernel/culprits.h"
 #include "analyze/rules/kernel/kernel_rule.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 namespace {

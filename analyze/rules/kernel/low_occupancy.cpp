@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "analyze/rules/kernel/kernel_rule.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 namespace {

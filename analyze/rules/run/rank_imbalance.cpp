@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "analyze/rules/rule.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 namespace {

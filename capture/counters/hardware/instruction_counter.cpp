@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "capture/counters/plan/parameters.h"
-#include "format/error.h"
 #include "format/model/profile.h"
+#include "support/error.h"
 
 namespace kerf::capture {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "capture/cupti/cupti.h"
-#include "format/error.h"
-#include "format/text/formatted.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

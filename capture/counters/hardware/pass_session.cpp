@@ -9,8 +9,8 @@
 
 #include "capture/counters/hardware/range_profiler.h"
 #include "capture/counters/plan/parameters.h"
-#include "format/error.h"
-#include "format/text/formatted.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

@@ -3,7 +3,7 @@
 #include <cupti_range_profiler.h>
 
 #include "capture/counters/plan/parameters.h"
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf::capture {
 

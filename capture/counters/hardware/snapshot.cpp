@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "capture/system/linux/threads.h"
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf::capture {
 namespace {

@@ -5,8 +5,8 @@
 #include <bit>
 
 #include "capture/counters/plan/parameters.h"
-#include "format/error.h"
 #include "format/model/profile.h"
+#include "support/error.h"
 
 namespace kerf::capture {
 namespace {

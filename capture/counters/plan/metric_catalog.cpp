@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "capture/counters/plan/parameters.h"
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf::capture {
 namespace {

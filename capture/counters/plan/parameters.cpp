@@ -1,6 +1,6 @@
 #include "capture/counters/plan/parameters.h"
 
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf::capture {
 

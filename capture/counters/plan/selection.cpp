@@ -6,8 +6,8 @@
 #include <cctype>
 #include <utility>
 
-#include "format/error.h"
 #include "format/model/kernel_name.h"
+#include "support/error.h"
 
 namespace kerf::capture {
 namespace {

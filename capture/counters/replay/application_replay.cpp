@@ -10,8 +10,8 @@
 #include "capture/system/file.h"
 #include "capture/system/host.h"
 #include "capture/system/linux/threads.h"
-#include "format/error.h"
-#include "format/text/formatted.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

@@ -8,7 +8,7 @@
 #include "capture/counters/hardware/range_profiler.h"
 #include "capture/counters/hardware/stall_sampler.h"
 #include "capture/system/host.h"
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf::capture {
 namespace {

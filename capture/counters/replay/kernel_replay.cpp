@@ -8,10 +8,10 @@
 #include "capture/counters/hardware/checkpoint.h"
 #include "capture/counters/replay/strategy.h"
 #include "capture/system/host.h"
-#include "format/error.h"
 #include "format/model/kernel_name.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf::capture {
 namespace {

@@ -7,7 +7,7 @@
 #include "capture/counters/plan/pass_schedule.h"
 #include "capture/counters/replay/strategy.h"
 #include "capture/system/linux/threads.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

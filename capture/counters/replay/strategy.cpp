@@ -1,6 +1,6 @@
 #include "capture/counters/replay/strategy.h"
 
-#include "format/text/units.h"
+#include "support/text/units.h"
 
 namespace kerf::capture {
 

@@ -12,7 +12,7 @@
 #include "capture/system/host.h"
 #include "capture/system/linux/helper_program.h"
 #include "format/model/kernel_name.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

@@ -2,9 +2,9 @@
 #include "capture/launcher/local/local.h"
 #include "capture/system/host.h"
 #include "capture/system/linux/shared_page.h"
-#include "format/cli/terminal.h"
-#include "format/error.h"
-#include "format/text/formatted.h"
+#include "support/cli/terminal.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

@@ -10,11 +10,11 @@
 #include "capture/launcher/local/local.h"
 #include "capture/launcher/series.h"
 #include "capture/system/host.h"
-#include "format/cli/terminal.h"
-#include "format/error.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
 #include "format/writer.h"
+#include "support/cli/terminal.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf::capture {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "capture/system/host.h"
 #include "capture/system/linux/library.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

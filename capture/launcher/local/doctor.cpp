@@ -6,10 +6,10 @@
 #include "capture/launcher/local/injection.h"
 #include "capture/launcher/local/local.h"
 #include "capture/system/host.h"
-#include "format/cli/terminal.h"
-#include "format/error.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
+#include "support/cli/terminal.h"
+#include "support/error.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

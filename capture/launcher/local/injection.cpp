@@ -6,9 +6,9 @@
 #include "capture/cupti/search.h"
 #include "capture/launcher/series.h"
 #include "capture/system/host.h"
-#include "format/cli/terminal.h"
-#include "format/error.h"
-#include "format/text/formatted.h"
+#include "support/cli/terminal.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

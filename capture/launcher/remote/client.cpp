@@ -8,10 +8,10 @@
 #include "capture/launcher/series.h"
 #include "capture/system/child.h"
 #include "capture/system/host.h"
-#include "format/cli/terminal.h"
-#include "format/error.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
+#include "support/cli/terminal.h"
+#include "support/error.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
 
 namespace kerf::capture {
 namespace {

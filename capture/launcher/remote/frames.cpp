@@ -1,6 +1,6 @@
 #include "capture/launcher/remote/frames.h"
 
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf::capture {
 namespace {

@@ -4,7 +4,7 @@
 #include "capture/launcher/remote/remote.h"
 #include "capture/system/child.h"
 #include "capture/system/host.h"
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf::capture {
 namespace {

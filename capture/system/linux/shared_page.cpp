@@ -10,7 +10,7 @@
 #include <filesystem>
 
 #include "capture/system/host.h"
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf::capture::system {
 namespace {

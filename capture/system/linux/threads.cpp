@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "capture/system/host.h"
-#include "format/error.h"
+#include "support/error.h"
 
 namespace kerf::capture::system {
 

@@ -8,7 +8,7 @@
 #include "format/convert/chrome/header.h"
 #include "format/convert/chrome/tracks.h"
 #include "format/convert/import/vocabulary.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf::convert {
 namespace {

@@ -7,8 +7,8 @@
 #include "format/convert/chrome/framing.h"
 #include "format/convert/import/decimal.h"
 #include "format/convert/import/importer.h"
-#include "format/text/formatted.h"
-#include "format/text/json_writer.h"
+#include "support/text/formatted.h"
+#include "support/text/json_writer.h"
 
 namespace kerf::convert {
 namespace {

@@ -1,7 +1,7 @@
 #include "format/convert/chrome/tracks.h"
 
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
 
 namespace kerf::convert {
 

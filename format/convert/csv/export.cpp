@@ -4,8 +4,8 @@
 #include <type_traits>
 
 #include "format/model/kernel_name.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
 
 namespace kerf::convert {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "format/convert/csv/layout.h"
 #include "format/convert/import/decimal.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf::convert {
 namespace {

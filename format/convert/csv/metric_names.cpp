@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "format/convert/csv/reader.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf::convert {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "format/convert/csv/layout.h"
 #include "format/convert/import/decimal.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf::convert {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "format/convert/csv/reader.h"
 #include "format/convert/import/decimal.h"
-#include "format/error.h"
-#include "format/text/formatted.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
 
 namespace kerf::convert {
 namespace {

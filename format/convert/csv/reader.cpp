@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "format/convert/import/decimal.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf::convert {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "format/model/kernel_name.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf::convert {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "format/container/chunk_header.h"
 #include "format/convert/import/zlib_api.h"
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
 
 namespace kerf::convert {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf::convert {
 namespace {

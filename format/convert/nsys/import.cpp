@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "format/convert/nsys/session.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf::convert {
 namespace {

@@ -1,6 +1,6 @@
 #include "format/convert/nsys/session.h"
 
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf::convert {
 namespace {

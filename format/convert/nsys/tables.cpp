@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf::convert {
 namespace {

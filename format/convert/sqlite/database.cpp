@@ -3,7 +3,7 @@
 #include <sqlite3.h>
 
 #include "format/convert/import/decimal.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf::convert {
 namespace {

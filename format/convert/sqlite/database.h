@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "format/error.h"
+#include "support/error.h"
 
 struct sqlite3;
 struct sqlite3_stmt;

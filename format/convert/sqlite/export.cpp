@@ -6,10 +6,10 @@
 
 #include "format/convert/sqlite/database.h"
 #include "format/model/kernel_name.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
-#include "format/version.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
+#include "support/version.h"
 
 namespace kerf::embedded {
 std::string_view sqlite_schema();

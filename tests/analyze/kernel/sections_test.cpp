@@ -4,7 +4,7 @@
 
 #include "analyze/filter/marks.h"
 #include "analyze/sections/section.h"
-#include "format/error.h"
+#include "support/error.h"
 #include "tests/analyze/kernel/synthetic_kernel.h"
 #include "tests/support/paths.h"
 

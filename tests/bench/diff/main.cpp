@@ -1,11 +1,11 @@
 // kerf-calibrate FOLDER...: false alarms and catches on runs of one build, over every way to split each folder.
 #include <cstdint>
 
-#include "format/cli/command_line.h"
-#include "format/cli/terminal.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
-#include "format/text/utf8.h"
+#include "support/cli/command_line.h"
+#include "support/cli/terminal.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
+#include "support/text/utf8.h"
 #include "tests/diff/calibration.h"
 
 namespace kerf {

@@ -1,8 +1,8 @@
 // Reads a report and does nothing with it, for timing the reader alone.
-#include "format/cli/command_line.h"
-#include "format/cli/terminal.h"
 #include "format/reader.h"
-#include "format/text/utf8.h"
+#include "support/cli/command_line.h"
+#include "support/cli/terminal.h"
+#include "support/text/utf8.h"
 
 int main(int argc, char** argv) {
   return kerf::run_tool("kerf-read-only", [&] {

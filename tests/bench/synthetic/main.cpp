@@ -1,5 +1,5 @@
-#include "format/cli/command_line.h"
-#include "format/text/utf8.h"
+#include "support/cli/command_line.h"
+#include "support/text/utf8.h"
 #include "tests/bench/synthetic/synthetic.h"
 
 int main(int argc, char** argv) {

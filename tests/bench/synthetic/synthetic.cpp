@@ -4,9 +4,9 @@
 #include <array>
 #include <cmath>
 
-#include "format/text/formatted.h"
-#include "format/version.h"
 #include "format/writer.h"
+#include "support/text/formatted.h"
+#include "support/version.h"
 
 namespace kerf::synthetic {
 namespace {

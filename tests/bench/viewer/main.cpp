@@ -6,10 +6,10 @@
 #include <ctime>
 #include <thread>
 
-#include "format/cli/command_line.h"
-#include "format/cli/terminal.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/cli/command_line.h"
+#include "support/cli/terminal.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 #include "viewer/app/offscreen.h"
 
 namespace kerf::view {

@@ -6,7 +6,7 @@
 
 #include "analyze/sections/section.h"
 #include "capture/counters/plan/counter_plan.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 #include "tests/support/paths.h"
 #include "tests/support/run.h"
 

@@ -5,7 +5,7 @@
 #include "format/convert/chrome/framing.h"
 #include "format/convert/import/decimal.h"
 #include "format/convert/open.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 #include "tests/format/convert/files.h"
 #include "tests/support/paths.h"
 

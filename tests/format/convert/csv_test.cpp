@@ -3,8 +3,8 @@
 #include "format/convert/csv/metric_names.h"
 #include "format/convert/csv/numbers.h"
 #include "format/convert/csv/reader.h"
-#include "format/error.h"
-#include "format/text/formatted.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
 #include "tests/format/convert/files.h"
 
 namespace kerf::test {

@@ -9,8 +9,8 @@
 
 #include "format/convert/convert.h"
 #include "format/convert/open.h"
-#include "format/text/formatted.h"
 #include "format/writer.h"
+#include "support/text/formatted.h"
 #include "tests/bench/synthetic/synthetic.h"
 #include "tests/format/convert/files.h"
 #include "tests/support/json.h"

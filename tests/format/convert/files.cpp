@@ -6,7 +6,7 @@
 
 #include "format/convert/open.h"
 #include "format/convert/sqlite/database.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 #include "tests/support/paths.h"
 
 namespace kerf::test {

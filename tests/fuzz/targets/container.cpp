@@ -1,7 +1,7 @@
 // Any bytes as a report: the search for chunks, and recovery.
 #include "format/container/chunk_header.h"
-#include "format/error.h"
 #include "format/writer.h"
+#include "support/error.h"
 #include "tests/format/random_report.h"
 #include "tests/fuzz/harness.h"
 

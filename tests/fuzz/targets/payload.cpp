@@ -6,7 +6,7 @@
 #include "format/convert/chrome/export.h"
 #include "format/convert/csv/export.h"
 #include "format/convert/sqlite/export.h"
-#include "format/error.h"
+#include "support/error.h"
 #include "tests/fuzz/envelopes.h"
 #include "tests/fuzz/harness.h"
 

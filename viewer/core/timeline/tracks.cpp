@@ -7,7 +7,7 @@
 
 #include "analyze/analysis.h"
 #include "analyze/filter/marks.h"
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 #include "viewer/core/names.h"
 
 namespace kerf::view {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf::view {
 namespace {

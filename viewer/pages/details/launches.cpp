@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 #include "viewer/core/names.h"
 #include "viewer/pages/details/cards.h"
 

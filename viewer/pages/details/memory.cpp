@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 #include "viewer/pages/details/cards.h"
 
 namespace kerf::view {

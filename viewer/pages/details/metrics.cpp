@@ -1,7 +1,7 @@
 // Every value that was collected: raw, or as its section lays it out.
 #include <algorithm>
 
-#include "format/text/units.h"
+#include "support/text/units.h"
 #include "viewer/pages/details/cards.h"
 
 namespace kerf::view {

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "analyze/render/kernel/kernel_charts.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 #include "viewer/pages/details/cards.h"
 
 namespace kerf::view {

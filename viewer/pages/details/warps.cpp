@@ -1,7 +1,7 @@
 // What warps execute, and what they wait for.
 #include <algorithm>
 
-#include "format/text/units.h"
+#include "support/text/units.h"
 #include "viewer/pages/details/cards.h"
 
 namespace kerf::view {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "format/text/formatted.h"
-#include "format/text/units.h"
-#include "format/text/utf8.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
+#include "support/text/utf8.h"
 #include "viewer/core/names.h"
 
 namespace kerf::view {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "format/text/formatted.h"
-#include "format/text/units.h"
-#include "format/text/utf8.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
+#include "support/text/utf8.h"
 #include "viewer/core/names.h"
 
 namespace kerf::view {

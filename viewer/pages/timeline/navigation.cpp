@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "format/text/units.h"
+#include "support/text/units.h"
 #include "viewer/pages/timeline/state.h"
 
 namespace kerf::view {

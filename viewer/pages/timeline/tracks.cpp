@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "format/text/units.h"
+#include "support/text/units.h"
 #include "viewer/core/names.h"
 #include "viewer/pages/timeline/state.h"
 

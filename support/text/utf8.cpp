@@ -1,4 +1,4 @@
-#include "format/text/utf8.h"
+#include "support/text/utf8.h"
 
 #include <algorithm>
 #include <utility>

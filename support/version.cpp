@@ -1,4 +1,4 @@
-#include "format/version.h"
+#include "support/version.h"
 
 namespace kerf {
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "analyze/document/document.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
+#include "support/document/document.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace embedded {

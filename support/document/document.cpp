@@ -1,9 +1,9 @@
-#include "analyze/document/document.h"
+#include "support/document/document.h"
 
 #include <algorithm>
 
-#include "format/model/kernel_name.h"
-#include "format/text/utf8.h"
+#include "support/text/namespaces.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 

@@ -1,12 +1,12 @@
-#include "format/output_file.h"
+#include "support/output_file.h"
 
 #include <cerrno>
 #include <cstring>
 #include <random>
 
-#include "format/error.h"
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analyze/document/document.h"
-#include "format/cli/terminal.h"
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
+#include "support/cli/terminal.h"
+#include "support/document/document.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

@@ -1,10 +1,10 @@
-#include "format/text/json_writer.h"
+#include "support/text/json_writer.h"
 
 #include <cmath>
 #include <utility>
 
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
 
 namespace kerf {
 

@@ -1,12 +1,12 @@
-#include "format/cli/terminal.h"
+#include "support/cli/terminal.h"
 
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <string>
 
-#include "format/error.h"
-#include "format/text/escape.h"
+#include "support/error.h"
+#include "support/text/escape.h"
 
 #ifdef _WIN32
 #include <fcntl.h>

@@ -1,13 +1,13 @@
-#include "analyze/document/charts.h"
+#include "support/document/charts.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "format/text/escape.h"
-#include "format/text/formatted.h"
-#include "format/text/units.h"
-#include "format/text/utf8.h"
+#include "support/text/escape.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

@@ -1,11 +1,11 @@
-#include "format/input_file.h"
+#include "support/input_file.h"
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
 
-#include "format/error.h"
-#include "format/text/utf8.h"
+#include "support/error.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 

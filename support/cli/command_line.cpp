@@ -1,4 +1,4 @@
-#include "format/cli/command_line.h"
+#include "support/cli/command_line.h"
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -6,9 +6,9 @@
 #include <csignal>
 #include <type_traits>
 
-#include "format/cli/terminal.h"
-#include "format/error.h"
-#include "format/version.h"
+#include "support/cli/terminal.h"
+#include "support/error.h"
+#include "support/version.h"
 
 namespace kerf {
 namespace {

@@ -1,4 +1,4 @@
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 #include <fmt/format.h>
 

@@ -1,9 +1,9 @@
-#include "format/text/escape.h"
+#include "support/text/escape.h"
 
 #include <algorithm>
 
-#include "format/text/formatted.h"
-#include "format/text/utf8.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 namespace {

@@ -1,9 +1,9 @@
-#include "format/text/units.h"
+#include "support/text/units.h"
 
 #include <cmath>
 #include <initializer_list>
 
-#include "format/text/formatted.h"
+#include "support/text/formatted.h"
 
 namespace kerf {
 namespace {
