@@ -55,6 +55,12 @@ struct Chunk {
   profiles @26 :List(KernelProfile);
   series @27 :List(Series);
   diagnostics @28 :List(Diagnostic);
+
+  # Since version 1.1.
+  overheadSites @29 :List(OverheadSite);
+  overheads @30 :Events;
+  unrecordedSites @31 :List(UnrecordedSite);
+  unrecorded @32 :Events;
 }
 
 struct Events {
@@ -91,6 +97,7 @@ struct Recording {
   versions @16 :List(Pair);
   struct Pair { key @0 :Data; value @1 :Data; }
   sections @17 :List(Data);  # TOML of the sections that the user added
+  tags @27 :List(Pair);      # the user's labels; since 1.1
 
   coverage :group {  # what was listened for
     timeline @18 :Bool;  # false: start times only give the order of launches
@@ -102,6 +109,7 @@ struct Recording {
     syncs @24 :Bool;
     memory @25 :Bool;
     migrations @26 :Bool;
+    overheads @28 :Bool;  # since 1.1
   }
 }
 
@@ -210,6 +218,10 @@ struct SyncSite {
   stream @0 :UInt32 = .none32;
   kind @1 :Kind;
   enum Kind { unknown @0; event @1; streamWaitsForEvent @2; stream @3; context @4; }
+
+  # Since version 1.1, for a wait for an event.
+  eventStream @2 :UInt32 = .none32;  # the stream on which the event was recorded
+  eventRecordOffset @3 :UInt32;      # the wait's correlation less that of the recording call, modulo 2^32; 0 if unknown
 }
 
 struct MemorySite {
@@ -227,6 +239,24 @@ struct MigrationSite {
   enum Kind { unknown @0; hostToDevice @1; deviceToHost @2; peer @3; gpuFault @4; cpuFault @5; }
   write @3 :Bool;
 }
+
+struct OverheadSite {  # host time that the driver or the profiler took
+  thread @0 :UInt32 = .none32;
+  kind @1 :Kind;
+  enum Kind {
+    unknown @0;
+    jitCompilation @1;
+    lazyLoading @2;
+    moduleLoading @3;
+    commandBufferFull @4;
+    profilerBufferRequest @5;
+    profilerFlush @6;
+    profilerInstrumentation @7;
+    profilerResource @8;
+  }
+}
+
+struct UnrecordedSite {}  # a span between two windows in which the process was not recording
 
 struct Metric {
   name @0 :Data;

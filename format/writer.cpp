@@ -23,8 +23,8 @@ class Draft {
   }
 
   template <class Site>
-  void add(size_t table_number, const Event<Site>& event) {
-    const auto [entry, added] = sites_.try_emplace(uint64_t{table_number} << 32 | event.site.index);
+  void add(const Event<Site>& event) {
+    const auto [entry, added] = sites_.try_emplace(uint64_t{event_table_index<Site>()} << 32 | event.site.index);
     if (added) entry->second = translate_(event.site).index;
     builder_.add(Id<Site>(entry->second), event.start_ns, event.duration_ns, event.correlation);
     ++items_;
@@ -78,17 +78,15 @@ class Draft {
   size_t weighed_files_ = 0;
 };
 
-// Calls `visit(table number, table, event)` for every event, the tables taking turns so that they advance together. A
+// Calls `visit(table, event)` for every event, the tables taking turns so that they advance together. A
 // file that is cut then has the calls and ranges of the kernels that it has.
 template <class Visit>
 void for_each_event(const Report& report, const Visit& visit) {
   const size_t turns = report.event_count() / (kChunkEvents / 16) + 1;
   for (size_t turn = 0; turn < turns; ++turn) {
-    size_t number = 0;
-    for_each_table(report, [&](const auto& table) {
+    for_each_event_table(report, [&](const auto& table) {
       const size_t end = table.size() * (turn + 1) / turns;
-      for (size_t i = table.size() * turn / turns; i < end; ++i) visit(number, table, table[i]);
-      ++number;
+      for (size_t i = table.size() * turn / turns; i < end; ++i) visit(table, table[i]);
     });
   }
 }
@@ -173,9 +171,8 @@ void ReportWriter::write(const Report& part) {
   for (const Thread& thread : part.threads) {
     if (!thread.name.empty()) drafts.add(thread.recording, part.threads.id_of(thread));
   }
-  for_each_event(part, [&](size_t number, const auto& table, const auto& event) {
-    drafts.add(part.recording_of(table.site(event)), number, event);
-  });
+  for_each_event(
+      part, [&](const auto& table, const auto& event) { drafts.add(part.recording_of(table.site(event)), event); });
   for (const KernelProfile& profile : part.profiles) {
     drafts.add(part.recording_of(part.kernels.sites[profile.site]), profile);
   }
@@ -202,8 +199,8 @@ void ReportWriter::write_pending(const Report& part) {
   KERF_ASSERT(part.recordings.size() == 1);
   state_->begin(part);
   Draft draft(part, RecordingId(0));
-  for_each_event(part, [&draft](size_t number, const auto&, const auto& event) {
-    if (!draft.full()) draft.add(number, event);
+  for_each_event(part, [&draft](const auto&, const auto& event) {
+    if (!draft.full()) draft.add(event);
   });
   state_->emit(ChunkKind::pending, draft.take());
 }

@@ -16,6 +16,9 @@
 namespace kerf {
 namespace {
 
+template <class T, class... Types>
+concept OneOf = (std::is_same_v<T, Types> || ...);
+
 TimeSpan window_of(const Filter& filter, int64_t origin_ns) {
   TimeSpan window = kAllTime;
   if (!filter.from.empty()) window.start_ns = origin_ns + parse_duration_ns(filter.from, "--from");
@@ -109,35 +112,16 @@ class Selection {
            time_ns < window_.end_ns;
   }
 
-  // A flag for each event, for each table in the order of tables_of().
-  std::vector<std::vector<bool>> select() const {
-    std::vector<std::vector<bool>> kept;
-    for_each_table(report_, [&](const EventRows& rows) { kept.emplace_back(rows.size()); });
-    std::vector<bool>& calls = kept[3];
-    std::vector<bool>& ranges = kept[4];
-    std::vector<bool> launches(calls.size());
-    for_each_work(report_, kAllTime, [&](const Work& work) {
-      const bool keep = passes(work);
-      kept[static_cast<size_t>(work.ref.kind)][work.ref.index] = keep;
-      const Position call = attribution_.call_of(work.ref);
-      if (call) launches[*call] = true;
-      if (call && keep) calls[*call] = true;
+  // A flag for each event.
+  using Flags = PerEventTable<std::vector<bool>>;
+
+  Flags select() const {
+    Flags kept;
+    for_each_event_table(report_, [&](const auto& table) {
+      kept[table].resize(table.size());
+      select(table, kept[table]);
     });
-    for (size_t i = 0; i < calls.size(); ++i) {
-      const Position range = attribution_.range_of_call[i];
-      if (!launches[i]) calls[i] = filter_.kernel.empty() && passes(report_.calls, i) && in_range(range);
-      if (calls[i] && range) ranges[*range] = true;
-    }
-    for (size_t i = ranges.size(); i-- > 0;) {
-      if (filter_.kernel.empty() && passes(report_.ranges, i) && in_range(static_cast<uint32_t>(i))) ranges[i] = true;
-      if (const Position parent = attribution_.parent_of_range[i]; parent && ranges[i]) ranges[*parent] = true;
-    }
-    const bool all_work = filter_.kernel.empty() && filter_.range.empty();
-    for (size_t i = 0; i < report_.syncs.size(); ++i) kept[5][i] = all_work && passes(report_.syncs, i);
-    if (all_work) select_memory(kept[6]);
-    for (size_t i = 0; i < report_.migrations.size(); ++i) {
-      kept[7][i] = all_work && passes(report_.migrations, i) && passes(report_.migrations.site(i).device);
-    }
+    select_by_launch(kept);
     return kept;
   }
 
@@ -182,8 +166,58 @@ class Selection {
     return row.valid() && matching_rows_[row.index];
   }
 
+  // A call stays with the work that it launched, and a range with its calls.
+  void select_by_launch(Flags& kept) const {
+    std::vector<bool>& calls = kept[report_.calls];
+    std::vector<bool>& ranges = kept[report_.ranges];
+    std::vector<bool> launches(calls.size());
+    for_each_work(report_, kAllTime, [&](const Work& work) {
+      const bool keep = passes(work);
+      (work.ref.kind == WorkKind::kernel ? kept[report_.kernels]
+       : work.ref.kind == WorkKind::copy ? kept[report_.copies]
+                                         : kept[report_.memsets])[work.ref.index] = keep;
+      const Position call = attribution_.call_of(work.ref);
+      if (call) launches[*call] = true;
+      if (call && keep) calls[*call] = true;
+    });
+    for (size_t i = 0; i < calls.size(); ++i) {
+      const Position range = attribution_.range_of_call[i];
+      if (!launches[i]) calls[i] = filter_.kernel.empty() && passes(report_.calls, i) && in_range(range);
+      if (calls[i] && range) ranges[*range] = true;
+    }
+    for (size_t i = ranges.size(); i-- > 0;) {
+      if (filter_.kernel.empty() && passes(report_.ranges, i) && in_range(static_cast<uint32_t>(i))) ranges[i] = true;
+      if (const Position parent = attribution_.parent_of_range[i]; parent && ranges[i]) ranges[*parent] = true;
+    }
+  }
+
+  bool all_work() const { return filter_.kernel.empty() && filter_.range.empty(); }
+
+  // Each kind of event needs an overload of select(). Those of the first are left to select_by_launch().
+  template <OneOf<KernelSite, CopySite, MemsetSite, CallSite, RangeSite> Site>
+  void select(const EventTable<Site>& /*table*/, std::vector<bool>& /*kept*/) const {}
+
+  void select(const EventTable<SyncSite>& syncs, std::vector<bool>& kept) const {
+    for (size_t i = 0; i < syncs.size(); ++i) kept[i] = all_work() && passes(syncs, i);
+  }
+
+  void select(const EventTable<MigrationSite>& migrations, std::vector<bool>& kept) const {
+    for (size_t i = 0; i < migrations.size(); ++i) {
+      kept[i] = all_work() && passes(migrations, i) && passes(migrations.site(i).device);
+    }
+  }
+
+  // They name the gaps inside a range too, so --range keeps them.
+  void select(const EventTable<OverheadSite>& overheads, std::vector<bool>& kept) const {
+    for (size_t i = 0; i < overheads.size(); ++i) kept[i] = filter_.kernel.empty() && passes(overheads, i);
+  }
+
+  // Without them, the time between windows would count as idle.
+  static void select(const EventTable<UnrecordedSite>& /*table*/, std::vector<bool>& kept) { kept.flip(); }
+
   // Of what came before the window, the allocations that are still in use stay: they are the level that it starts from.
-  void select_memory(std::vector<bool>& kept) const {
+  void select(const EventTable<MemorySite>& /*table*/, std::vector<bool>& kept) const {
+    if (!all_work()) return;
     std::map<std::pair<RecordingId, uint64_t>, size_t> earlier;  // by process and address
     for (size_t i = 0; i < report_.memory.first_at_or_after(window_.end_ns); ++i) {
       const MemorySite& site = report_.memory.site(i);
@@ -277,14 +311,14 @@ Report apply_filter(Report report, const Filter& filter) {
   }
   const int64_t origin_ns = time_origin_ns(report);
   const Selection selection(report, filter, origin_ns);
-  const std::vector<std::vector<bool>> kept = selection.select();
+  Selection::Flags kept = selection.select();
   std::erase_if(report.profiles, [&](const KernelProfile& profile) { return !selection.passes(profile.site); });
   std::erase_if(report.series,
                 [&](const Series& s) { return !selection.passes(s.recording) || !selection.passes(s.device); });
-  if (!filter.from.empty() || !filter.to.empty()) mark_unclosed(report.ranges, selection.cut_ranges(), kept[4]);
+  if (!filter.from.empty() || !filter.to.empty())
+    mark_unclosed(report.ranges, selection.cut_ranges(), kept[report.ranges]);
   const std::vector<Overlap> overlap = measure_overlap(report);
-  size_t table = 0;
-  for_each_table(report, [&](EventRows& rows) { keep_only(rows, kept[table++]); });
+  for_each_event_table(report, [&](auto& table) { keep_only(table, kept[table]); });
 
   if (!report.recordings.empty()) report.recordings.begin()->start_ns = origin_ns;
   report.diagnostics.push_back({Severity::note, std::string(selection.code()), "filtered by " + spell(filter)});

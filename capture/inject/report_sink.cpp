@@ -18,7 +18,7 @@ constexpr int kCompressionLevel = 7;
 
 uint64_t digest_of(const Report& report) {
   uint64_t digest = 0;
-  for_each_table(report, [&digest](const auto& table) {
+  for_each_event_table(report, [&digest](const auto& table) {
     for (const auto event : table) {
       uint64_t weight = 1;
       if constexpr (requires { table.site(event).timing; }) weight = static_cast<uint64_t>(table.site(event).timing);

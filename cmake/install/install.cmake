@@ -39,6 +39,7 @@ foreach(header error.h input_file.h output_file.h version.h)
   install(FILES support/${header} DESTINATION include/kerf/support COMPONENT library)
 endforeach()
 install(DIRECTORY format/model DESTINATION include/kerf/format COMPONENT library FILES_MATCHING PATTERN *.h)
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/release_0_1.h DESTINATION include/kerf/format/model COMPONENT library)
 
 # Cap'n Proto must be the very version that Kerf was built with, so static archives go along.
 foreach(name CAPNP KJ ZSTD)

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "format/codec/columns.h"
-#include "kerf.capnp.h"
+#include "format/codec/wire_layout.h"
 #include "support/error.h"
 
 namespace kerf {
@@ -21,150 +21,28 @@ capnp::uint count(const Container& items) {
   return static_cast<capnp::uint>(items.size());
 }
 
-void put_texts(const std::vector<std::string>& texts, capnp::List<capnp::Data>::Builder out) {
-  for (capnp::uint i = 0; i < out.size(); ++i) out.set(i, blob(texts[i]));
-}
-
-void put(const std::pair<std::string, std::string>& pair, wire::Recording::Pair::Builder out) {
-  out.setKey(blob(pair.first));
-  out.setValue(blob(pair.second));
-}
-
-void put(const Device& device, wire::Device::Builder out) {
-  out.setOrdinal(device.ordinal);
-  out.setUuid(blob(device.uuid));
-  out.setName(blob(device.name));
-  out.setChip(blob(device.chip));
-  out.setComputeMajor(*device.compute_major);
-  out.setComputeMinor(*device.compute_minor);
-  out.setSmCount(*device.sm_count);
-  out.setMaxThreadsPerSm(*device.max_threads_per_sm);
-  out.setMaxBlocksPerSm(*device.max_blocks_per_sm);
-  out.setRegistersPerSm(*device.registers_per_sm);
-  out.setSharedBytesPerSm(*device.shared_bytes_per_sm);
-  out.setMaxSharedBytesPerBlock(*device.max_shared_bytes_per_block);
-  out.setL2Bytes(*device.l2_bytes);
-  out.setSmClockKhz(*device.sm_clock_khz);
-  out.setMemoryClockKhz(*device.memory_clock_khz);
-  out.setMemoryBytes(*device.memory_bytes);
-  out.setMemoryBytesPerS(*device.memory_bytes_per_s);
-}
-
-void put(const Stream& stream, wire::Stream::Builder out) {
-  out.setDevice(stream.device.index);
-  out.setContext(stream.context);
-  out.setNumber(stream.number);
-  out.setName(stream.name.index);
-}
-
-void put(const Thread& thread, wire::Thread::Builder out) {
-  out.setNumber(thread.number);
-  out.setName(thread.name.index);
-}
-
-void put(const KernelSite& site, wire::KernelSite::Builder out) {
-  out.setName(site.name.index);
-  out.setStream(site.stream.index);
-  out.setGridX(site.grid.x);
-  out.setGridY(site.grid.y);
-  out.setGridZ(site.grid.z);
-  out.setBlockX(site.block.x);
-  out.setBlockY(site.block.y);
-  out.setBlockZ(site.block.z);
-  out.setClusterX(site.cluster.x);
-  out.setClusterY(site.cluster.y);
-  out.setClusterZ(site.cluster.z);
-  out.setRegisters(*site.registers);
-  out.setStaticSharedBytes(*site.static_shared_bytes);
-  out.setDynamicSharedBytes(*site.dynamic_shared_bytes);
-  out.setLocalBytes(*site.local_bytes);
-  out.setCarveoutBytes(*site.carveout_bytes);
-  out.setTiming(static_cast<wire::Timing>(site.timing));
-  out.setCooperative(site.cooperative != 0);
-  out.setGraph(site.graph);
-  out.setGraphRanges(site.graph_ranges.index);
-  out.setGraphNode(site.graph_node);
-}
-
-void put(const CopySite& site, wire::CopySite::Builder out) {
-  out.setBytes(*site.bytes);
-  out.setStream(site.stream.index);
-  out.setDirection(static_cast<wire::CopySite::Direction>(site.direction));
-  out.setSource(static_cast<wire::MemoryKind>(site.source));
-  out.setDestination(static_cast<wire::MemoryKind>(site.destination));
-  out.setSourceDevice(site.source_device.index);
-  out.setDestinationDevice(site.destination_device.index);
-  out.setTiming(static_cast<wire::Timing>(site.timing));
-  out.setGraph(site.graph);
-}
-
-void put(const MemsetSite& site, wire::MemsetSite::Builder out) {
-  out.setBytes(*site.bytes);
-  out.setStream(site.stream.index);
-  out.setMemory(static_cast<wire::MemoryKind>(site.memory));
-  out.setTiming(static_cast<wire::Timing>(site.timing));
-  out.setGraph(site.graph);
-}
-
-void put(const CallSite& site, wire::CallSite::Builder out) {
-  out.setName(site.name.index);
-  out.setThread(site.thread.index);
-  out.setResult(*site.result);
-}
-
-void put(const RangeSite& site, wire::RangeSite::Builder out) {
-  out.setName(site.name.index);
-  out.setDomain(site.domain.index);
-  out.setThread(site.thread.index);
-  out.setKind(static_cast<wire::RangeSite::Kind>(site.kind));
-  out.setUnclosed(site.unclosed != 0);
-}
-
-void put(const SyncSite& site, wire::SyncSite::Builder out) {
-  out.setStream(site.stream.index);
-  out.setKind(static_cast<wire::SyncSite::Kind>(site.kind));
-}
-
-void put(const MemorySite& site, wire::MemorySite::Builder out) {
-  out.setAddress(site.address);
-  out.setBytes(site.bytes);
-  out.setDevice(site.device.index);
-  out.setMemory(static_cast<wire::MemoryKind>(site.memory));
-  out.setRelease(site.release != 0);
-}
-
-void put(const MigrationSite& site, wire::MigrationSite::Builder out) {
-  out.setAmount(site.amount);
-  out.setDevice(site.device.index);
-  out.setKind(static_cast<wire::MigrationSite::Kind>(site.kind));
-  out.setWrite(site.write != 0);
-}
-
-void put(const Metric& metric, wire::Metric::Builder out) {
-  out.setName(blob(metric.name));
-  out.setUnit(blob(metric.unit));
-  out.setDescription(blob(metric.description));
+template <class Field, class Member>
+Field to_wire(const Member& member) {
+  if constexpr (std::is_same_v<Member, std::string>) {
+    return blob(member);
+  } else if constexpr (std::is_same_v<Member, RecordingId>) {
+    return !member.valid();  // a diagnostic's wholeFile
+  } else if constexpr (std::is_same_v<Member, std::optional<int64_t>>) {
+    return member.value_or(wire::NO_TIME);
+  } else if constexpr (std::is_same_v<Member, std::optional<int32_t>>) {
+    return member.value_or(-1);
+  } else if constexpr (requires { member.index; }) {
+    return member.index;
+  } else if constexpr (requires { member.has_value(); }) {
+    return *member;
+  } else {
+    return static_cast<Field>(member);
+  }
 }
 
 void put(const SourceFile& file, wire::SourceFile::Builder out) {
   out.setPath(blob(file.path));
   out.setText(blob(file.text));
-}
-
-void put(const MetricValue& value, wire::KernelProfile::Value::Builder out) {
-  out.setMetric(value.metric.index);
-  out.setCollection(static_cast<wire::KernelProfile::Collection>(value.collection));
-  out.setValue(value.value);
-}
-
-void put(const MissingValue& missing, wire::KernelProfile::Missing::Builder out) {
-  out.setMetric(missing.metric.index);
-  out.setReason(missing.reason.index);
-}
-
-void put(const InstructionCount& counted, wire::KernelProfile::Count::Builder out) {
-  out.setMetric(counted.metric.index);
-  out.setCount(counted.count);
 }
 
 void put(const Series& series, wire::Series::Builder out) {
@@ -178,74 +56,43 @@ void put(const Series& series, wire::Series::Builder out) {
   }
 }
 
-void put(const Diagnostic& diagnostic, wire::Diagnostic::Builder out) {
-  out.setSeverity(static_cast<wire::Diagnostic::Severity>(diagnostic.severity));
-  out.setCode(blob(diagnostic.code));
-  out.setMessage(blob(diagnostic.message));
-  out.setCount(diagnostic.count);
-  out.setWholeFile(!diagnostic.recording.valid());
-}
+template <class Value, class Builder>
+void put(const Value& value, Builder out);
 
-void put(const Instruction& instruction, wire::KernelProfile::Instruction::Builder out);
-void put(const KernelProfile& profile, wire::KernelProfile::Builder out);
+template <class Builder>
+struct FieldWriter {
+  Builder out;
 
-template <class Container, class Parent, class List>
-void put_all(const Container& items, Parent parent, List (Parent::*init)(capnp::uint)) {
-  if (items.empty()) return;
-  List list = (parent.*init)(count(items));
-  capnp::uint i = 0;
-  for (const auto& item : items) put(item, list[i++]);
-}
+  template <class Field>
+  void field(const auto& member, auto /*get*/, void (Builder::*set)(Field)) {
+    (out.*set)(to_wire<Field>(member));
+  }
+  void optional_id(auto member, auto get, auto set) { field(member, get, set); }
+  void group(const auto& member, auto /*get*/, auto get_builder) { put(member, (out.*get_builder)()); }
 
-void put(const Instruction& instruction, wire::KernelProfile::Instruction::Builder out) {
-  out.setOffset(instruction.offset);
-  out.setFunction(instruction.function.index);
-  out.setSass(instruction.sass.index);
-  out.setSourceFile(instruction.source.file.index);
-  out.setLine(instruction.source.line);
-  put_all(instruction.counts, out, &decltype(out)::initCounts);
-}
+  void list(const auto& items, auto /*get*/, auto init) {
+    if (items.empty()) return;
+    auto elements = (out.*init)(count(items));
+    capnp::uint i = 0;
+    for (const auto& item : items) {
+      if constexpr (requires { blob(item); }) {
+        elements.set(i++, blob(item));
+      } else if constexpr (requires { item.index; }) {
+        elements.set(i++, item.index);
+      } else {
+        put(item, elements[i++]);
+      }
+    }
+  }
+};
 
-void put(const KernelProfile& profile, wire::KernelProfile::Builder out) {
-  out.setSite(profile.site.index);
-  out.setCorrelation(profile.correlation);
-  put_all(profile.values, out, &decltype(out)::initValues);
-  put_all(profile.missing, out, &decltype(out)::initMissing);
-  auto metrics = out.initInstructionMetrics(count(profile.instruction_metrics));
-  for (capnp::uint i = 0; i < metrics.size(); ++i) metrics.set(i, profile.instruction_metrics[i].index);
-  put_all(profile.instructions, out, &decltype(out)::initInstructions);
-  out.setSourceNote(profile.source_note.index);
-}
-
-void put_recording(const Recording& recording, wire::Recording::Builder out) {
-  out.setRole(static_cast<wire::Recording::Role>(recording.role));
-  out.setProducer(blob(recording.producer));
-  out.setProducerVersion(blob(recording.producer_version));
-  out.setHost(blob(recording.host));
-  out.setPid(*recording.pid);
-  out.setParentPid(*recording.parent_pid);
-  put_texts(recording.command, out.initCommand(count(recording.command)));
-  out.setRank(*recording.rank);
-  out.setWorldSize(*recording.world_size);
-  out.setClockName(blob(recording.clock.name));
-  out.setUnixOffsetNs(recording.clock.unix_offset_ns.value_or(wire::NO_TIME));
-  out.setClockErrorNs(recording.clock.error_ns.value_or(wire::NO_TIME));
-  out.setStartNs(recording.start_ns.value_or(wire::NO_TIME));
-  out.setEndNs(recording.end_ns.value_or(wire::NO_TIME));
-  out.setExitStatus(recording.exit_status.value_or(-1));
-  put_all(recording.settings, out, &decltype(out)::initSettings);
-  put_all(recording.versions, out, &decltype(out)::initVersions);
-  put_texts(recording.sections, out.initSections(count(recording.sections)));
-  auto coverage = out.getCoverage();
-  coverage.setTimeline(recording.coverage.timeline);
-  coverage.setKernels(recording.coverage.kernels);
-  coverage.setCopies(recording.coverage.copies);
-  coverage.setCalls(recording.coverage.calls);
-  coverage.setAllCalls(recording.coverage.all_calls);
-  coverage.setRanges(recording.coverage.ranges);
-  coverage.setSyncs(recording.coverage.syncs);
-  coverage.setMemory(recording.coverage.memory);
-  coverage.setMigrations(recording.coverage.migrations);
+template <class Value, class Builder>
+void put(const Value& value, Builder out) {
+  if constexpr (requires { Value::kEventName; }) {
+    static_assert(maps_every_member<typename Builder::Builds, Value>(), "wire_layout.h lacks a member of this site");
+  }
+  FieldWriter<Builder> writer{out};
+  map_fields<typename Builder::Builds>(writer, value);
 }
 
 using Chunk = wire::Chunk::Builder;
@@ -271,31 +118,18 @@ void put_events(const EventRows& rows, Chunk chunk, wire::Events::Builder (Chunk
 }
 
 void put_content(const Report& content, Chunk out, std::vector<const capnp::byte*>& planes) {
-  put_texts(content.strings.texts, out.initStrings(count(content.strings)));
-  put_all(content.devices, out, &Chunk::initDevices);
-  put_all(content.streams, out, &Chunk::initStreams);
-  put_all(content.threads, out, &Chunk::initThreads);
-  put_all(content.kernels.sites, out, &Chunk::initKernelSites);
-  put_all(content.copies.sites, out, &Chunk::initCopySites);
-  put_all(content.memsets.sites, out, &Chunk::initMemsetSites);
-  put_all(content.calls.sites, out, &Chunk::initCallSites);
-  put_all(content.ranges.sites, out, &Chunk::initRangeSites);
-  put_all(content.syncs.sites, out, &Chunk::initSyncSites);
-  put_all(content.memory.sites, out, &Chunk::initMemorySites);
-  put_all(content.migrations.sites, out, &Chunk::initMigrationSites);
-  put_all(content.metrics, out, &Chunk::initMetrics);
-  put_all(content.source_files, out, &Chunk::initSourceFiles);
-  put_all(content.profiles, out, &Chunk::initProfiles);
-  put_all(content.series, out, &Chunk::initSeries);
-  put_all(content.diagnostics, out, &Chunk::initDiagnostics);
-  put_events(content.kernels, out, &Chunk::initKernels, planes);
-  put_events(content.copies, out, &Chunk::initCopies, planes);
-  put_events(content.memsets, out, &Chunk::initMemsets, planes);
-  put_events(content.calls, out, &Chunk::initCalls, planes);
-  put_events(content.ranges, out, &Chunk::initRanges, planes);
-  put_events(content.syncs, out, &Chunk::initSyncs, planes);
-  put_events(content.memory, out, &Chunk::initMemory, planes);
-  put_events(content.migrations, out, &Chunk::initMigrations, planes);
+  FieldWriter<Chunk> writer{out};
+  writer.list(content.strings.texts, nullptr, &Chunk::initStrings);
+  map_lists_before_sites(writer, content);
+  for_each_event_table(content, [&](const auto& table) {
+    const auto [get_sites, init_sites, get_events, init_events] = chunk_fields(table);
+    writer.list(table.sites, get_sites, init_sites);
+  });
+  map_lists_after_sites(writer, content);
+  for_each_event_table(content, [&](const auto& table) {
+    const auto [get_sites, init_sites, get_events, init_events] = chunk_fields(table);
+    put_events(table, out, init_events, planes);
+  });
 }
 
 // The offsets that the addresses `planes` have once the segments are laid end to end in `flat_bytes` bytes.
@@ -328,7 +162,7 @@ EncodedChunk encode_chunk(const ChunkHeader& header, const Report& content) try 
   out.setSequence(header.sequence);
   std::vector<const capnp::byte*> planes;
   if (header.kind == ChunkKind::begin || header.kind == ChunkKind::end) {
-    put_recording(*content.recordings.begin(), out.initRecording());
+    put(*content.recordings.begin(), out.initRecording());
   } else {
     put_content(content, out, planes);
   }

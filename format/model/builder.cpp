@@ -6,7 +6,6 @@
 #include <random>
 #include <tuple>
 
-#include "format/model/hash_index.h"
 #include "format/model/translation.h"
 #include "support/text/formatted.h"
 
@@ -14,12 +13,6 @@ namespace kerf {
 namespace {
 
 size_t hash_text(std::string_view text) { return std::hash<std::string_view>()(text); }
-
-template <class T>
-size_t hash_bytes(const T& value) {
-  static_assert(std::has_unique_object_representations_v<T>);
-  return hash_text({reinterpret_cast<const char*>(&value), sizeof value});
-}
 
 template <class T>
 void fill(Maybe<T>& known, Maybe<T> offered) {
@@ -44,15 +37,9 @@ struct ClockShift {
 }  // namespace
 
 struct ReportBuilder::Indexes {
-  template <class Site>
-  struct SiteIndex : HashIndex {};
-
   HashIndex strings;
   HashIndex metrics;
   HashIndex source_files;
-  std::tuple<SiteIndex<KernelSite>, SiteIndex<CopySite>, SiteIndex<MemsetSite>, SiteIndex<CallSite>,
-             SiteIndex<RangeSite>, SiteIndex<SyncSite>, SiteIndex<MemorySite>, SiteIndex<MigrationSite>>
-      sites;
   std::map<uint64_t, RecordingId> recordings;
   std::map<std::string, DeviceId> devices_by_uuid;
   std::map<std::pair<RecordingId, uint32_t>, DeviceId> devices_by_ordinal;
@@ -162,24 +149,6 @@ Id<SourceFile> ReportBuilder::source_file(SourceFile file) {
   return id.index == files.size() ? files.add(std::move(file)) : id;
 }
 
-template <class Site>
-Id<Site> ReportBuilder::site(const Site& site) {
-  auto& sites = table_of<Site>(report_).sites;
-  auto& index = std::get<Indexes::SiteIndex<Site>>(indexes_->sites);
-  const Id<Site> id(
-      index.find_or_add(hash_bytes(site), sites.size(), [&](uint32_t i) { return sites[Id<Site>(i)] == site; }));
-  return id.index == sites.size() ? sites.add(site) : id;
-}
-
-template Id<KernelSite> ReportBuilder::site(const KernelSite&);
-template Id<CopySite> ReportBuilder::site(const CopySite&);
-template Id<MemsetSite> ReportBuilder::site(const MemsetSite&);
-template Id<CallSite> ReportBuilder::site(const CallSite&);
-template Id<RangeSite> ReportBuilder::site(const RangeSite&);
-template Id<SyncSite> ReportBuilder::site(const SyncSite&);
-template Id<MemorySite> ReportBuilder::site(const MemorySite&);
-template Id<MigrationSite> ReportBuilder::site(const MigrationSite&);
-
 void ReportBuilder::add(KernelProfile profile) {
   const auto unusable = [](const MetricValue& value) { return !std::isfinite(value.value); };
   for (const MetricValue& value : profile.values) {
@@ -259,7 +228,7 @@ void ReportBuilder::refuse_time(int64_t start_ns, int64_t duration_ns) {
 
 void ReportBuilder::drain() {
   drain_(report_);
-  for_each_table(report_, [](EventRows& rows) { rows.clear_events(); });
+  for_each_event_table(report_, [](EventRows& rows) { rows.clear_events(); });
   report_.profiles.clear();
   report_.series.clear();
   indexes_->series.clear();
@@ -268,7 +237,7 @@ void ReportBuilder::drain() {
 
 Report ReportBuilder::take_part() {
   if (drain_) drain();
-  for_each_table(report_, [](EventRows& rows) { rows.sort(); });
+  for_each_event_table(report_, [](EventRows& rows) { rows.sort(); });
   for (Series& series : report_.series) std::ranges::stable_sort(series.samples, {}, &Sample::time_ns);
   return std::move(report_);
 }

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string_view>
 
+#include "format/model/hash_index.h"
 #include "format/model/report.h"
 #include "support/error.h"
 
@@ -40,7 +41,14 @@ class ReportBuilder {
   MetricId metric(const Metric& metric);  // by name
   Id<SourceFile> source_file(SourceFile file);
   template <class Site>
-  Id<Site> site(const Site& site);
+  Id<Site> site(const Site& site) {
+    static_assert(std::has_unique_object_representations_v<Site>);
+    auto& table = table_of<Site>(report_);
+    const size_t hash = std::hash<std::string_view>()({reinterpret_cast<const char*>(&site), sizeof site});
+    const auto equals = [&](uint32_t i) { return table.sites[Id<Site>(i)] == site; };
+    const Id<Site> id(site_indexes_[table].find_or_add(hash, table.sites.size(), equals));
+    return id.index == table.sites.size() ? table.sites.add(site) : id;
+  }
 
   // In any order. Throws Error for a time or duration that no clock could give.
   template <class Site>
@@ -81,6 +89,7 @@ class ReportBuilder {
 
   Report report_;
   std::unique_ptr<Indexes> indexes_;
+  PerEventTable<HashIndex> site_indexes_;
   Drain drain_;
   size_t batch_events_ = SIZE_MAX;
   size_t batched_ = 0;

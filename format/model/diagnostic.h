@@ -13,7 +13,7 @@ enum class Severity : uint32_t {
   warning,  // what is there may mislead, or something asked for is missing
   loss,     // events are missing, so totals are too low
 };
-std::string_view to_string(Severity severity);
+constexpr auto enumerator_names(Severity) { return std::array{"note", "warning", "loss"}; }
 
 // Lost or doubtful data. It travels with the report into every tool.
 struct Diagnostic {
@@ -31,7 +31,7 @@ constexpr std::string_view kTruncatedCode = "truncated";
 constexpr std::string_view kDamagedCode = "damaged";
 
 enum class Integrity : uint32_t { complete, truncated, damaged };
-std::string_view to_string(Integrity integrity);
+constexpr auto enumerator_names(Integrity) { return std::array{"complete", "truncated", "damaged"}; }
 
 // The message with its count, as one line for people.
 std::string describe(const Diagnostic& diagnostic);

@@ -20,7 +20,9 @@ struct Metric {
 using MetricId = Id<Metric>;
 
 enum class Collection : uint32_t { unknown, kernel_replay, no_replay, application_replay, imported };
-std::string_view to_string(Collection collection);
+constexpr auto enumerator_names(Collection) {
+  return std::array{"unknown", "kernel_replay", "no_replay", "application_replay", "imported"};
+}
 
 struct MetricValue {
   MetricId metric;

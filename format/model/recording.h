@@ -1,12 +1,14 @@
 // Where events happened: recordings, devices, streams and threads.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "format/model/enum_names.h"
 #include "format/model/id.h"
 #include "format/model/string_table.h"
 
@@ -23,6 +25,7 @@ struct Coverage {
   bool syncs = false;
   bool memory = false;
   bool migrations = false;
+  bool overheads = false;
 
   bool operator==(const Coverage&) const = default;
 };
@@ -59,9 +62,11 @@ struct Recording {
   std::vector<std::pair<std::string, std::string>> versions;  // such as {"cupti", "13.0.1"}
   std::vector<std::string> sections;                          // TOML of the sections that the user added
   bool ended = false;                                         // false: whatever came last is missing
+  std::vector<std::pair<std::string, std::string>> tags;      // the user's labels, from kerf-capture --tag
 
   bool operator==(const Recording&) const = default;
 };
+constexpr auto enumerator_names(Recording::Role) { return std::array{"program", "launcher"}; }
 using RecordingId = Id<Recording>;
 
 // A physical GPU. Processes that use the same one, by its UUID, share the entry.

@@ -1,6 +1,7 @@
 #include "format/model/report.h"
 
 #include <algorithm>
+#include <set>
 
 #include "support/text/units.h"
 
@@ -26,20 +27,31 @@ bool Report::whole() const {
 
 size_t Report::event_count() const {
   size_t count = 0;
-  for_each_table(*this, [&count](const EventRows& rows) { count += rows.size(); });
+  for_each_event_table(*this, [&count](const EventRows& rows) { count += rows.size(); });
   return count;
 }
 
 std::optional<TimeSpan> Report::bounds() const {
   if (event_count() == 0) return std::nullopt;
   TimeSpan span{kMaxTimeNs, -kMaxTimeNs};
-  for_each_table(*this, [&span](const EventRows& rows) {
+  for_each_event_table(*this, [&span](const EventRows& rows) {
     for (size_t i = 0; i < rows.size(); ++i) {
       span.start_ns = std::min(span.start_ns, rows.start_ns(i));
       span.end_ns = std::max(span.end_ns, rows.end_ns(i));
     }
   });
   return span;
+}
+
+std::vector<std::pair<std::string, std::string>> Report::tags() const {
+  std::vector<std::pair<std::string, std::string>> all;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const Recording& recording : recordings) {
+    for (const auto& tag : recording.tags) {
+      if (seen.insert(tag).second) all.push_back(tag);
+    }
+  }
+  return all;
 }
 
 }  // namespace kerf

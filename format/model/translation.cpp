@@ -75,31 +75,6 @@ Id<SourceFile> Translation::operator()(Id<SourceFile> id) {
 }
 
 template <class Site>
-Id<Site> Translation::operator()(Id<Site> id) {
-  Site site = table_of<Site>(from_).sites[id];
-  const auto translate = [this](auto& field) { field = (*this)(field); };
-  if constexpr (requires { site.name; }) translate(site.name);
-  if constexpr (requires { site.domain; }) translate(site.domain);
-  if constexpr (requires { site.graph_ranges; }) translate(site.graph_ranges);
-  if constexpr (requires { site.recording; }) translate(site.recording);
-  if constexpr (requires { site.stream; }) translate(site.stream);
-  if constexpr (requires { site.thread; }) translate(site.thread);
-  if constexpr (requires { site.device; }) translate(site.device);
-  if constexpr (requires { site.source_device; }) translate(site.source_device);
-  if constexpr (requires { site.destination_device; }) translate(site.destination_device);
-  return to_.site(site);
-}
-
-template Id<KernelSite> Translation::operator()(Id<KernelSite>);
-template Id<CopySite> Translation::operator()(Id<CopySite>);
-template Id<MemsetSite> Translation::operator()(Id<MemsetSite>);
-template Id<CallSite> Translation::operator()(Id<CallSite>);
-template Id<RangeSite> Translation::operator()(Id<RangeSite>);
-template Id<SyncSite> Translation::operator()(Id<SyncSite>);
-template Id<MemorySite> Translation::operator()(Id<MemorySite>);
-template Id<MigrationSite> Translation::operator()(Id<MigrationSite>);
-
-template <class Site>
 void Translation::copy_events(const EventTable<Site>& table) {
   struct Mapped {
     Id<Site> site;
@@ -148,7 +123,7 @@ void Translation::copy_everything() {
   for (const Device& device : from_.devices) (*this)(from_.devices.id_of(device));
   for (const Stream& stream : from_.streams) (*this)(from_.streams.id_of(stream));
   for (const Thread& thread : from_.threads) (*this)(from_.threads.id_of(thread));
-  for_each_table(from_, [this](const auto& table) { copy_events(table); });
+  for_each_event_table(from_, [this](const auto& table) { copy_events(table); });
   for (const KernelProfile& profile : from_.profiles) copy(profile);
   for (const Series& series : from_.series) copy(series);
   for (Diagnostic diagnostic : from_.diagnostics) {

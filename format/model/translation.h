@@ -25,7 +25,13 @@ class Translation {
   MetricId operator()(MetricId id);
   Id<SourceFile> operator()(Id<SourceFile> id);
   template <class Site>
-  Id<Site> operator()(Id<Site> id);
+  Id<Site> operator()(Id<Site> id) {
+    Site site = table_of<Site>(from_).sites[id];
+    for_each_member(site, [this](auto& member) {
+      if constexpr (requires { member.index; }) member = (*this)(member);  // ids of every type
+    });
+    return to_.site(site);
+  }
 
   void copy(const KernelProfile& profile);
   void copy(const Series& series);

@@ -145,7 +145,7 @@ TEST(Container, SaysWhetherAFileIsEmptyForeignOrTooNew) {
   EXPECT_THAT(error_of(""), HasSubstr("empty"));
   EXPECT_THAT(error_of("just some text, ^ and more"), HasSubstr("not a Kerf report"));
   EXPECT_THAT(error_of(with_header(small_sample().chunks[0], [](ChunkHeader& header) { header.major = 2; })),
-              HasSubstr("too new: it has format version 2.0"));
+              HasSubstr("too new: it has format version 2."));
   std::string begin = small_sample().chunks[0];
   begin[0] ^= 1;
   EXPECT_THAT(error_of(begin), HasSubstr("damaged throughout"));

@@ -42,17 +42,19 @@ class Generator {
                                      .rank = maybe(),
                                      .world_size = maybe(),
                                      .clock = {"boot", 1'700'000'000'000'000'000, 5000},
-                                     .coverage = {true, true, false, true, false, true, false, true, false},
+                                     .coverage = {true, true, false, true, false, true, false, true, false, true},
                                      .start_ns = 7,
                                      .end_ns = 9,
                                      .exit_status = 3,
                                      .settings = {{"set", "full"}},
                                      .versions = {{"cupti", "13"}},
                                      .sections = {"id = 'mine'"},
-                                     .ended = true});
+                                     .ended = true,
+                                     .tags = {{"batch", "8"}, {"", "\xff"}}});
     device_ = builder_.device({recording_, 1, formatted("GPU-{}", random_()), "Synthetic", "GH100", 9, 0, 132, 2048, 32,
                                65536, 233472, 232448, maybe(), uint64_t{1} << 37, uint64_t{3} << 40, 1980000, 3201000});
     stream_ = builder_.stream({recording_, device_, 2, 7, name()});
+    other_stream_ = builder_.stream({recording_, device_, 2, 8});
     thread_ = builder_.thread({recording_, uint64_t{1} << 40, name()});
   }
 
@@ -83,7 +85,7 @@ class Generator {
 
   void add_event() {
     const MemoryKind memory = pick(MemoryKind::managed);
-    switch (below(8)) {
+    switch (below(10)) {
       case 0:
         return add(kernel_site());
       case 1:
@@ -103,9 +105,15 @@ class Generator {
       case 4:
         return add(builder_.site(RangeSite{name(), name(), thread_, pick(RangeKind::operation), below(2)}));
       case 5:
-        return add(builder_.site(SyncSite{recording_, below(2) == 0 ? stream_ : StreamId(), pick(SyncKind::context)}));
+        return add(builder_.site(SyncSite{recording_, below(2) == 0 ? stream_ : StreamId(), pick(SyncKind::context),
+                                          below(2) == 0 ? other_stream_ : StreamId(), below(3)}));
       case 6:
         return add(builder_.site(MemorySite{uint64_t{5} << 44, 256, recording_, device_, memory, below(2)}));
+      case 7:
+        return add(builder_.site(
+            OverheadSite{recording_, below(2) == 0 ? thread_ : ThreadId(), pick(OverheadKind::profiler_resource)}));
+      case 8:
+        return add(builder_.site(UnrecordedSite{recording_}));
       default:
         return add(builder_.site(MigrationSite{4096, recording_, {}, pick(MigrationKind::cpu_fault), below(2)}));
     }
@@ -129,6 +137,7 @@ class Generator {
   RecordingId recording_;
   DeviceId device_;
   StreamId stream_;
+  StreamId other_stream_;
   ThreadId thread_;
   int64_t now_ns_ = 1'000'000'000'000;
   uint32_t correlation_ = UINT32_MAX - 20;
@@ -178,6 +187,7 @@ class Spelling {
     return all(a, b, c, d, e);
   }
   std::string of(ThreadId id) const {
+    if (!id.valid()) return "none";
     const auto& [a, b, c] = report_.threads[id];
     return all(a, b, c);
   }
@@ -195,12 +205,14 @@ class Spelling {
   KERF_SPELL(MemsetSite, a, b, c, d, e)
   KERF_SPELL(CallSite, a, b, c)
   KERF_SPELL(RangeSite, a, b, c, d, e)
-  KERF_SPELL(SyncSite, a, b, c)
+  KERF_SPELL(SyncSite, a, b, c, d, e)
   KERF_SPELL(MemorySite, a, b, c, d, e, f)
   KERF_SPELL(MigrationSite, a, b, c, d, e)
+  KERF_SPELL(OverheadSite, a, b, c)
+  KERF_SPELL(UnrecordedSite, a)
   KERF_SPELL(Clock, a, b, c)
-  KERF_SPELL(Coverage, a, b, c, d, e, f, g, h, i)
-  KERF_SPELL(Recording, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s)
+  KERF_SPELL(Coverage, a, b, c, d, e, f, g, h, i, j)
+  KERF_SPELL(Recording, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t)
   KERF_SPELL(Device, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
   KERF_SPELL(MetricValue, a, b, c)
   KERF_SPELL(MissingValue, a, b)
@@ -222,7 +234,7 @@ Report random_report(uint32_t seed, size_t recordings, size_t events) {
 std::vector<std::string> facts(const Report& report) {
   const Spelling spelling(report);
   std::vector<std::string> lines;
-  for_each_table(report, [&](const auto& table) {
+  for_each_event_table(report, [&](const auto& table) {
     std::vector<std::string> sites;
     sites.reserve(table.sites.size());
     for (const auto& site : table.sites) sites.push_back(spelling.all(site));

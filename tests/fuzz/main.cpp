@@ -29,7 +29,7 @@ Report excerpt(const Report& report, const KernelProfile* profile) {
   const auto copy = [&](const auto& event) {
     builder.add(translate(event.site), event.start_ns, event.duration_ns, event.correlation);
   };
-  for_each_table(report, [&](const auto& table) {
+  for_each_event_table(report, [&](const auto& table) {
     for (size_t i = 0; i < std::min(events, table.size()); ++i) copy(table[i]);
   });
   if (profile) {

@@ -27,8 +27,10 @@ void write_site(JsonWriter& json, const Report& report, const Site& site) {
     json.field("graph", site.graph);
   }
   if constexpr (requires { site.thread; }) {
-    json.field("thread", report.threads[site.thread].number);
-    json.field("thread_name", report.strings[report.threads[site.thread].name]);
+    if (site.thread.valid()) {
+      json.field("thread", report.threads[site.thread].number);
+      json.field("thread_name", report.strings[report.threads[site.thread].name]);
+    }
   }
   if constexpr (requires { site.kind; }) json.field("kind", to_string(site.kind));
   if constexpr (requires { site.memory; }) json.field("memory", to_string(site.memory));
@@ -58,10 +60,8 @@ void write_site(JsonWriter& json, const Report& report, const Site& site) {
 }
 
 void write_events(JsonWriter& json, const Report& report) {
-  const char* names[] = {"kernels", "copies", "memsets", "calls", "ranges", "syncs", "memory", "migrations"};
-  size_t next = 0;
-  for_each_table(report, [&](const auto& table) {
-    json.key(names[next++]).array([&] {
+  for_each_event_table(report, [&]<class Site>(const EventTable<Site>& table) {
+    json.key(Site::kTableName).array([&] {
       for (const auto event : table) {
         json.object([&] {
           json.field("start_ns", event.start_ns);

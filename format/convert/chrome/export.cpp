@@ -1,13 +1,13 @@
 #include "format/convert/chrome/export.h"
 
 #include <algorithm>
-#include <map>
 #include <type_traits>
 #include <unordered_map>
 
 #include "format/convert/chrome/header.h"
 #include "format/convert/chrome/tracks.h"
 #include "format/convert/import/vocabulary.h"
+#include "format/model/site_values.h"
 #include "support/text/formatted.h"
 
 namespace kerf::convert {
@@ -63,6 +63,12 @@ class SiteText {
   }
   std::string operator()(const SyncSite& site) {
     begin("cuda_sync", sync_name(site.kind), site);
+    if (site.event_stream.valid()) {
+      const Stream& stream = report_.streams[site.event_stream];
+      number<uint32_t>("wait_on_device", stream.device.index);
+      number<uint32_t>("wait_on_context", stream.context);
+      number<uint64_t>("wait_on_stream", stream.number);
+    }
     return out_;
   }
   std::string operator()(const MigrationSite& site) {
@@ -71,12 +77,24 @@ class SiteText {
     number<uint64_t>(fault ? "faults" : "bytes", site.amount);
     return out_;
   }
+  // Any other kind goes by its declaration.
+  template <class Site>
+  std::string operator()(const Site& site) {
+    begin(Site::kEventName, site_label(report_, site), report_.recording_of(site));
+    for (const auto& [key, value] : site_values(report_, site)) {
+      const auto* words = std::get_if<std::string_view>(&value);
+      words ? text(key, *words) : number(key, std::get<Maybe<uint64_t>>(value));
+    }
+    return out_;
+  }
 
  private:
+  void begin(std::string_view category, std::string_view name, RecordingId recording) {
+    out_ = formatted(R"("cat":"{}","name":{},"args":{{"recording":{})", category, json_string(name), recording.index);
+  }
   template <class Site>
   void begin(std::string_view category, std::string_view name, const Site& site) {
-    out_ = formatted(R"("cat":"{}","name":{},"args":{{"recording":{})", category, json_string(name),
-                     report_.recording_of(site).index);
+    begin(category, name, report_.recording_of(site));
     if constexpr (requires { site.thread; }) number<uint64_t>("thread", report_.threads[site.thread].number);
     if constexpr (requires { site.stream; }) {
       if (site.stream.valid()) {
@@ -150,17 +168,20 @@ class TraceExport {
       return tracks_.on_thread(site.thread, span, site.kind != RangeKind::start_end);
     } else if constexpr (std::is_same_v<Site, CallSite>) {
       return tracks_.on_thread(site.thread, span, true);
-    } else if constexpr (requires { site.recording; }) {
-      return tracks_.on_recording(site.recording, std::is_same_v<Site, SyncSite> ? "waits" : "unified memory", span);
-    } else {
+    } else if constexpr (requires { site.timing; }) {
       return tracks_.on_stream(site.stream, span);
+    } else {
+      const std::string_view title = std::is_same_v<Site, SyncSite>        ? "waits"
+                                     : std::is_same_v<Site, MigrationSite> ? "unified memory"
+                                                                           : Site::kTableName;
+      return tracks_.on_recording(report_.recording_of(site), title, span);
     }
   }
 
   template <class Site>
   void write(const EventTable<Site>& table, const Event<Site>& event) {
     const Site& site = table.site(event);
-    std::vector<std::string>& texts = site_texts_[&table];
+    std::vector<std::string>& texts = site_texts_[table];
     texts.resize(table.sites.size());
     std::string& text = texts[event.site.index];
     if (text.empty()) text = SiteText(report_)(site);
@@ -171,6 +192,11 @@ class TraceExport {
     out_ += line_start(instant ? R"("i","s":"t")" : R"("X")", lane, event.start_ns);
     if (!instant) out_ += "\"dur\":" + microseconds(event.duration_ns) + ",";
     out_ += text;
+    if constexpr (std::is_same_v<Site, SyncSite>) {
+      if (const auto record = awaited_record(site, event.correlation)) {
+        out_ += formatted(",\"wait_on_cuda_event_record_corr_id\":{}", *record);
+      }
+    }
     if (event.correlation == 0) return void(out_ += "}}");
     out_ += formatted(",\"correlation\":{}}}}}", event.correlation);
 
@@ -202,7 +228,7 @@ class TraceExport {
   std::string out_;
   Tracks tracks_;
   int64_t origin_ns_ = 0;
-  std::map<const EventRows*, std::vector<std::string>> site_texts_;
+  PerEventTable<std::vector<std::string>> site_texts_;
   std::unordered_map<uint64_t, Launch> launches_;
   uint64_t arrows_ = 0;
 };

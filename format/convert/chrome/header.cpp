@@ -45,10 +45,12 @@ constexpr std::pair<std::string_view, Maybe<uint32_t> Recording::*> kRecordingNu
     {"world_size", &Recording::world_size},
 };
 constexpr std::pair<std::string_view, bool Coverage::*> kCoverage[] = {
-    {"timeline", &Coverage::timeline},   {"kernels", &Coverage::kernels}, {"copies", &Coverage::copies},
-    {"calls", &Coverage::calls},         {"ranges", &Coverage::ranges},   {"syncs", &Coverage::syncs},
-    {"all_calls", &Coverage::all_calls},
+    {"timeline", &Coverage::timeline},   {"kernels", &Coverage::kernels},     {"copies", &Coverage::copies},
+    {"calls", &Coverage::calls},         {"ranges", &Coverage::ranges},       {"syncs", &Coverage::syncs},
+    {"all_calls", &Coverage::all_calls}, {"overheads", &Coverage::overheads},
 };
+constexpr std::pair<std::string_view, decltype(Recording::tags) Recording::*> kRecordingPairs[] = {
+    {"settings", &Recording::settings}, {"versions", &Recording::versions}, {"tags", &Recording::tags}};
 
 template <class T>
 void read_number(const JsonValue& value, Maybe<T>& into) {
@@ -93,8 +95,9 @@ Recording read_recording(const JsonValue& json) {
   for (const auto& [key, field] : kRecordingNumbers) read_number(json[key], recording.*field);
   for (const auto& [key, field] : kCoverage) recording.coverage.*field = json["coverage"][key].text == "1";
   for (const JsonValue& word : json["command"].items) recording.command.push_back(word.text);
-  for (const JsonValue& setting : json["settings"].items) recording.settings.emplace_back(setting.key, setting.text);
-  for (const JsonValue& version : json["versions"].items) recording.versions.emplace_back(version.key, version.text);
+  for (const auto& [key, field] : kRecordingPairs) {
+    for (const JsonValue& item : json[key].items) (recording.*field).emplace_back(item.key, item.text);
+  }
   if (json["role"].text == "launcher") recording.role = Recording::Role::launcher;
   recording.clock = {json["clock"].text, read_time(json["unix_offset_ns"].text),
                      read_time(json["clock_error_ns"].text)};
@@ -117,13 +120,13 @@ void write_recording(JsonWriter& json, const Recording& recording) {
     json.key("command").array([&] {
       for (const std::string& word : recording.command) json.value(word);
     });
-    json.key("settings").object([&] {
-      for (const auto& [name, value] : recording.settings) json.field(name, value);
-    });
-    json.key("versions").object([&] {
-      for (const auto& [name, value] : recording.versions) json.field(name, value);
-    });
-    json.field("role", recording.role == Recording::Role::launcher ? "launcher" : "program");
+    for (const auto& [key, field] : kRecordingPairs) {
+      const auto& pairs = recording.*field;
+      json.key(key).object([&] {
+        for (const auto& [name, value] : pairs) json.field(name, value);
+      });
+    }
+    json.field("role", to_string(recording.role));
     json.field("clock", recording.clock.name);
     json.field("unix_offset_ns", recording.clock.unix_offset_ns);
     json.field("clock_error_ns", recording.clock.error_ns);

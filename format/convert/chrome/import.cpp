@@ -20,16 +20,17 @@ constexpr size_t kNowhere = std::string_view::npos;
 constexpr int64_t kEarliestUnixNs = 1'000'000'000'000'000'000;
 constexpr size_t kMaxEarlyEvents = 1000;
 
-enum class Category { other, kernel, copy, memset, call, sync, operation, annotation, window };
+enum class Category { other, kernel, copy, memset, call, sync, operation, annotation, window, overhead, unrecorded };
 
 // Today's names, and those of 2021 and 2022.
 constexpr std::pair<std::string_view, Category> kCategories[] = {
-    {"cpu_op", Category::operation},   {"cuda_runtime", Category::call}, {"kernel", Category::kernel},
-    {"cuda_driver", Category::call},   {"gpu_memcpy", Category::copy},   {"user_annotation", Category::annotation},
-    {"gpu_memset", Category::memset},  {"cuda_sync", Category::sync},    {"Trace", Category::window},
-    {"Operator", Category::operation}, {"Runtime", Category::call},      {"Kernel", Category::kernel},
-    {"Memcpy", Category::copy},        {"Memset", Category::memset},     {"operator", Category::operation},
-    {"runtime", Category::call},       {"memcpy", Category::copy},       {"memset", Category::memset},
+    {"cpu_op", Category::operation},   {"cuda_runtime", Category::call},     {"kernel", Category::kernel},
+    {"cuda_driver", Category::call},   {"gpu_memcpy", Category::copy},       {"user_annotation", Category::annotation},
+    {"gpu_memset", Category::memset},  {"cuda_sync", Category::sync},        {"Trace", Category::window},
+    {"Operator", Category::operation}, {"Runtime", Category::call},          {"Kernel", Category::kernel},
+    {"Memcpy", Category::copy},        {"Memset", Category::memset},         {"operator", Category::operation},
+    {"runtime", Category::call},       {"memcpy", Category::copy},           {"memset", Category::memset},
+    {"overhead", Category::overhead},  {"unrecorded", Category::unrecorded},
 };
 
 Category category_of(const TraceEvent& event) {
@@ -188,6 +189,13 @@ class TraceImport {
         return emit(CallSite{builder_.string(without_api_version(event.name)), thread(event), number(Arg::result)});
       case Category::sync:
         return emit(sync(event));
+      case Category::overhead:
+        // Kineto does not say on which thread.
+        return emit(OverheadSite{recording_->id(),
+                                 header_.from_kerf && number<uint64_t>(Arg::thread) ? thread(event) : ThreadId(),
+                                 parse_overhead_name(event.name)});
+      case Category::unrecorded:
+        return emit(UnrecordedSite{recording_->id()});
       case Category::operation:
       case Category::annotation:
         return emit(range(category, event));
@@ -232,6 +240,15 @@ class TraceImport {
     const std::string_view kind = text(Arg::sync_kind);
     SyncSite site{.recording = recording_->id(), .kind = parse_sync_name(kind.empty() ? event.name : kind)};
     if (number<uint64_t>(Arg::stream).value_or(UINT32_MAX) != UINT32_MAX) site.stream = stream(event);
+    if (const Maybe<uint64_t> awaited = number<uint64_t>(Arg::event_stream); awaited && *awaited != UINT32_MAX) {
+      // Kineto gives only the stream's number, so it is taken to be in the context of the wait.
+      const DeviceId gpu = device(number(Arg::event_device).value_or(number(Arg::device).value_or(0)));
+      const uint32_t context = number(Arg::event_context).value_or(number(Arg::context).value_or(0));
+      site.event_stream = builder_.stream({recording_->id(), gpu, context, *awaited});
+    }
+    if (const Maybe<uint64_t> record = number<uint64_t>(Arg::event_record)) {
+      site.event_record_offset = static_cast<uint32_t>(number<uint64_t>(Arg::correlation).value_or(0) - *record);
+    }
     return site;
   }
 
@@ -321,6 +338,7 @@ class TraceImport {
     recording.settings = said.settings;
     if (saw(Category::kernel)) recording.settings.emplace_back("shared_memory", "one figure, given as dynamic");
     recording.coverage.syncs = saw(Category::sync);
+    recording.coverage.overheads = saw(Category::overhead);
     recording.ended = true;
     if (closed) {
       const bool cuda = saw(Category::kernel) || saw(Category::copy) || saw(Category::memset) || saw(Category::call);

@@ -1,9 +1,9 @@
 #include "format/convert/csv/export.h"
 
-#include <map>
 #include <type_traits>
 
 #include "format/model/kernel_name.h"
+#include "format/model/site_values.h"
 #include "support/text/escape.h"
 #include "support/text/formatted.h"
 
@@ -47,7 +47,6 @@ Description describe(const Report& report, const RangeSite& site) {
                                                                     : "range";
   return {kind, report.strings[site.name], std::string(report.strings[site.domain])};
 }
-Description describe(const Report& /*report*/, const SyncSite& site) { return {"sync", to_string(site.kind)}; }
 Description describe(const Report& /*report*/, const MemorySite& site) {
   return {"memory", site.release ? "release" : "allocation", std::string(to_string(site.memory)), site.bytes};
 }
@@ -55,6 +54,11 @@ Description describe(const Report& /*report*/, const MigrationSite& site) {
   const bool fault = site.kind == MigrationKind::cpu_fault || site.kind == MigrationKind::gpu_fault;
   return {"migration", to_string(site.kind), fault ? formatted("{} faults", site.amount) : "",
           fault ? Maybe<uint64_t>() : site.amount};
+}
+// Any other kind goes by its declaration.
+template <class Site>
+Description describe(const Report& report, const Site& site) {
+  return {Site::kEventName, site_label(report, site)};
 }
 
 // The cells before an event's own, and those after them.
@@ -65,7 +69,9 @@ std::pair<std::string_view, std::string> site_cells(const Report& report, const 
   Maybe<uint64_t> thread;
   std::string launch = ",,,,,,,,";
   if constexpr (requires { site.device; }) device = site.device;
-  if constexpr (requires { site.thread; }) thread = report.threads[site.thread].number;
+  if constexpr (requires { site.thread; }) {
+    if (site.thread.valid()) thread = report.threads[site.thread].number;
+  }
   if constexpr (requires { site.stream; }) {
     if (site.stream.valid()) {
       device = report.streams[site.stream].device;
@@ -87,11 +93,11 @@ std::pair<std::string_view, std::string> site_cells(const Report& report, const 
 
 std::vector<std::string> write_csv(const Report& report, OutputFile& file) {
   const int64_t first_ns = origin_ns(report);
-  std::map<const EventRows*, std::vector<std::pair<std::string_view, std::string>>> known;
+  PerEventTable<std::vector<std::pair<std::string_view, std::string>>> known;
   std::string out(kHeader);
   for_each_in_time_order(report, [&](const auto& table, const auto& event) {
     const auto& site = table.site(event);
-    auto& of_table = known[&table];
+    auto& of_table = known[table];
     of_table.resize(table.sites.size());
     auto& fixed = of_table[event.site.index];
     if (fixed.first.empty()) fixed = site_cells(report, site);

@@ -43,7 +43,7 @@ EventTimes event_times(const Report& report, const Site& site, const Event<Site>
 template <class Visit>
 void for_each_in_time_order(const Report& report, const Visit& visit) {
   std::vector<const EventRows*> tables;
-  for_each_table(report, [&tables](const EventRows& rows) { tables.push_back(&rows); });
+  for_each_event_table(report, [&tables](const EventRows& rows) { tables.push_back(&rows); });
   std::vector<size_t> next(tables.size());
   const auto key = [&](size_t i) { return std::pair(tables[i]->start_ns(next[i]), -tables[i]->duration_ns(next[i])); };
   for (size_t left = report.event_count(); left > 0; --left) {
@@ -52,7 +52,7 @@ void for_each_in_time_order(const Report& report, const Visit& visit) {
     for (size_t i = 0; i < tables.size(); ++i) {
       if (next[i] < tables[i]->size() && (first == tables.size() || key(i) <= key(first))) first = i;
     }
-    for_each_table(report, [&](const auto& table) {
+    for_each_event_table(report, [&](const auto& table) {
       if (&table == tables[first]) visit(table, table[next[first]]);
     });
     ++next[first];

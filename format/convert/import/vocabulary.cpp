@@ -33,6 +33,16 @@ constexpr std::pair<std::string_view, SyncKind> kSyncKinds[] = {
     {"Stream Sync", SyncKind::stream},
     {"Context Sync", SyncKind::context},
 };
+constexpr std::pair<std::string_view, OverheadKind> kOverheadKinds[] = {
+    {"Driver Compiler", OverheadKind::jit_compilation},
+    {"Lazy Function Loading", OverheadKind::lazy_loading},
+    {"Runtime Triggered Module Loading", OverheadKind::module_loading},
+    {"Command Buffer Full", OverheadKind::command_buffer_full},
+    {"Activity Buffer Request", OverheadKind::profiler_buffer_request},
+    {"Buffer Flush", OverheadKind::profiler_flush},
+    {"Instrumentation", OverheadKind::profiler_instrumentation},
+    {"Resource", OverheadKind::profiler_resource},
+};
 
 template <class Enum, size_t N>
 Enum meaning(const std::pair<std::string_view, Enum> (&words)[N], std::string_view word) {
@@ -82,5 +92,12 @@ std::string memset_name(const MemsetSite& site) {
 MemoryKind parse_memory_kind(std::string_view name) { return meaning(kMemoryKinds, name); }
 SyncKind parse_sync_name(std::string_view name) { return meaning(kSyncKinds, name); }
 std::string_view sync_name(SyncKind kind) { return word_for(kSyncKinds, kind); }
+
+OverheadKind parse_overhead_name(std::string_view name) {
+  for (const auto& [text, kind] : kOverheadKinds) {
+    if (name == text || name == to_string(kind)) return kind;
+  }
+  return OverheadKind::unknown;
+}
 
 }  // namespace kerf::convert

@@ -22,4 +22,7 @@ MemoryKind parse_memory_kind(std::string_view name);
 SyncKind parse_sync_name(std::string_view name);
 std::string_view sync_name(SyncKind kind);
 
+// "Lazy Function Loading", or "lazy_loading" in Kerf's own export.
+OverheadKind parse_overhead_name(std::string_view name);
+
 }  // namespace kerf::convert

@@ -6,6 +6,7 @@
 
 #include "format/convert/sqlite/database.h"
 #include "format/model/kernel_name.h"
+#include "format/model/site_values.h"
 #include "support/text/escape.h"
 #include "support/text/formatted.h"
 #include "support/text/utf8.h"
@@ -29,12 +30,7 @@ class SqliteExport {
   void run() {
     database_.execute("BEGIN;\n" + std::string(embedded::sqlite_schema()));
     write_descriptions();
-    for_each_table(report_, [this](const auto& table) {
-      for (const auto event : table) {
-        const auto& site = table.site(event);
-        write(report_.recording_of(site), event_times(report_, site, event, origin_ns_), site);
-      }
-    });
+    for_each_event_table(report_, [this](const auto& table) { write(table); });
     write_counters();
     database_.execute(
         "CREATE INDEX call_of_work ON call_events (recording, correlation);"
@@ -70,6 +66,10 @@ class SqliteExport {
   static int bind(Statement* to, const EventTimes& times) {
     for (const std::optional<int64_t> each : {times.start_ns, times.duration_ns, times.correlation}) bind(to, each);
     return 3;
+  }
+  static int bind(Statement* to, const std::vector<SiteValue>& values) {
+    for (const SiteValue& each : values) std::visit([to](auto value) { bind(to, value); }, each.value);
+    return static_cast<int>(values.size());
   }
   int bind(Statement* to, StreamId id) const {
     bind(to, id.valid() ? report_.streams[id].device : DeviceId());
@@ -118,7 +118,9 @@ class SqliteExport {
            report_.strings[site.domain], to_string(site.kind), site.unclosed);
   }
   void write(RecordingId recording, const EventTimes& times, const SyncSite& site) {
-    insert("syncs", recording, times, site.stream, to_string(site.kind));
+    const auto record = awaited_record(site, static_cast<uint32_t>(times.correlation.value_or(0)));
+    insert("syncs", recording, times, site.stream, to_string(site.kind), site.event_stream,
+           record ? *record : Maybe<uint64_t>());
   }
   void write(RecordingId recording, const EventTimes& times, const MemorySite& site) {
     insert("allocations", recording, times, site.device, site.address, site.bytes, to_string(site.memory),
@@ -126,6 +128,29 @@ class SqliteExport {
   }
   void write(RecordingId recording, const EventTimes& times, const MigrationSite& site) {
     insert("migrations", recording, times, site.device, to_string(site.kind), site.amount);
+  }
+
+  // A kind with no write() above, and so no table in schema.sql, gets a column for each member that it declares.
+  template <class Site>
+  void write(const EventTable<Site>& table) {
+    constexpr bool kInSchema =
+        requires(SqliteExport& self, Site site) { self.write(RecordingId(), EventTimes(), site); };
+    if constexpr (!kInSchema) {
+      std::string columns = "recording INTEGER, start_ns INTEGER, duration_ns INTEGER, correlation INTEGER";
+      for (const auto& [key, value] : site_values(report_, Site())) {
+        columns += formatted(", {} {}", key, std::holds_alternative<std::string_view>(value) ? "TEXT" : "INTEGER");
+      }
+      database_.execute(formatted("CREATE TABLE {} ({})", Site::kTableName, columns));
+    }
+    for (const auto event : table) {
+      const Site& site = table.site(event);
+      const EventTimes times = event_times(report_, site, event, origin_ns_);
+      if constexpr (kInSchema) {
+        write(report_.recording_of(site), times, site);
+      } else {
+        insert(Site::kTableName, report_.recording_of(site), times, site_values(report_, site));
+      }
+    }
   }
 
   void write_descriptions() {
@@ -142,6 +167,7 @@ class SqliteExport {
     for (const Recording& recording : report_.recordings) {
       insert("recordings", report_.recordings.id_of(recording), recording.producer, recording.host, recording.pid,
              recording.rank, recording.world_size, shell_command(recording.command));
+      for (const auto& [key, value] : recording.tags) insert("tags", report_.recordings.id_of(recording), key, value);
     }
     for (const Device& device : report_.devices) {
       insert("devices", report_.devices.id_of(device), device.ordinal, device.name, device.uuid, device.compute_major,

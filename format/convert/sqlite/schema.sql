@@ -3,6 +3,7 @@ CREATE TABLE about (key TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE diagnostics (recording INTEGER, severity TEXT, code TEXT, message TEXT, count INTEGER);
 CREATE TABLE recordings (
   id INTEGER PRIMARY KEY, producer TEXT, host TEXT, pid INTEGER, rank INTEGER, world_size INTEGER, command TEXT);
+CREATE TABLE tags (recording INTEGER, key TEXT, value TEXT);
 CREATE TABLE devices (
   id INTEGER PRIMARY KEY, ordinal INTEGER, name TEXT, uuid TEXT, compute_major INTEGER, compute_minor INTEGER,
   sm_count INTEGER, memory_bytes INTEGER);
@@ -29,13 +30,14 @@ CREATE TABLE range_events (
   unclosed INTEGER);
 CREATE TABLE syncs (
   recording INTEGER, start_ns INTEGER, duration_ns INTEGER, correlation INTEGER, device INTEGER, stream INTEGER,
-  kind TEXT);
+  kind TEXT, event_device INTEGER, event_stream INTEGER, event_record_correlation INTEGER);
 CREATE TABLE allocations (
   recording INTEGER, start_ns INTEGER, duration_ns INTEGER, correlation INTEGER, device INTEGER, address INTEGER,
   bytes INTEGER, memory TEXT, released INTEGER);
 CREATE TABLE migrations (
   recording INTEGER, start_ns INTEGER, duration_ns INTEGER, correlation INTEGER, device INTEGER, kind TEXT,
   amount INTEGER);
+-- The tables of the other kinds of event are made from their declarations: see export.cpp.
 
 CREATE TABLE counter_values (
   profile INTEGER, recording INTEGER, correlation INTEGER, name_id INTEGER, metric TEXT, value REAL, unit TEXT);

@@ -100,6 +100,21 @@ TEST(ChromeImport, ReadsTodaysTrace) {
   EXPECT_EQ(diagnostic_count(report, "import-skipped"), 1);
 }
 
+TEST(ChromeImport, ReadsOverheadsAndWhatEachWaitIsFor) {
+  const Report report = open_bytes(R"j([
+    {"ph": "X", "cat": "overhead", "name": "Lazy Function Loading", "pid": -1, "tid": 0, "ts": 10, "dur": 67},
+    {"ph": "X", "cat": "cuda_sync", "name": "Stream Wait Event", "pid": 0, "tid": 20, "ts": 90, "dur": 3, "args": {
+     "wait_on_stream": 7, "wait_on_cuda_event_record_corr_id": 51, "stream": 20, "correlation": 55, "device": 0}},
+    {"ph": "X", "cat": "cuda_sync", "name": "Event Sync", "pid": 0, "tid": -1, "ts": 99, "dur": 4, "args": {
+     "wait_on_stream": -1, "wait_on_cuda_event_record_corr_id": -1, "stream": -1, "correlation": 56, "device": 0}}])j");
+  ASSERT_EQ(report.overheads.size(), 1);
+  EXPECT_EQ(report.overheads.site(0), (OverheadSite{RecordingId(0), {}, OverheadKind::lazy_loading}));
+  ASSERT_EQ(report.syncs.size(), 2);
+  EXPECT_EQ(report.streams[report.syncs.site(0).event_stream].number, 7);
+  EXPECT_EQ(awaited_record(report.syncs.site(0), 55), 51U);
+  EXPECT_EQ(report.syncs.site(1), (SyncSite{RecordingId(0), {}, SyncKind::event}));
+}
+
 TEST(ChromeImport, ReadsTheNamesOf2021) {
   const Report report = open_bytes(R"j([
     {"ph": "X", "cat": "Operator", "name": "ProfilerStep#6", "pid": 9, "tid": "9", "ts": 1623142623460100, "dur": 90},

@@ -38,7 +38,8 @@ Report tangled_report(uint32_t seed) {
                                                      .rank = rank,
                                                      .clock = {"boot", 5},
                                                      .coverage = {.kernels = true},
-                                                     .ended = true});
+                                                     .ended = true,
+                                                     .tags = {{"model", kAwkwardName}}});
     const DeviceId gpu = builder.device({recording, 0, formatted("GPU-{}", rank), "Test GPU"});
     const StreamId stream = builder.stream({recording, gpu, 1, 7, builder.string(rank == 0 ? "" : "copies")});
     const ThreadId thread = builder.thread({recording, 40, builder.string("main")});
@@ -72,7 +73,10 @@ Report tangled_report(uint32_t seed) {
       add(RangeSite{builder.string(pick(2) ? kAwkwardName : "step#1"), builder.string(pick(2) ? "" : "lib"), thread,
                     kind, pick(2)},
           kind != RangeKind::mark);
-      add(SyncSite{recording, pick(2) ? stream : StreamId(), static_cast<SyncKind>(pick(5))});
+      add(SyncSite{recording, pick(2) ? stream : StreamId(), static_cast<SyncKind>(pick(5)),
+                   i % 2 == 0 ? builder.stream({recording, gpu, 2, 9}) : StreamId(), i % 3});
+      add(OverheadSite{recording, i % 2 == 0 ? thread : ThreadId(), static_cast<OverheadKind>(i % 9)});
+      add(UnrecordedSite{recording});
     }
     builder.add(builder.site(MemorySite{4096, 64, recording, gpu, MemoryKind::device}), 1'790'000'000'000'000'001, 0);
     builder.add(Series{recording, gpu, builder.metric({"clock.sm", "cycle/s"}), {{1'790'000'000'000'000'500, 1.5e9}}});
@@ -98,6 +102,7 @@ TEST(ChromeExport, ImportsAgainToTheNanosecond) {
     const Report again = open_report(exported(scratch, report, "out.json"));
     report.profiles.clear();
     EXPECT_EQ(contents(again), contents(report));
+    EXPECT_EQ(again.tags(), report.tags());
     EXPECT_EQ(again.devices.size(), report.devices.size());
     EXPECT_EQ(again.recordings.begin()->producer, report.recordings.begin()->producer);
     EXPECT_EQ(diagnostic_count(again, "dropped-records"), diagnostic_count(report, "dropped-records"));
@@ -156,6 +161,17 @@ TEST(SqliteExport, HoldsTheReport) {
               ElementsAre("0|16"));
   EXPECT_THAT(query(path, "SELECT max(bytes), count(*) FROM copies"),
               ElementsAre(formatted("{}|80", uint64_t{40} << 32)));
+  EXPECT_THAT(query(path, "SELECT DISTINCT event_stream, event_record_correlation FROM syncs WHERE correlation = 8"),
+              ElementsAre("9|6"));
+  EXPECT_THAT(
+      query(path, "SELECT count(event_stream), count(event_record_correlation) FROM syncs WHERE correlation = 3"),
+      ElementsAre("0|0"));
+  EXPECT_THAT(query(path, "SELECT recording, thread, kind FROM overheads WHERE correlation = 2 ORDER BY 1"),
+              ElementsAre("0|40|lazy_loading", "1|40|lazy_loading"));
+  EXPECT_THAT(query(path, "SELECT count(thread), count(*) FROM overheads"), ElementsAre("40|80"));
+  EXPECT_THAT(query(path, "SELECT count(duration_ns) FROM unrecorded"), ElementsAre("80"));
+  EXPECT_THAT(query(path, "SELECT key, value FROM tags WHERE recording = 1"),
+              ElementsAre(formatted("model|{}", kAwkwardName)));
   EXPECT_THAT(query(path, "SELECT metric, value, unit FROM counters"), ElementsAre("dram__bytes.sum|64.0|byte"));
   EXPECT_THAT(query(path, "SELECT time_ns FROM samples"), ElementsAre("499", "499"));
   EXPECT_THAT(query(path, "SELECT value FROM about WHERE key = 'origin_unix_ns'"), ElementsAre("1790000000000000006"));
@@ -212,11 +228,11 @@ TEST(ConvertTool, MergesAFolderReproducibly) {
   for (const char* name : {"one.kerf", "two.kerf"}) {
     const Outcome outcome = run({tool("kerf-convert"), folder, "-o", scratch / name});
     EXPECT_EQ(outcome.status, 0);
-    EXPECT_THAT(outcome.err, HasSubstr("980 events from 2 files"));
+    EXPECT_THAT(outcome.err, HasSubstr("1,140 events from 2 files"));
     EXPECT_THAT(outcome.err, HasSubstr("warning: records were dropped"));
   }
   EXPECT_EQ(read_file(scratch / "one.kerf"), read_file(scratch / "two.kerf"));
-  EXPECT_EQ(open_report(scratch / "one.kerf").event_count(), 980);
+  EXPECT_EQ(open_report(scratch / "one.kerf").event_count(), 1140);
 }
 
 TEST(ConvertTool, NeverLosesAFile) {

@@ -24,13 +24,20 @@ std::string spelt(const Report& report, const Site& site) {
   const auto add = [&line](const auto&... values) { ((line += formatted(" {}", values)), ...); };
   if constexpr (requires { site.name; }) add(report.strings[site.name]);
   if constexpr (requires { site.thread; }) {
-    add(report.threads[site.thread].number, report.strings[report.threads[site.thread].name]);
+    if (site.thread.valid()) add(report.threads[site.thread].number, report.strings[report.threads[site.thread].name]);
   }
   if constexpr (requires { site.stream; }) {
     if (site.stream.valid()) {
       const Stream& stream = report.streams[site.stream];
       add(spelt(report, stream.device), stream.context, stream.number, report.strings[stream.name]);
     }
+  }
+  if constexpr (requires { site.event_stream; }) {
+    if (site.event_stream.valid()) {
+      const Stream& stream = report.streams[site.event_stream];
+      add("awaits", spelt(report, stream.device), stream.context, stream.number);
+    }
+    add(site.event_record_offset);
   }
   if constexpr (requires { site.timing; }) add(to_string(site.timing), site.graph);
   if constexpr (requires { site.kind; }) add(to_string(site.kind));
@@ -116,6 +123,8 @@ std::vector<std::string> contents(const Report& report) {
   add(report.calls);
   add(report.ranges);
   add(report.syncs);
+  add(report.overheads);
+  add(report.unrecorded);
   for (const KernelProfile& profile : report.profiles) {
     for (const MetricValue& value : profile.values) {
       const Metric& metric = report.metrics[value.metric];

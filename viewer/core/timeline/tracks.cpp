@@ -197,7 +197,7 @@ Timeline build_timeline(const Report& report) {
                           &report.ranges,  &report.syncs,  &report.migrations};
   const std::optional<TimeSpan> bounds = report.bounds();
   if (!bounds || !has_timeline(report)) return timeline;
-  for_each_table(report, [](const EventRows& rows) {
+  for_each_event_table(report, [](const EventRows& rows) {
     if (rows.size() <= EventRef::kMaxPositions) return;
     throw Error(formatted("it has more than {} events of one kind: view a part, with --from and --to",
                           EventRef::kMaxPositions));
