@@ -6,9 +6,68 @@
 #include "format/codec/decode.h"
 #include "format/container/scanner.h"
 #include "support/text/formatted.h"
+#include "support/in_background.h"
+#include <array>
+#include <exception>
 
 namespace kerf {
 namespace {
+
+struct DecodedChunk {
+  ChunkHeader header;
+  bool valid = false;  // whether it keeps the format's rules
+  Report content;
+};
+
+bool has_events(ChunkKind kind) { return kind == ChunkKind::data || kind == ChunkKind::pending; }
+bool is_recording(ChunkKind kind) { return kind == ChunkKind::begin || kind == ChunkKind::end; }
+
+// Reuses the memory of `spent`. A chunk of an unknown kind gives its recording alone.
+Report decode(const ChunkHeader& header, std::span<const uint64_t> message, Report& spent) {
+  Recording recording{.uid = header.recording_uid};
+  if (has_events(header.kind)) {
+    const size_t room_bytes = kMaxExpansion * header.compressed_bytes - header.message_bytes;
+    return decode_content(message, recording, room_bytes / kUnpackedEventBytes, spent);
+  }
+  if (is_recording(header.kind)) {
+    recording = decode_recording(message);
+    recording.uid = header.recording_uid;
+    recording.ended = header.kind == ChunkKind::end;
+  }
+  Report content;
+  content.recordings.add(std::move(recording));
+  return content;
+}
+
+// A few chunks in a row: enough to be worth a thread, and few enough to stay in the cache.
+struct ChunkBatch {
+  static constexpr size_t kEnoughBytes = size_t{1} << 20;
+
+  std::array<DecodedChunk, 4> chunks;
+  size_t count = 0;
+  size_t bytes = 0;          // of their messages
+  bool ends_input = false;
+  std::exception_ptr error;  // what stopped the reading after them
+
+  void fill(ChunkScanner& scanner) try {
+    for (count = bytes = 0; count < chunks.size() && bytes < kEnoughBytes; ++count) {
+      ends_input = !scanner.next();
+      if (ends_input) return;
+      DecodedChunk& chunk = chunks[count];
+      chunk.header = scanner.header();
+      bytes += chunk.header.message_bytes;
+      try {
+        chunk.content = decode(chunk.header, scanner.message(), chunk.content);
+        chunk.valid = true;
+      } catch (const Error&) {
+        chunk.valid = false;
+      }
+    }
+  } catch (...) {
+    ends_input = true;
+    error = std::current_exception();
+  }
+};
 
 // Puts chunks together into recordings, and notices those that are missing or repeated.
 class Assembler {
@@ -17,7 +76,8 @@ class Assembler {
     for (const Recording& recording : builder.report().recordings) read_before_[recording.uid] = recording.ended;
   }
 
-  void take(const ChunkHeader& header, std::span<const uint64_t> message) {
+  void take(DecodedChunk& chunk) {
+    const ChunkHeader& header = chunk.header;
     if (header.recording_uid == 0) return damage(kInvalid, 1);
     State& state = states_[header.recording_uid];
     const auto earlier = read_before_.find(header.recording_uid);
@@ -40,20 +100,19 @@ class Assembler {
     }
     state.next_sequence = uint64_t{header.sequence} + 1;
     state.pending.reset();
-    Report content;
-    try {
-      content = decode(header, message);
-    } catch (const Error&) {
-      return damage(kInvalid, 1);
-    }
+    if (!chunk.valid) return damage(kInvalid, 1);
     if (header.kind == ChunkKind::pending) {
-      state.pending = std::move(content);
-    } else if (header.kind == ChunkKind::begin || header.kind == ChunkKind::end) {
-      builder_.append(content);
+      state.pending = std::exchange(chunk.content, Report());
+    } else if (is_recording(header.kind)) {
+      builder_.append(chunk.content);
     } else {
-      builder_.extend(content);
-      spent_ = std::move(content);
+      if (!has_events(header.kind)) {
+        builder_.add(
+            {Severity::warning, "unknown-chunks", "chunks from a newer Kerf were skipped: upgrade to see them", 1});
+      }
+      builder_.extend(chunk.content);
     }
+    if (chunk.content.event_count() > kMostEventsToReuse) chunk.content = Report();
   }
 
   void finish(const ChunkScanner& scanner) {
@@ -72,31 +131,13 @@ class Assembler {
   }
 
  private:
+  static constexpr size_t kMostEventsToReuse = size_t{1} << 18;  // more than Kerf puts in a chunk
   static constexpr const char* kInvalid = "chunks that break the format's rules or limits were skipped";
 
   struct State {
     uint64_t next_sequence = 0;
     std::optional<Report> pending;
   };
-
-  Report decode(const ChunkHeader& header, std::span<const uint64_t> message) {
-    Recording recording{.uid = header.recording_uid};
-    if (header.kind == ChunkKind::data || header.kind == ChunkKind::pending) {
-      const size_t room_bytes = kMaxExpansion * header.compressed_bytes - header.message_bytes;
-      return decode_content(message, recording, room_bytes / kUnpackedEventBytes, spent_);
-    }
-    if (header.kind == ChunkKind::begin || header.kind == ChunkKind::end) {
-      recording = decode_recording(message);
-      recording.uid = header.recording_uid;
-      recording.ended = header.kind == ChunkKind::end;
-    } else {
-      builder_.add(
-          {Severity::warning, "unknown-chunks", "chunks from a newer Kerf were skipped: upgrade to see them", 1});
-    }
-    Report content;
-    content.recordings.add(std::move(recording));
-    return content;
-  }
 
   void damage(const char* message, uint64_t count) {
     builder_.add({Severity::loss, std::string(kDamagedCode), message, count});
@@ -105,16 +146,32 @@ class Assembler {
   ReportBuilder& builder_;
   std::map<uint64_t, bool> read_before_;  // from earlier files: whether each ended
   std::map<uint64_t, State> states_;
-  Report spent_;
 };
 
-void read_chunks(std::string_view head, ChunkScanner::Source source, ReportBuilder& builder) {
+// One thread unpacks and decodes a batch while the caller's adds the last one to the builder. That step must keep the
+// file's order and takes about as long, so further threads would only wait. `check` is called before each batch is
+// added, while no other thread reads, and may throw.
+void read_chunks(std::string_view head, ChunkScanner::Source source, ReportBuilder& builder,
+                 const std::function<void()>& check) {
+  constexpr size_t kBytesWorthAThread = size_t{1} << 18;
   if (head.empty()) throw Error("it is empty: nothing was written to it. Capture or copy it again");
   const bool meant_as_report = looks_like_report(head);
   ChunkScanner scanner(std::move(source));
   Assembler assembler(builder);
   bool any = false;
-  for (; scanner.next(); any = true) assembler.take(scanner.header(), scanner.message());
+  std::vector<ChunkBatch> batches(2);
+  batches[0].fill(scanner);
+  for (size_t turn = 0;; turn ^= 1) {
+    check();
+    ChunkBatch& batch = batches[turn];
+    auto next = in_background(!batch.ends_input && batch.bytes >= kBytesWorthAThread,
+                              [&] { batches[turn ^ 1].fill(scanner); });
+    for (DecodedChunk& chunk : std::span(batch.chunks).first(batch.count)) assembler.take(chunk);
+    any = any || batch.count > 0;
+    if (batch.error) std::rethrow_exception(batch.error);
+    if (batch.ends_input) break;
+    next.get();
+  }
   if (!any && !meant_as_report) throw Error("it is not a Kerf report. Make one with kerf-capture");
   if (!any && scanner.oversized_chunks() > 0) {
     throw Error(
@@ -131,11 +188,10 @@ void read_chunks(std::string_view head, ChunkScanner::Source source, ReportBuild
 }  // namespace
 
 void read_into(InputFile& file, ReportBuilder& builder, const Progress& progress) {
-  const auto source = [&](std::span<char> buffer) {
+  const auto source = [&](std::span<char> buffer) { return file.read(buffer); };
+  read_chunks(file.head(kMaxHeaderBytes), source, builder, [&] {
     if (progress && !progress(file.share_read())) throw Cancelled();
-    return file.read(buffer);
-  };
-  read_chunks(file.head(kMaxHeaderBytes), source, builder);
+  });
 }
 
 void read_into(const std::filesystem::path& path, ReportBuilder& builder, const Progress& progress) try {
@@ -158,7 +214,7 @@ Report parse_report(std::string_view bytes) {
     return got;
   };
   ReportBuilder builder;
-  read_chunks(bytes.substr(0, kMaxHeaderBytes), source, builder);
+  read_chunks(bytes.substr(0, kMaxHeaderBytes), source, builder, [] {});
   return builder.finish();
 }
 

@@ -2,6 +2,7 @@ kerf_library(kerf_support SOURCES *.cpp text/*.cpp PUBLIC fmt::fmt-header-only)
 # Only text/formatted.cpp compiles fmt's implementation; everyone else sees its small base header.
 get_target_property(fmt_include fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)
 set_target_properties(kerf_support PROPERTIES INTERFACE_LINK_LIBRARIES "")
+target_link_libraries(kerf_support PUBLIC Threads::Threads)
 target_include_directories(kerf_support SYSTEM INTERFACE $<BUILD_INTERFACE:${fmt_include}>)
 target_compile_options(kerf_support INTERFACE $<$<CXX_COMPILER_ID:MSVC>:/utf-8>)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS KERF_VERSION="${PROJECT_VERSION}")

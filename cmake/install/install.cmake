@@ -31,6 +31,7 @@ install(TARGETS kerf_format kerf_support EXPORT Kerf ARCHIVE DESTINATION lib COM
 install(EXPORT Kerf NAMESPACE Kerf:: FILE KerfTargets.cmake DESTINATION lib/cmake/Kerf COMPONENT library)
 kerf_sources(headers format/*.h)
 install(FILES ${headers} DESTINATION include/kerf/format COMPONENT library)
+install(FILES support/large_vector.h DESTINATION include/kerf/support COMPONENT library)
 install(FILES support/text/namespaces.h DESTINATION include/kerf/support/text COMPONENT library)
 # Programs may include these from either folder.
 foreach(header error.h input_file.h output_file.h version.h)

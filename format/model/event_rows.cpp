@@ -1,36 +1,11 @@
 #include "format/model/event_rows.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <new>
 
 namespace kerf {
 
-EventRows::EventRows(const EventRows& other) : long_durations_(other.long_durations_) {
-  reserve(other.size_);
-  std::copy_n(other.rows_, other.size_, rows_);
-  size_ = other.size_;
-}
-
-EventRows::~EventRows() { std::free(rows_); }
-
-void EventRows::swap(EventRows& other) noexcept {
-  std::swap(rows_, other.rows_);
-  std::swap(size_, other.size_);
-  std::swap(capacity_, other.capacity_);
-  long_durations_.swap(other.long_durations_);
-}
-
-void EventRows::reserve(size_t count) {
-  if (count <= capacity_) return;
-  void* grown = std::realloc(rows_, count * sizeof(Row));
-  if (grown == nullptr) throw std::bad_alloc();
-  rows_ = static_cast<Row*>(grown);
-  capacity_ = count;
-}
-
 void EventRows::clear_events() {
-  size_ = 0;
+  rows_.clear();
   long_durations_.clear();
 }
 
@@ -41,8 +16,8 @@ uint32_t EventRows::store_long(int64_t duration_ns) {
 
 size_t EventRows::first_at_or_after(int64_t time_ns) const {
   const Row* found =
-      std::partition_point(rows_, rows_ + size_, [time_ns](const Row& row) { return row.start_ns < time_ns; });
-  return static_cast<size_t>(found - rows_);
+      std::partition_point(rows_.begin(), rows_.end(), [time_ns](const Row& row) { return row.start_ns < time_ns; });
+  return static_cast<size_t>(found - rows_.begin());
 }
 
 // Rows arrive as sorted runs, one a chunk, that mostly overlap only at their ends. Neighbouring runs are merged in
@@ -55,8 +30,8 @@ void EventRows::sort() {
     return a.start_ns != b.start_ns ? a.start_ns < b.start_ns : length(a) > length(b);
   };
   constexpr ptrdiff_t kShortestRun = 256;
-  Row* const end = rows_ + size_;
-  std::vector<Row*> bounds{rows_};
+  Row* const end = rows_.end();
+  std::vector<Row*> bounds{rows_.begin()};
   while (bounds.back() != end) {
     Row* const first = bounds.back();
     Row* last = std::is_sorted_until(first, end, before);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <vector>
+#include "support/large_vector.h"
 
 namespace kerf {
 
@@ -13,17 +14,8 @@ constexpr int64_t kMaxDurationNs = int64_t{1} << 55;
 
 class EventRows {
  public:
-  EventRows() = default;
-  EventRows(const EventRows& other);
-  EventRows(EventRows&& other) noexcept { swap(other); }
-  EventRows& operator=(EventRows other) noexcept {
-    swap(other);
-    return *this;
-  }
-  ~EventRows();
-
-  size_t size() const { return size_; }
-  bool empty() const { return size_ == 0; }
+  size_t size() const { return rows_.size(); }
+  bool empty() const { return rows_.empty(); }
   int64_t start_ns(size_t i) const { return rows_[i].start_ns; }
   int64_t duration_ns(size_t i) const {
     const uint32_t duration = rows_[i].duration;
@@ -37,11 +29,10 @@ class EventRows {
   size_t first_at_or_after(int64_t time_ns) const;
 
   void append(int64_t start_ns, int64_t duration_ns, uint32_t correlation, uint32_t site) {
-    if (size_ == capacity_) reserve(size_ < 64 ? 128 : size_ + size_ / 2);
     const uint32_t duration = duration_ns < kLong ? static_cast<uint32_t>(duration_ns) : store_long(duration_ns);
-    rows_[size_++] = {start_ns, duration, correlation, site};
+    rows_.push_back({start_ns, duration, correlation, site});
   }
-  void reserve(size_t count);
+  void reserve(size_t count) { rows_.reserve(count); }
   void clear_events();
 
   // By start, then the longer first, so that a range precedes those inside it. Stable, and linear on nearly sorted
@@ -60,11 +51,8 @@ class EventRows {
 #pragma pack(pop)
 
   uint32_t store_long(int64_t duration_ns);
-  void swap(EventRows& other) noexcept;
 
-  Row* rows_ = nullptr;  // grown with realloc, which moves large blocks without holding two copies
-  size_t size_ = 0;
-  size_t capacity_ = 0;
+  LargeVector<Row> rows_;
   std::vector<int64_t> long_durations_;
 };
 
