@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <map>
 
-#include "format/codec/decode.h"
-#include "format/container/scanner.h"
-#include "support/text/formatted.h"
-#include "support/in_background.h"
 #include <array>
 #include <exception>
+#include "format/codec/decode.h"
+#include "format/container/scanner.h"
+#include "support/in_background.h"
+#include "support/text/formatted.h"
 
 namespace kerf {
 namespace {
@@ -45,7 +45,7 @@ struct ChunkBatch {
 
   std::array<DecodedChunk, 4> chunks;
   size_t count = 0;
-  size_t bytes = 0;          // of their messages
+  size_t bytes = 0;  // of their messages
   bool ends_input = false;
   std::exception_ptr error;  // what stopped the reading after them
 
@@ -164,8 +164,8 @@ void read_chunks(std::string_view head, ChunkScanner::Source source, ReportBuild
   for (size_t turn = 0;; turn ^= 1) {
     check();
     ChunkBatch& batch = batches[turn];
-    auto next = in_background(!batch.ends_input && batch.bytes >= kBytesWorthAThread,
-                              [&] { batches[turn ^ 1].fill(scanner); });
+    auto next =
+        in_background(!batch.ends_input && batch.bytes >= kBytesWorthAThread, [&] { batches[turn ^ 1].fill(scanner); });
     for (DecodedChunk& chunk : std::span(batch.chunks).first(batch.count)) assembler.take(chunk);
     any = any || batch.count > 0;
     if (batch.error) std::rethrow_exception(batch.error);

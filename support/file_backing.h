@@ -2,11 +2,12 @@
 //
 // While a FileBacking exists and LargeVectors hold more than `heap_bytes` between them, a large one that grows moves to
 // a file of its own, which has no name and is mapped into memory. A thread unmaps those files' pages many times a
-// second, so the process holds only what it has just touched. That is safe at any moment: the pages stay in the system's
-// cache or on disk, and come back when they are next read. It suits passes in order, not a viewer's random access.
+// second, so the process holds only what it has just touched. That is safe at any moment: the pages stay in the
+// system's cache or on disk, and come back when they are next read. It suits passes in order, not a viewer's random
+// access.
 //
-// The files are in $TMPDIR, else in /var/tmp, since /tmp is often memory. Their room is claimed by writing it, so a full
-// disk shows as a failed write, and the vector then goes back to the heap. Windows has only the heap.
+// The files are in $TMPDIR, else in /var/tmp, since /tmp is often memory. Their room is claimed by writing it, so a
+// full disk shows as a failed write, and the vector then goes back to the heap. Windows has only the heap.
 #pragma once
 
 #include <cstddef>

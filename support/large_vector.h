@@ -61,7 +61,8 @@ class LargeVector {
   const T& operator[](size_t i) const { return begin()[i]; }
 
   void push_back(T value) {
-    if ((size_ + 1) * sizeof(T) > buffer_.capacity()) [[unlikely]] buffer_.grow(size_ * sizeof(T));
+    if ((size_ + 1) * sizeof(T) > buffer_.capacity()) [[unlikely]]
+      buffer_.grow(size_ * sizeof(T));
     begin()[size_++] = value;
   }
   // Lengthens it to `count` with elements that have no value yet.
