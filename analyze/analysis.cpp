@@ -5,7 +5,7 @@
 #include "analyze/filter/marks.h"
 #include "analyze/rules/advice.h"
 #include "analyze/rules/kernel/kernel_rules.h"
-#include "analyze/rules/rule.h"
+#include "analyze/rules/run/run_rule.h"
 #include "analyze/timeline/overlap.h"
 #include "support/freed_memory.h"
 #include "support/in_background.h"

@@ -10,7 +10,7 @@
 #include "analyze/summary/summary.h"
 #include "analyze/timeline/idle.h"
 #include "analyze/timeline/memory_use.h"
-#include "analyze/timeline/steps.h"
+#include "analyze/join/steps.h"
 #include "analyze/timeline/time_split.h"
 #include "format/reader.h"
 

@@ -8,7 +8,7 @@
 
 #include "analyze/analysis.h"
 #include "analyze/check/budget.h"
-#include "analyze/filter/filter.h"
+#include "analyze/load/filter.h"
 
 namespace kerf {
 

@@ -5,7 +5,7 @@
 #include "analyze/check/quantity.h"
 #include "analyze/filter/marks.h"
 #include "analyze/rules/kernel/kernel_rules.h"
-#include "analyze/rules/rule.h"
+#include "analyze/rules/run/run_rule.h"
 
 namespace kerf {
 namespace {

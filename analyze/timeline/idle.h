@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "analyze/summary/durations.h"
-#include "analyze/timeline/steps.h"
+#include "analyze/join/steps.h"
 
 namespace kerf {
 

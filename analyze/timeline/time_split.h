@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analyze/summary/summary.h"
-#include "analyze/timeline/steps.h"
+#include "analyze/join/steps.h"
 
 namespace kerf {
 

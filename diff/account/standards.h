@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "diff/compare.h"
+#include "diff/account/compare.h"
 #include "diff/run/sides.h"
 #include "diff/statistics/judge.h"
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "diff/explain/clues.h"
+#include "diff/explain/reason_list.h"
 #include "diff/pairing/pairing.h"
 #include "diff/wording.h"
 #include "support/document/document.h"

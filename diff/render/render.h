@@ -4,7 +4,7 @@
 #include <string>
 
 #include "diff/comparison.h"
-#include "diff/gate.h"
+#include "diff/account/gate.h"
 #include "support/document/document.h"
 
 namespace kerf {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analyze/filter/filter.h"
+#include "analyze/load/filter.h"
 #include "diff/run/digest.h"
 
 namespace kerf {

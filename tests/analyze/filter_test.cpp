@@ -1,9 +1,9 @@
-#include "analyze/filter/filter.h"
+#include "analyze/load/filter.h"
 
 #include <gmock/gmock.h>
 
 #include "analyze/filter/marks.h"
-#include "analyze/filter/pattern.h"
+#include "analyze/load/pattern.h"
 #include "tests/analyze/program.h"
 
 namespace kerf::test {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <random>
 
-#include "diff/gate.h"
+#include "diff/account/gate.h"
 #include "diff/run/load.h"
 
 namespace kerf::test {

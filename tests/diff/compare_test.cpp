@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "diff/gate.h"
+#include "diff/account/gate.h"
 #include "tests/diff/program.h"
 
 namespace kerf::test {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "diff/compare.h"
+#include "diff/account/compare.h"
 
 namespace kerf::test {
 

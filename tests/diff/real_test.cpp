@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "diff/gate.h"
+#include "diff/account/gate.h"
 #include "diff/run/load.h"
 #include "tests/diff/calibration.h"
 #include "tests/diff/program.h"

@@ -1,5 +1,5 @@
 // The details, source and compare pages, on real captures of testdata/workloads/kernels.cu with the full set.
-#include "diff/compare.h"
+#include "diff/account/compare.h"
 #include "diff/wording.h"
 #include "support/text/units.h"
 #include "tests/viewer/driver.h"

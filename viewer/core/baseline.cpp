@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "diff/compare.h"
+#include "diff/account/compare.h"
 #include "diff/wording.h"
 #include "support/text/units.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "analyze/timeline/work.h"
+#include "analyze/join/work.h"
 #include "viewer/core/timeline/lane.h"
 
 namespace kerf::view {

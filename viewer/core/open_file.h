@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "analyze/filter/filter.h"
+#include "analyze/load/filter.h"
 #include "viewer/core/contents.h"
 
 namespace kerf::view {

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "analyze/filter/pattern.h"
+#include "analyze/load/pattern.h"
 #include "support/cli/terminal.h"
 #include "support/text/formatted.h"
 #include "support/text/utf8.h"

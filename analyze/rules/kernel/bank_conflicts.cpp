@@ -3,7 +3,7 @@
 
 #include "analyze/kernel/figures.h"
 #include "analyze/kernel/source/sass.h"
-#include "analyze/rules/kernel/culprits.h"
+#include "analyze/rules/kernel/fault_location.h"
 #include "analyze/rules/kernel/kernel_rule.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"

@@ -1,5 +1,5 @@
 // What the warps of a kernel that is bound by latency wait for, where no other rule names a cause.
-#include "analyze/rules/kernel/culprits.h"
+#include "analyze/rules/kernel/fault_location.h"
 #include "analyze/rules/kernel/kernel_rule.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"

@@ -5,7 +5,7 @@
 
 #include "analyze/analysis.h"
 #include "analyze/rules/kernel/kernel_rule.h"
-#include "analyze/timeline/work.h"
+#include "analyze/join/work.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 

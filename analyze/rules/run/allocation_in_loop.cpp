@@ -1,7 +1,7 @@
 // Memory is released to the driver and then asked for again, over and over.
 #include <algorithm>
 
-#include "analyze/rules/ledger.h"
+#include "analyze/rules/run/range_costs.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analyze/rules/ledger.h"
+#include "analyze/rules/run/range_costs.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 

@@ -1,7 +1,7 @@
 // Communication kernels run while no compute does.
 #include <algorithm>
 
-#include "analyze/rules/rule.h"
+#include "analyze/rules/run/run_rule.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 

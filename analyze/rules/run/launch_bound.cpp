@@ -1,7 +1,7 @@
 // Kernels are so short that the GPU finishes each before the host has launched the next.
 #include <algorithm>
 
-#include "analyze/rules/ledger.h"
+#include "analyze/rules/run/range_costs.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 

@@ -1,7 +1,7 @@
 // Large copies from or to pageable memory, which the driver stages through a buffer of its own.
 #include <algorithm>
 
-#include "analyze/rules/ledger.h"
+#include "analyze/rules/run/range_costs.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 

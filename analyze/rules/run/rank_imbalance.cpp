@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "analyze/rules/rule.h"
+#include "analyze/rules/run/run_rule.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 

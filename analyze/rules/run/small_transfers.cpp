@@ -1,7 +1,7 @@
 // Many copies so small that their fixed cost is all that they cost.
 #include <algorithm>
 
-#include "analyze/rules/ledger.h"
+#include "analyze/rules/run/range_costs.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 

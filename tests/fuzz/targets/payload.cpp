@@ -1,7 +1,7 @@
 // Any messages behind good checksums, through to every result that the tools give.
-#include "analyze/filter/filter.h"
+#include "analyze/load/filter.h"
 #include "analyze/render/render.h"
-#include "diff/compare.h"
+#include "diff/account/compare.h"
 #include "diff/render/render.h"
 #include "format/convert/chrome/export.h"
 #include "format/convert/csv/export.h"

@@ -1,0 +1,52 @@
+// Joins GPU work to the call that launched it, and that call to the range that was open when it was made. Takes time
+// linear in the events, and keeps 4 bytes for each.
+//
+// A call and its work share a recording and a correlation. Where several calls do, because a runtime call made a
+// driver call or because the number wrapped, it is the outermost of those that began last before the work did.
+//
+// A call's range is the one on its thread that opened last and is still open. A thread with none open borrows the
+// NVTX range of a thread that waits for it, as PyTorch's main thread waits for its backward pass. Nothing is borrowed
+// when several threads could lend, or when the lender keeps launching work of its own.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analyze/join/work.h"
+
+namespace kerf {
+
+// A position in one of a report's event tables.
+using Position = Maybe<uint32_t>;
+
+struct Attribution {
+  std::vector<Position> call_of_work[3];  // by WorkKind, then position
+  std::vector<Position> range_of_call;    // the innermost, which may be an operator; never a mark
+  std::vector<Position> parent_of_range;  // the innermost that holds all of it; always at an earlier position
+  int64_t longest_work_ns = 0;            // how far to look back for work that reaches into a window
+
+  Position call_of(WorkRef work) const { return call_of_work[static_cast<int>(work.kind)][work.index]; }
+  Position range_of(WorkRef work) const {
+    const Position call = call_of(work);
+    return call ? range_of_call[*call] : Position();
+  }
+};
+
+Attribution attribute(const Report& report);
+
+// The work that a call started: none, one, or many for a graph. Takes a pass over the work that starts after it.
+std::vector<WorkRef> work_of_call(const Report& report, const Attribution& attribution, uint32_t call);
+
+// The innermost NVTX range at or around `range`, which passes over operators.
+Position enclosing_nvtx_range(const Report& report, const Attribution& attribution, Position range);
+
+// A range as a device saw it: from the first work launched inside it to the end of the last.
+struct ProjectedRange {
+  TimeSpan span;
+  uint32_t range = 0;  // its position
+  DeviceId device;
+};
+// NVTX ranges only, by start and then the longer first.
+std::vector<ProjectedRange> project_ranges(const Report& report, const Attribution& attribution);
+
+}  // namespace kerf

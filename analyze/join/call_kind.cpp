@@ -1,0 +1,23 @@
+#include "analyze/join/call_kind.h"
+
+namespace kerf {
+
+CallKind call_kind(std::string_view name) {
+  const auto has = [name](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  if (has("Synchronize")) return CallKind::sync;
+  if (has("Graph")) return has("Launch") ? CallKind::launch : CallKind::other;
+  if (has("Launch") || has("Memset")) return CallKind::launch;
+  if (has("Memcpy")) return CallKind::copy;
+  if (has("Async")) return CallKind::other;
+  if (has("Malloc") || has("MemAlloc") || has("HostAlloc") || has("HostRegister")) return CallKind::allocate;
+  if (has("cudaFree") || has("MemFree") || has("HostUnregister")) return CallKind::release;
+  return CallKind::other;
+}
+
+std::vector<CallKind> call_kinds(const Report& report) {
+  std::vector<CallKind> kinds;
+  for (const CallSite& site : report.calls.sites) kinds.push_back(call_kind(report.strings[site.name]));
+  return kinds;
+}
+
+}  // namespace kerf

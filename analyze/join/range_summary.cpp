@@ -1,0 +1,263 @@
+#include "analyze/join/range_summary.h"
+
+#include <algorithm>
+
+#include "analyze/summary/natural_time.h"
+
+namespace kerf {
+namespace {
+
+// Ranges nested deeper than this count for the one around them, which keeps paths short whatever a program pushes.
+constexpr uint32_t kMaxDepth = 64;
+
+uint64_t pair_key(RangeId row, uint32_t text) { return uint64_t{row.index} << 32 | text; }
+
+constexpr const char* kDigits = "0123456789";
+constexpr const char* kNumbering = "0123456789 #_-:=./[]()";
+
+std::string_view first_number(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_of(kDigits), text.size()));
+  return text.substr(0, text.find_first_not_of(kDigits));
+}
+
+// "layer 3" gives "layer". A name that does not end in a number, or has nothing else, comes back as it is.
+std::string_view without_number(std::string_view name) {
+  const size_t last_letter = name.find_last_not_of(kNumbering);
+  const bool numbered = last_letter != std::string_view::npos && !first_number(name.substr(last_letter)).empty();
+  return numbered ? name.substr(0, last_letter + 1) : name;
+}
+
+class RangeSummarizer {
+ public:
+  RangeSummarizer(const Report& report, const Attribution& attribution)
+      : report_(report), attribution_(attribution), label_of_string_(report.strings.size()) {}
+
+  RangeTable run() {
+    add_instances();
+    const NaturalTimes natural(report_);
+    for_each_work(report_, kAllTime, [&](Work work) {
+      if (work.ref.kind == WorkKind::kernel) work.end_ns = work.start_ns + natural.duration_ns(work.ref.index);
+      add(work);
+    });
+    for (size_t i = table_.rows.size(); i-- > 0;) {
+      RangeSummary& row = table_.rows[RangeId(i)];
+      row.total.add(row.self);
+      if (row.parent.valid()) table_.rows[row.parent].total.add(row.total);
+    }
+    order_depth_first();
+    finish_operators();
+    return std::move(table_);
+  }
+
+ private:
+  uint32_t label(std::string_view name) {
+    const auto [known, added] = label_by_text_.try_emplace(range_label(name), static_cast<uint32_t>(labels_.size()));
+    if (added) labels_.push_back(known->first);
+    return known->second;
+  }
+
+  uint32_t label(StringId name) {
+    Position& known = label_of_string_[name.index];
+    if (!known) known = label(report_.strings[name]);
+    return *known;
+  }
+
+  RangeId child(RangeId parent, uint32_t its_label) {
+    const uint32_t depth = parent.valid() ? table_.rows[parent].depth + 1 : 0;
+    if (depth == kMaxDepth) return parent;
+    const auto [known, added] = children_.try_emplace(pair_key(parent, its_label), table_.rows.size());
+    if (added) table_.rows.add({std::string(labels_[its_label]), parent, depth});
+    return known->second;
+  }
+
+  OperatorSummary& operator_of(const RangeSite& site) {
+    const uint32_t its_label = label(site.name);
+    if (its_label >= operators_.size()) operators_.resize(its_label + 1);
+    return operators_[its_label];
+  }
+
+  // Inside "step 7", a name such as "load 7" that no other step uses carries the step's number, not one of its own.
+  uint32_t label_within(StringId name, Position around, const std::vector<uint32_t>& uses) {
+    if (!around || uses[name.index] > report_.recordings.size()) return label(name);
+    const std::string_view text = report_.strings[name];
+    const std::string_view stem = without_number(text);
+    const std::string_view outer = report_.strings[report_.ranges.site(*around).name];
+    const RangeId row = table_.row_of_range[*around];
+    const bool repeats_number = row.valid() && table_.rows[row].name != outer && stem != text &&
+                                first_number(text.substr(stem.size())) == first_number(outer);
+    return repeats_number ? label(stem) : label(name);
+  }
+
+  void add_instances() {
+    std::vector<uint32_t> uses(report_.strings.size());
+    for (size_t i = 0; i < report_.ranges.size(); ++i) ++uses[report_.ranges.site(i).name.index];
+    table_.row_of_range.reserve(report_.ranges.size());
+    for (size_t i = 0; i < report_.ranges.size(); ++i) {
+      const RangeSite& site = report_.ranges.site(i);
+      const Position around = attribution_.parent_of_range[i];
+      const RangeId parent = around ? table_.row_of_range[*around] : RangeId();
+      if (site.kind == RangeKind::operation) ++operator_of(site).instances;
+      const bool has_row = site.kind == RangeKind::push_pop || site.kind == RangeKind::start_end;
+      const RangeId id = has_row ? child(parent, label_within(site.name, around, uses)) : parent;
+      table_.row_of_range.push_back(id);
+      if (id == parent) continue;
+      RangeSummary& row = table_.rows[id];
+      ++row.instances;
+      row.unclosed += site.unclosed;
+      row.host_ns += report_.ranges.duration_ns(i);
+    }
+  }
+
+  // Ranges that were open at the capture and are open at the launch too are not repeated.
+  RangeId graph_row(RangeId launch_row, std::string_view names) {
+    std::vector<std::string> open;  // the outermost is last
+    for (RangeId row = launch_row; row.valid(); row = table_.rows[row].parent) open.push_back(table_.rows[row].name);
+    RangeId row = launch_row;
+    while (!names.empty()) {
+      const std::string_view name = names.substr(0, names.find(kRangeSeparator));
+      names.remove_prefix(std::min(name.size() + 1, names.size()));
+      if (!open.empty() && open.back() == range_label(name)) {
+        open.pop_back();
+      } else {
+        open.clear();
+        row = child(row, label(name));
+      }
+    }
+    return row;
+  }
+
+  void add(const Work& work) {
+    const Position range = attribution_.range_of(work.ref);
+    if (range && report_.ranges.site(*range).kind == RangeKind::operation) {
+      operator_of(report_.ranges.site(*range)).self.add(work);
+    }
+    RangeId row = range ? table_.row_of_range[*range] : RangeId();
+    const StringId captured =
+        work.ref.kind == WorkKind::kernel ? report_.kernels.site(work.ref.index).graph_ranges : StringId();
+    if (!captured.empty()) {
+      const auto [known, added] = table_.graph_rows.try_emplace(pair_key(row, captured.index));
+      if (added) known->second = graph_row(row, report_.strings[captured]);
+      row = known->second;
+    }
+    (row.valid() ? table_.rows[row].self : table_.outside).add(work);
+  }
+
+  // A parent is always made before its children, so a row's place follows from the sizes of the subtrees before it.
+  void order_depth_first() {
+    const size_t count = table_.rows.size();
+    std::vector<size_t> sizes(count, 1);
+    for (size_t i = count; i-- > 0;) {
+      if (const RangeId parent = table_.rows[RangeId(i)].parent; parent.valid()) sizes[parent.index] += sizes[i];
+    }
+    std::vector<RangeId> places(count);
+    std::vector<size_t> next_child(count);
+    size_t next_root = 0;
+    const auto moved = [&places](RangeId id) { return id.valid() ? places[id.index] : id; };
+    std::vector<RangeSummary> ordered(count);
+    for (size_t i = 0; i < count; ++i) {
+      RangeSummary& row = table_.rows[RangeId(i)];
+      size_t& next = row.parent.valid() ? next_child[row.parent.index] : next_root;
+      places[i] = RangeId(next);
+      next_child[i] = next + 1;
+      next += sizes[i];
+      row.parent = moved(row.parent);
+      ordered[places[i].index] = std::move(row);
+    }
+    std::move(ordered.begin(), ordered.end(), table_.rows.begin());
+    for (RangeId& row : table_.row_of_range) row = moved(row);
+    std::unordered_map<uint64_t, RangeId> graph_rows;
+    for (const auto& [key, row] : table_.graph_rows) {
+      graph_rows[pair_key(moved(RangeId(key >> 32)), static_cast<uint32_t>(key))] = moved(row);
+    }
+    table_.graph_rows = std::move(graph_rows);
+  }
+
+  void finish_operators() {
+    for (size_t i = 0; i < operators_.size(); ++i) {
+      if (operators_[i].self.kernel_launches + operators_[i].self.copies == 0) continue;
+      table_.operators.emplace_back(operators_[i]).name = labels_[i];
+    }
+    std::stable_sort(table_.operators.begin(), table_.operators.end(),
+                     [](const auto& a, const auto& b) { return a.self.gpu_ns() > b.self.gpu_ns(); });
+  }
+
+  const Report& report_;
+  const Attribution& attribution_;
+  RangeTable table_;
+  std::vector<std::string_view> labels_;
+  std::unordered_map<std::string_view, uint32_t> label_by_text_;
+  std::vector<Position> label_of_string_;
+  std::unordered_map<uint64_t, RangeId> children_;
+  std::vector<OperatorSummary> operators_;  // by label
+};
+
+}  // namespace
+
+void WorkTotals::add(const Work& work) {
+  const bool kernel = work.ref.kind == WorkKind::kernel;
+  ++(kernel ? kernel_launches : copies);
+  (kernel ? kernel_ns : copy_ns) += work.duration_ns();
+}
+
+void WorkTotals::add(const WorkTotals& other) {
+  kernel_launches += other.kernel_launches;
+  kernel_ns += other.kernel_ns;
+  copies += other.copies;
+  copy_ns += other.copy_ns;
+}
+
+RangeId RangeTable::row_of(const Report& report, const Attribution& attribution, WorkRef work) const {
+  const Position range = attribution.range_of(work);
+  const RangeId row = range ? row_of_range[*range] : RangeId();
+  const StringId captured = work.kind == WorkKind::kernel ? report.kernels.site(work.index).graph_ranges : StringId();
+  return captured.empty() ? row : graph_rows.at(pair_key(row, captured.index));
+}
+
+RangeId RangeTable::row_of_call(const Attribution& attribution, uint32_t call) const {
+  const Position range = attribution.range_of_call[call];
+  return range ? row_of_range[*range] : RangeId();
+}
+
+WorkTotals RangeTable::all_work() const {
+  WorkTotals all = outside;
+  for (const RangeSummary& row : rows) all.add(row.self);
+  return all;
+}
+
+std::string RangeTable::path(RangeId row) const {
+  if (!row.valid()) return "";
+  return rows[row].parent.valid() ? path(rows[row].parent) + '/' + rows[row].name : rows[row].name;
+}
+
+std::string_view range_label(std::string_view name) {
+  // PyTorch's emit_nvtx() numbers every operator.
+  for (const std::string_view suffix : {", seq = ", ", op_id = "}) name = name.substr(0, name.find(suffix));
+  std::string_view stem = without_number(name);
+  // As in "step 10 to 20" and "batch 3 of 50".
+  if (stem != name && (stem.ends_with(" to") || stem.ends_with(" of")))
+    stem = without_number(stem.substr(0, stem.size() - 3));
+  return names_a_step(stem) ? stem : name;
+}
+
+bool names_a_step(std::string_view label) {
+  if (label.size() > 32) return false;
+  std::string letters;
+  for (const char c : label) {
+    if (c != ' ' && c != '_' && c != '-') letters += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  }
+  std::string_view word = letters;
+  for (const std::string_view prefix : {"profiler", "training", "train", "global", "time", "mini", "decode"}) {
+    if (word.starts_with(prefix)) word.remove_prefix(prefix.size());
+  }
+  return word == "step" || word == "iter" || word == "iteration" || word == "batch" || word == "frame";
+}
+
+RangeTable summarize_ranges(const Report& report, const Attribution& attribution) {
+  RangeTable table = RangeSummarizer(report, attribution).run();
+  table.has_work = std::ranges::any_of(report.recordings, [&report](const Recording& recording) {
+    return recording.coverage.kernels && (recording.coverage.calls || report.ranges.empty());
+  });
+  return table;
+}
+
+}  // namespace kerf

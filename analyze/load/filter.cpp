@@ -1,0 +1,341 @@
+#include "analyze/load/filter.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analyze/filter/marks.h"
+#include "analyze/load/pattern.h"
+#include "analyze/summary/summary.h"
+#include "analyze/timeline/overlap.h"
+#include "analyze/join/steps.h"
+#include "format/model/kernel_name.h"
+#include "support/cli/command_line.h"
+#include "support/error.h"
+#include "support/text/escape.h"
+
+namespace kerf {
+namespace {
+
+template <class T, class... Types>
+concept OneOf = (std::is_same_v<T, Types> || ...);
+
+TimeSpan window_of(const Filter& filter, int64_t origin_ns) {
+  TimeSpan window = kAllTime;
+  if (!filter.from.empty()) window.start_ns = origin_ns + parse_duration_ns(filter.from, "--from");
+  if (!filter.to.empty()) window.end_ns = origin_ns + parse_duration_ns(filter.to, "--to");
+  return window;
+}
+
+std::string spell(const Filter& filter) {
+  std::vector<std::string> words;
+  const auto text = [&](const char* option, const std::string& value) {
+    if (!value.empty()) words.insert(words.end(), {option, value});
+  };
+  const auto number = [&](const char* option, std::optional<int64_t> value) {
+    if (value) text(option, std::to_string(*value));
+  };
+  text("--kernel", filter.kernel);
+  text("--range", filter.range);
+  text("--from", filter.from);
+  text("--to", filter.to);
+  number("--device", filter.device);
+  number("--process", filter.process);
+  number("--rank", filter.rank);
+  number("--skip-steps", filter.skip_steps);
+  if (filter.skip_warm_up) words.emplace_back("--skip-warmup");
+  return shell_command(words);
+}
+
+void keep_only(EventRows& rows, const std::vector<bool>& kept) {
+  EventRows result;
+  result.reserve(static_cast<size_t>(std::count(kept.begin(), kept.end(), true)));
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (kept[i]) result.append(rows.start_ns(i), rows.duration_ns(i), rows.correlation(i), rows.site_index(i));
+  }
+  rows = std::move(result);
+}
+
+// Like a range that was never closed, one that is cut is no whole step.
+void mark_unclosed(EventTable<RangeSite>& ranges, const std::vector<bool>& cut, const std::vector<bool>& kept) {
+  EventRows marked;
+  marked.reserve(ranges.size());
+  for (size_t i = 0; i < ranges.size(); ++i) {
+    uint32_t site = ranges.site_index(i);
+    if (cut[i] && kept[i]) {
+      RangeSite unclosed = ranges.site(i);
+      unclosed.unclosed = 1;
+      site = ranges.sites.add(unclosed).index;
+    }
+    marked.append(ranges.start_ns(i), ranges.duration_ns(i), ranges.correlation(i), site);
+  }
+  static_cast<EventRows&>(ranges) = std::move(marked);
+}
+
+// Whether kernels that were kept seem to have run alone, where they had company.
+bool lost_neighbours(const std::vector<Overlap>& before, const std::vector<Overlap>& after) {
+  constexpr double kNegligible = 0.1;
+  for (size_t site = 0; site < after.size(); ++site) {
+    if (after[site].total_ns > 0 && before[site].fraction() > after[site].fraction() + kNegligible) return true;
+  }
+  return false;
+}
+
+// Decides event by event, on the report as it was.
+class Selection {
+ public:
+  Selection(const Report& report, const Filter& filter, int64_t origin_ns)
+      : report_(report),
+        filter_(filter),
+        window_(window_of(filter, origin_ns)),
+        attribution_(attribute(report)),
+        ranges_(summarize_ranges(report, attribution_)),
+        first_ns_(report.recordings.size(), INT64_MIN) {
+    const Pattern kernel(filter.kernel, "--kernel");
+    for (const KernelSite& site : report.kernels.sites) {
+      kernel_sites_.push_back(passes(site.stream) && kernel.matches(short_name(report.strings[site.name])));
+    }
+    if (!filter.range.empty()) match_ranges();
+    if (filter.skip_steps.value_or(0) > 0 || filter.skip_warm_up) skip_steps();
+  }
+
+  bool passes(RecordingId id) const {
+    const Recording& recording = report_.recordings[id];
+    return is(filter_.process, recording.pid) && is(filter_.rank, recording.rank);
+  }
+  bool passes(DeviceId id) const {
+    return !filter_.device || (id.valid() && is(filter_.device, report_.devices[id].ordinal));
+  }
+  bool passes(StreamId id) const { return passes(report_.streams[id].recording) && passes(report_.streams[id].device); }
+  bool passes(Id<KernelSite> site) const { return kernel_sites_[site.index]; }
+  bool passes(RecordingId recording, int64_t time_ns) const {
+    return passes(recording) && time_ns >= std::max(window_.start_ns, first_ns_[recording.index]) &&
+           time_ns < window_.end_ns;
+  }
+
+  // A flag for each event.
+  using Flags = PerEventTable<std::vector<bool>>;
+
+  Flags select() const {
+    Flags kept;
+    for_each_event_table(report_, [&](const auto& table) {
+      kept[table].resize(table.size());
+      select(table, kept[table]);
+    });
+    select_by_launch(kept);
+    return kept;
+  }
+
+  // A flag for each range: --from or --to drops some of its work.
+  std::vector<bool> cut_ranges() const {
+    std::vector<bool> cut(report_.ranges.size());
+    for (const TimeSpan outside :
+         {TimeSpan{kAllTime.start_ns, window_.start_ns}, TimeSpan{window_.end_ns, kAllTime.end_ns}}) {
+      for_each_work(report_, outside, [&](const Work& work) {
+        Position range = attribution_.range_of(work.ref);
+        for (; range && !cut[*range]; range = attribution_.parent_of_range[*range]) cut[*range] = true;
+      });
+    }
+    return cut;
+  }
+
+  std::string_view code() const {
+    if (!filter_.kernel.empty() || matched_operator_) return kFilteredWorkCode;
+    return filter_.range.empty() ? kFilteredCode : kFilteredRangesCode;
+  }
+  bool lacks_steps() const { return lacks_steps_; }
+
+ private:
+  static bool is(std::optional<int64_t> wanted, Maybe<uint32_t> actual) {
+    return !wanted || (actual && *wanted == int64_t{*actual});
+  }
+
+  template <class Site>
+  bool passes(const EventTable<Site>& table, size_t i) const {
+    return passes(report_.recording_of(table.site(i)), table.start_ns(i));
+  }
+
+  bool passes(const Work& work) const {
+    const bool site_passes = work.ref.kind == WorkKind::kernel ? passes(report_.kernels[work.ref.index].site)
+                                                               : filter_.kernel.empty() && passes(work.stream);
+    if (!site_passes || work.start_ns < window_.start_ns || work.start_ns >= window_.end_ns) return false;
+    const Position call = attribution_.call_of(work.ref);
+    const int64_t launched_ns = call ? report_.calls.start_ns(*call) : work.start_ns;
+    if (launched_ns < first_ns_[report_.streams[work.stream].recording.index]) return false;
+    if (in_range(attribution_.range_of(work.ref))) return true;
+    const RangeId row = ranges_.row_of(report_, attribution_, work.ref);
+    return row.valid() && matching_rows_[row.index];
+  }
+
+  // A call stays with the work that it launched, and a range with its calls.
+  void select_by_launch(Flags& kept) const {
+    std::vector<bool>& calls = kept[report_.calls];
+    std::vector<bool>& ranges = kept[report_.ranges];
+    std::vector<bool> launches(calls.size());
+    for_each_work(report_, kAllTime, [&](const Work& work) {
+      const bool keep = passes(work);
+      (work.ref.kind == WorkKind::kernel ? kept[report_.kernels]
+       : work.ref.kind == WorkKind::copy ? kept[report_.copies]
+                                         : kept[report_.memsets])[work.ref.index] = keep;
+      const Position call = attribution_.call_of(work.ref);
+      if (call) launches[*call] = true;
+      if (call && keep) calls[*call] = true;
+    });
+    for (size_t i = 0; i < calls.size(); ++i) {
+      const Position range = attribution_.range_of_call[i];
+      if (!launches[i]) calls[i] = filter_.kernel.empty() && passes(report_.calls, i) && in_range(range);
+      if (calls[i] && range) ranges[*range] = true;
+    }
+    for (size_t i = ranges.size(); i-- > 0;) {
+      if (filter_.kernel.empty() && passes(report_.ranges, i) && in_range(static_cast<uint32_t>(i))) ranges[i] = true;
+      if (const Position parent = attribution_.parent_of_range[i]; parent && ranges[i]) ranges[*parent] = true;
+    }
+  }
+
+  bool all_work() const { return filter_.kernel.empty() && filter_.range.empty(); }
+
+  // Each kind of event needs an overload of select(). Those of the first are left to select_by_launch().
+  template <OneOf<KernelSite, CopySite, MemsetSite, CallSite, RangeSite> Site>
+  void select(const EventTable<Site>& /*table*/, std::vector<bool>& /*kept*/) const {}
+
+  void select(const EventTable<SyncSite>& syncs, std::vector<bool>& kept) const {
+    for (size_t i = 0; i < syncs.size(); ++i) kept[i] = all_work() && passes(syncs, i);
+  }
+
+  void select(const EventTable<MigrationSite>& migrations, std::vector<bool>& kept) const {
+    for (size_t i = 0; i < migrations.size(); ++i) {
+      kept[i] = all_work() && passes(migrations, i) && passes(migrations.site(i).device);
+    }
+  }
+
+  // They name the gaps inside a range too, so --range keeps them.
+  void select(const EventTable<OverheadSite>& overheads, std::vector<bool>& kept) const {
+    for (size_t i = 0; i < overheads.size(); ++i) kept[i] = filter_.kernel.empty() && passes(overheads, i);
+  }
+
+  // Without them, the time between windows would count as idle.
+  static void select(const EventTable<UnrecordedSite>& /*table*/, std::vector<bool>& kept) { kept.flip(); }
+
+  // Of what came before the window, the allocations that are still in use stay: they are the level that it starts from.
+  void select(const EventTable<MemorySite>& /*table*/, std::vector<bool>& kept) const {
+    if (!all_work()) return;
+    std::map<std::pair<RecordingId, uint64_t>, size_t> earlier;  // by process and address
+    for (size_t i = 0; i < report_.memory.first_at_or_after(window_.end_ns); ++i) {
+      const MemorySite& site = report_.memory.site(i);
+      if (!passes(site.recording) || !passes(site.device)) continue;
+      if (passes(report_.memory, i)) {
+        kept[i] = true;
+      } else if (site.release != 0) {
+        earlier.erase({site.recording, site.address});
+      } else {
+        earlier[{site.recording, site.address}] = i;
+      }
+    }
+    for (const auto& [address, i] : earlier) kept[i] = true;
+  }
+
+  bool in_range(Position range) const { return filter_.range.empty() || (range && matching_ranges_[*range]); }
+
+  // Operators are tried only when no NVTX range matches, so that "backward" means the range of that name.
+  void match_ranges() {
+    const Pattern pattern(filter_.range, "--range");
+    for (const RangeSummary& row : ranges_.rows) {
+      matching_rows_.push_back((row.parent.valid() && matching_rows_[row.parent.index]) || pattern.matches(row.name) ||
+                               pattern.matches(ranges_.path(ranges_.rows.id_of(row))));
+    }
+    std::vector<bool> sites;
+    bool any_nvtx = std::find(matching_rows_.begin(), matching_rows_.end(), true) != matching_rows_.end();
+    for (const RangeSite& site : report_.ranges.sites) {
+      sites.push_back(site.kind != RangeKind::mark && pattern.matches(report_.strings[site.name]));
+      any_nvtx = any_nvtx || (sites.back() && site.kind != RangeKind::operation);
+    }
+    matched_operator_ = !any_nvtx;
+    for (size_t i = 0; i < report_.ranges.size(); ++i) {
+      const Position parent = attribution_.parent_of_range[i];
+      const RangeId row = ranges_.row_of_range[i];
+      const bool eligible = matched_operator_ || report_.ranges.site(i).kind != RangeKind::operation;
+      matching_ranges_.push_back((parent && matching_ranges_[*parent]) || (row.valid() && matching_rows_[row.index]) ||
+                                 (eligible && sites[report_.ranges.site_index(i)]));
+    }
+  }
+
+  void skip_steps() {
+    const std::vector<Steps> processes = find_steps(report_, attribution_, ranges_);
+    lacks_steps_ = processes.empty();
+    for (const Steps& process : processes) {
+      const size_t count = std::max(static_cast<size_t>(filter_.skip_steps.value_or(0)),
+                                    filter_.skip_warm_up ? process.warm_up_count : 0);
+      first_ns_[process.recording.index] =
+          count < process.steps.size() ? process.steps[count].host.start_ns : INT64_MAX;
+    }
+  }
+
+  const Report& report_;
+  const Filter& filter_;
+  TimeSpan window_;
+  Attribution attribution_;
+  RangeTable ranges_;
+  std::vector<int64_t> first_ns_;  // by recording: where the steps that count begin
+  std::vector<bool> kernel_sites_;
+  std::vector<bool> matching_rows_;
+  std::vector<bool> matching_ranges_;
+  bool matched_operator_ = false;
+  bool lacks_steps_ = false;
+};
+
+}  // namespace
+
+void add_filter_options(CommandLine& command_line, Filter& filter, const std::string& kernel_option) {
+  command_line.group("Filters");
+  command_line.option(kernel_option, "REGEX", filter.kernel, "Only kernels whose name matches");
+  command_line.option("--range", "REGEX", filter.range,
+                      "Only work launched in an NVTX range whose name or path matches");
+  command_line.option("--from", "TIME", filter.from, "Only work that starts this long into the report, such as 1.5s");
+  command_line.option("--to", "TIME", filter.to, "Only work that starts before this time");
+  command_line.option("--device", "N", filter.device, "Only the GPU with this ordinal");
+  command_line.option("--process", "PID", filter.process, "Only this process");
+  command_line.option("--rank", "N", filter.rank, "Only this rank of a job");
+  command_line.option("--skip-steps", "N", filter.skip_steps, "Leave out the set-up and the first N steps");
+  command_line.flag("--skip-warmup", filter.skip_warm_up, "Leave out the set-up and the slow first steps");
+}
+
+void validate(const Filter& filter) {
+  const Pattern kernel(filter.kernel, "--kernel");
+  const Pattern range(filter.range, "--range");
+  if (window_of(filter, 0).duration_ns() <= 0) throw Error("--to must be later than --from");
+}
+
+Report apply_filter(Report report, const Filter& filter) {
+  if (filter.empty()) return report;
+  if ((!filter.from.empty() || !filter.to.empty()) && !has_timeline(report)) {
+    throw Error("--from and --to need a timeline, and this report has only durations");
+  }
+  const int64_t origin_ns = time_origin_ns(report);
+  const Selection selection(report, filter, origin_ns);
+  Selection::Flags kept = selection.select();
+  std::erase_if(report.profiles, [&](const KernelProfile& profile) { return !selection.passes(profile.site); });
+  std::erase_if(report.series,
+                [&](const Series& s) { return !selection.passes(s.recording) || !selection.passes(s.device); });
+  if (!filter.from.empty() || !filter.to.empty())
+    mark_unclosed(report.ranges, selection.cut_ranges(), kept[report.ranges]);
+  const std::vector<Overlap> overlap = measure_overlap(report);
+  for_each_event_table(report, [&](auto& table) { keep_only(table, kept[table]); });
+
+  if (!report.recordings.empty()) report.recordings.begin()->start_ns = origin_ns;
+  report.diagnostics.push_back({Severity::note, std::string(selection.code()), "filtered by " + spell(filter)});
+  if (selection.code() != kFilteredCode && lost_neighbours(overlap, measure_overlap(report))) {
+    report.diagnostics.push_back({Severity::note, std::string(kNeighboursFilteredCode),
+                                  "these kernels ran beside others that the filter leaves out, so whether their grids "
+                                  "fill the GPU is not judged"});
+  }
+  if (selection.lacks_steps()) {
+    report.diagnostics.push_back({Severity::warning, "no-steps",
+                                  "nothing was skipped, because no steps were found; put an NVTX range named 'step' "
+                                  "around each, or use --from"});
+  }
+  if (report.kernels.empty() && report.copies.empty() && report.memsets.empty()) {
+    report.diagnostics.push_back({Severity::warning, std::string(kNothingPassedCode), "no GPU work passes the filter"});
+  }
+  return report;
+}
+
+}  // namespace kerf

@@ -1,0 +1,95 @@
+#include "analyze/rules/run/range_costs.h"
+
+#include <algorithm>
+
+namespace kerf {
+
+void Cost::add(const Cost& other) {
+  count += other.count;
+  time_ns += other.time_ns;
+  saving_ns += other.saving_ns;
+  amount += other.amount;
+  share += other.share;
+  set_up_count += other.set_up_count;
+  if (other.example_saving_ns <= example_saving_ns) return;
+  when = other.when;
+  example = other.example;
+  example_saving_ns = other.example_saving_ns;
+}
+
+void Ledger::add(const ProcessFacts& process, RangeId range, Cost cost) {
+  const int64_t time_ns = cost.when.start_ns;
+  const Phase phase = facts_.phases.at(process.recording, time_ns);
+  if (phase == Phase::warm_up) return;
+  const TimeSpan kernels = process.kernel_span.value_or(kAllTime);
+  const bool aside =
+      phase == Phase::outside || (process.step_count == 0 && (time_ns < kernels.start_ns || time_ns >= kernels.end_ns));
+  cost.set_up_count = aside && !range.valid() ? 1 : 0;
+  cost.example_saving_ns = cost.saving_ns;
+  cost.share = fraction(cost.saving_ns, aside ? process.whole_ns : process.steady_ns);
+  const Key key = {process.recording.index, range.index + 1};
+  if (!last_ || last_->first != key) last_ = &*costs_.try_emplace(key).first;
+  last_->second.add(cost);
+}
+
+std::vector<Charge> Ledger::settle(const Grade& grade, bool split) const {
+  struct Node {
+    Cost cost;
+    uint32_t heaviest_child = 0;
+    int64_t heaviest_ns = 0;
+  };
+  std::map<Key, Node> nodes;
+  for (const auto& [key, cost] : costs_) nodes[key].cost = cost;
+
+  // A range comes after the one around it, so going backwards meets children first, and the parents that they add.
+  std::vector<Charge> charges;
+  for (auto entry = nodes.end(); entry != nodes.begin();) {
+    const auto& [key, node] = *--entry;
+    const auto [recording, place] = key;
+    uint32_t located = place;
+    for (const Node* at = &node; at->heaviest_ns > 0 && at->heaviest_ns / 4 >= node.cost.saving_ns / 5;) {
+      located = at->heaviest_child;
+      at = &nodes.at({recording, located});
+    }
+    Charge charge = {&facts_.processes[recording], RangeId(located - 1), node.cost};
+    const std::optional<Severity> severity = split || place == 0 ? grade(charge) : std::nullopt;
+    if (severity == Severity::warning || (severity && place == 0)) {
+      charge.severity = *severity;
+      charges.push_back(charge);
+    } else if (place != 0) {
+      Node& parent = nodes[{recording, facts_.analysis.ranges.rows[RangeId(place - 1)].parent.index + 1}];
+      parent.cost.add(node.cost);
+      if (node.cost.saving_ns > parent.heaviest_ns) {
+        parent.heaviest_child = place;
+        parent.heaviest_ns = node.cost.saving_ns;
+      }
+    }
+  }
+  return charges;
+}
+
+double share_of_range(const RunFacts& facts, const Charge& charge) {
+  const int64_t host_ns = charge.range.valid() ? facts.analysis.ranges.rows[charge.range].host_ns : 0;
+  if (host_ns == 0) return 0;
+  return static_cast<double>(charge.cost.saving_ns) * static_cast<double>(facts.working_processes) /
+         static_cast<double>(host_ns);
+}
+
+std::optional<Severity> grade_by_share(const RunFacts& facts, const Charge& charge) {
+  if (charge.cost.saving_ns < kLeastSavingNs || charge.cost.share < 0.01) return std::nullopt;
+  if (charge.cost.share >= 0.05 || share_of_range(facts, charge) >= 0.25) return Severity::warning;
+  return charge.cost.set_up_count < charge.cost.count ? std::optional(Severity::note) : std::nullopt;
+}
+
+ProcessFinding make_finding(const RunFacts& facts, const char* rule, const Charge& charge) {
+  const RangeTable& ranges = facts.analysis.ranges;
+  Finding finding = {rule, charge.severity};
+  if (charge.range.valid()) finding.range = ranges.rows[charge.range].name;
+  finding.range_path = ranges.path(charge.range);
+  finding.device = charge.process->device;
+  finding.when = charge.cost.when;
+  finding.estimated_saving_ns = std::min(charge.cost.saving_ns, charge.process->whole_ns);
+  return {charge.process->recording, std::move(finding)};
+}
+
+}  // namespace kerf

@@ -1,0 +1,84 @@
+#include "diff/tool/command.h"
+
+#include "support/cli/command_line.h"
+#include "support/cli/terminal.h"
+#include "support/output_file.h"
+#include "support/text/formatted.h"
+#include "support/text/utf8.h"
+
+namespace kerf {
+namespace {
+
+namespace fs = std::filesystem;
+using Paths = std::vector<std::string>;
+
+constexpr const char* kTool = "kerf-diff";
+
+std::pair<Paths, Paths> choose_sides(const DiffCommand& command) {
+  const bool listed = !command.base_paths.empty() || !command.new_paths.empty();
+  if (!listed && command.paths.size() == 2) return {{command.paths[0]}, {command.paths[1]}};
+  if (command.paths.empty() && !command.base_paths.empty() && !command.new_paths.empty()) {
+    return {command.base_paths, command.new_paths};
+  }
+  if (!listed && command.paths.size() == 1) {
+    const fs::path folder = to_path(command.paths[0]);
+    std::error_code unreadable;
+    if (fs::is_directory(folder / "base", unreadable) && fs::is_directory(folder / "new", unreadable)) {
+      return {{from_path(folder / "base")}, {from_path(folder / "new")}};
+    }
+  }
+  throw Error(
+      "two sides are needed: BASE NEW, or --base FILE... --new FILE..., or one folder that holds base/ and new/. See "
+      "kerf-diff --help");
+}
+
+void refuse_to_replace_input(const std::string& output, const std::vector<RunInput>& inputs) {
+  for (const RunInput& input : inputs) {
+    for (const std::string& file : input.files) refuse_to_replace(to_path(output), to_path(file));
+  }
+}
+
+std::string render(const DiffCommand& command, const Comparison& comparison, const std::optional<Gate>& gate) {
+  if (command.format == "json") return comparison_json(comparison, gate, command.render);
+  const Document document = comparison_document(comparison, gate, command.render);
+  if (command.format == "markdown") return render_markdown(document);
+  if (command.format == "html") return render_html(document, formatted("kerf-diff: {}", to_string(comparison.verdict)));
+  return render_text(document, command.output.empty() ? stdout_style() : TextStyle());
+}
+
+}  // namespace
+
+int run_diff(const DiffCommand& command) {
+  const auto [base_paths, new_paths] = choose_sides(command);
+  std::vector<RunInput> inputs = find_runs(base_paths, command.load.merge);
+  const size_t base_count = inputs.size();
+  for (RunInput& input : find_runs(new_paths, command.load.merge)) inputs.push_back(std::move(input));
+  std::optional<OutputFile> file;
+  if (!command.output.empty()) {
+    refuse_to_replace_input(command.output, inputs);
+    file.emplace(to_path(command.output), command.force ? OutputFile::Existing::replace : OutputFile::Existing::refuse);
+  }
+
+  const std::vector<RunDigest> runs = load_runs(inputs, command.load);
+  const std::optional<double> limit = command.gate_limit;
+  const Comparison comparison = compare(std::span(runs).first(base_count), std::span(runs).subspan(base_count),
+                                        limit ? sensitive_to(*limit, command.compare) : command.compare);
+  const std::optional<Gate> gate = limit ? std::optional(check_gate(comparison, *limit)) : std::nullopt;
+  const std::string text = render(command, comparison, gate);
+  if (file) {
+    file->write(text);
+    file->commit();
+  } else {
+    write_stdout(text);
+  }
+
+  // Whoever is not reading the result on this terminal still has to hear of these.
+  if (command.format != "text" || file || !is_terminal(stdout)) {
+    for (const ComparisonWarning& warning : comparison.warnings) print_message(kTool, "warning: " + warning.message);
+    for (const std::string& failure : gate ? gate->failures : Paths()) print_message(kTool, failure);
+  }
+  if (!gate || gate->outcome == Gate::Outcome::passed) return kExitSuccess;
+  return gate->outcome == Gate::Outcome::failed ? kExitGateFailed : kExitUnusable;
+}
+
+}  // namespace kerf
