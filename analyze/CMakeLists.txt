@@ -6,11 +6,11 @@ include(sections/embed.cmake)
 kerf_library(kerf_summary SOURCES summary/*.cpp PUBLIC kerf_format)
 
 kerf_library(kerf_analysis
-             SOURCES *.cpp timeline/*.cpp filter/*.cpp kernel/*.cpp kernel/*/*.cpp
+             SOURCES *.cpp load/*.cpp join/*.cpp timeline/*.cpp kernel/*.cpp kernel/*/*.cpp
                      rules/*.cpp rules/*/*.cpp render/*/*.cpp
              PUBLIC kerf_summary kerf_document kerf_sections kerf_convert PRIVATE re2::re2)
 
 # What only kerf-analyze uses.
-kerf_library(kerf_analyzer SOURCES batch/*.cpp check/*.cpp render/*.cpp PUBLIC kerf_analysis)
+kerf_library(kerf_analyzer SOURCES batch/*.cpp check/*.cpp render/*.cpp tool/*.cpp PUBLIC kerf_analysis)
 target_include_directories(kerf_analyzer SYSTEM PRIVATE ${KERF_TOML_INCLUDE})
-kerf_tool(kerf-analyze main.cpp kerf_analyzer)
+kerf_tool(kerf-analyze tool/main.cpp kerf_analyzer)

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "analyze/filter/marks.h"
-#include "analyze/rules/advice.h"
+#include "analyze/kernel/describe/describer.h"
 #include "analyze/rules/kernel/kernel_rules.h"
 #include "analyze/rules/run/run_rule.h"
 #include "analyze/timeline/overlap.h"
@@ -13,82 +12,96 @@
 namespace kerf {
 namespace {
 
-constexpr size_t kManyEvents = 500'000;
 constexpr size_t kListedGaps = 10;
 
-void add_kernel_details(const KernelDescriber& describer, Analysis& analysis) {
-  for (const std::string& error : describer.section_errors()) {
-    analysis.diagnostics.push_back({Severity::warning, "unreadable-section", error});
-  }
-  analysis.details.reserve(analysis.kernels.rows.size());
-  for (const KernelSummary& kernel : analysis.kernels.rows) {
-    std::vector<SiteLaunches> shapes;
-    for (const LaunchShape& shape : kernel.shapes) {
-      shapes.push_back({shape.site, shape.launches, shape.total_ns, shape.untimed + shape.unfinished});
-    }
-    analysis.details.push_back(describer.describe(shapes));
+void add_overlap(const std::vector<Overlap>& by_site, Analysis& analysis) {
+  const Table<KernelSummary>& kernels = analysis.summary.kernels.rows;
+  for (const KernelSummary& kernel : kernels) {
+    Overlap overlap{static_cast<double>(kernel.total_ns)};
+    for (const Id<KernelSite> site : kernel.sites) overlap.shared_ns += by_site[site.index].shared_ns;
+    analysis.details[kernels.id_of(kernel).index].overlapped = std::min(1.0, overlap.fraction());
   }
 }
 
-void add_overlap(const Report& report, Analysis& analysis) {
-  if (has_diagnostic(report.diagnostics, kNeighboursFilteredCode)) return;
-  const std::vector<Overlap> by_site = measure_overlap(report);
-  for (const KernelSummary& kernel : analysis.kernels.rows) {
-    Overlap overlap{static_cast<double>(kernel.total_ns)};
-    for (const Id<KernelSite> site : kernel.sites) overlap.shared_ns += by_site[site.index].shared_ns;
-    analysis.details[analysis.kernels.rows.id_of(kernel).index].overlapped = std::min(1.0, overlap.fraction());
-  }
+// All that needs no join.
+Analysis analyze_tables(const Report& report, const Scope& scope) {
+  Summarizer summarizer;
+  summarizer.add(report, kAllTime);
+  Analysis analysis = analyze_summary(std::exchange(summarizer, {}).finish(report), report, report.profiles, scope);
+  if (!scope.lost_neighbours) add_overlap(measure_overlap(report), analysis);
+  BusyTime any_device;
+  analysis.timeline = TimelineAnalysis{.time_split = split_time(report, any_device), .memory = track_memory(report)};
+  analysis.summary.totals.set_span(any_device);
+  return analysis;
 }
 
 }  // namespace
 
-bool Analysis::has_some_kernels_only() const { return has_diagnostic(diagnostics, kFilteredWorkCode); }
-
-Analysis analyze(const Report& report, const Attribution& attribution, const Progress& progress) {
+// Three rounds, each of which needs the last. Within a round, two threads take passes that do not need each other.
+Analysis analyze(const Report& report, const Scope& scope, Attribution& attribution, const Progress& progress) {
   const auto reach = [&progress](double share) {
     if (progress && !progress(share)) throw Cancelled();
   };
-  const bool large = report.event_count() >= kManyEvents;
-  auto summary = in_background(large, [&report] { return summarize(report); });
-  Analysis analysis = {{}, time_origin_ns(report)};
-  analysis.all_work = !has_diagnostic(report.diagnostics, kFilteredRangesCode) &&
-                      !has_diagnostic(report.diagnostics, kFilteredWorkCode);
-  analysis.time_split = split_time(report);
-  reach(0.1);
-  analysis.launch_latency = measure_launch_latency(report, attribution);
-  // Work that was filtered out may have kept the device busy.
-  for (LaunchLatency& latency : analysis.launch_latency) {
-    if (!analysis.all_work) latency.when_idle.reset();
-  }
-  reach(0.2);
-  analysis.ranges = summarize_ranges(report, attribution);
-  analysis.steps = find_steps(report, attribution, analysis.ranges);
-  static_cast<Summary&>(analysis) = summary.get();
+  const bool large = is_worth_threads(report);
+
+  auto tables = in_background(large, [&] { return analyze_tables(report, scope); });
+  attribution = attribute(report);
+  reach(0.3);
+  Analysis analysis = tables.get();
+  TimelineAnalysis& timeline = *analysis.timeline;
+  const KernelTable& kernels = analysis.summary.kernels;
   if (large) return_freed_memory();
   reach(0.4);
-  auto steady_split = in_background(large, [&] { return split_steady_time(report, analysis.steps); });
-  analysis.memory = track_memory(report);
-  if (analysis.all_work)
-    analysis.gaps = longest_gaps(report, attribution, analysis.ranges, analysis.steps, kListedGaps);
-  analysis.steady_split = steady_split.get();
-  reach(0.5);
-  analysis.findings = run_findings(RunFacts(report, attribution, analysis));
-  reach(0.9);
-  add_kernel_details(KernelDescriber(report), analysis);
-  add_overlap(report, analysis);
-  for (Finding& finding : kernel_findings(analysis)) analysis.findings.push_back(std::move(finding));
+
+  auto waits = in_background(large, [&] { return measure_waits(report, attribution, kListedGaps); });
+  timeline.ranges = summarize_ranges(report, attribution, kernels);
+  timeline.steps = find_steps(report, attribution, timeline.ranges, kernels);
+  auto [latencies, gaps] = waits.get();
+  timeline.launch_latency = std::move(latencies);
+  if (scope.all_work()) {
+    explain_gaps(report, attribution, timeline.ranges, timeline.steps, gaps);
+    timeline.gaps = std::move(gaps);
+  } else {
+    // Work that was filtered out may have kept the device busy.
+    for (LaunchLatency& latency : timeline.launch_latency) latency.when_idle.reset();
+  }
+  reach(0.6);
+
+  auto steady_split = in_background(large, [&] { return split_steady_time(report, timeline.steps); });
+  const RunFacts facts(report, attribution, scope, analysis.summary, timeline);
+  timeline.steady_split = steady_split.get();
+  reach(0.8);
+
+  analysis.findings = run_findings(facts);
+  for (Finding& finding : kernel_findings(kernels, analysis.details)) analysis.findings.push_back(std::move(finding));
   rank_findings(analysis.findings);
-  analysis.advice = advise_capture(report, analysis);
+  analysis.advice = advise_capture(report, analysis.summary);
   reach(1);
   return analysis;
 }
 
-Analysis analyze(const Report& report) { return analyze(report, attribute(report)); }
+Analysis analyze(const ScopedReport& scoped, const Progress& progress) {
+  Attribution attribution;
+  Analysis analysis = analyze(scoped.report, scoped.scope, attribution, progress);
+  analysis.timeline->ranges.row_of_range = {};  // means nothing without the joins
+  return analysis;
+}
 
-Analysis analyze_summary(Summary summary, const Report& report, std::span<const KernelProfile> profiles) {
-  Analysis analysis = {std::move(summary)};
-  analysis.summary_only = true;
-  add_kernel_details(KernelDescriber(report, profiles), analysis);
+Analysis analyze(const Report& report) {
+  Attribution attribution;
+  return analyze(report, whole_scope(report), attribution);
+}
+
+Analysis analyze_summary(Summary summary, const Report& report, std::span<const KernelProfile> profiles,
+                         const Scope& scope) {
+  Analysis analysis = {scope, std::move(summary)};
+  const KernelDescriber describer(report, profiles);
+  for (const std::string& error : describer.section_errors()) {
+    analysis.summary.diagnostics.push_back({Severity::warning, "unreadable-section", error});
+  }
+  analysis.details.reserve(analysis.summary.kernels.rows.size());
+  for (const KernelSummary& kernel : analysis.summary.kernels.rows)
+    analysis.details.push_back(describer.describe(kernel));
   return analysis;
 }
 

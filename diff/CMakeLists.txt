@@ -1,2 +1,2 @@
 kerf_library(kerf_diff SOURCES *.cpp */*.cpp PUBLIC kerf_analysis PRIVATE Threads::Threads)
-kerf_tool(kerf-diff main.cpp kerf_diff)
+kerf_tool(kerf-diff tool/main.cpp kerf_diff)

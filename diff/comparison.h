@@ -175,6 +175,7 @@ struct ComparedRun {
   bool empty = false;  // no timed GPU work
   int64_t gpu_time_ns = 0;
   std::optional<int64_t> span_ns;
+  std::vector<std::pair<std::string, std::string>> tags;  // Report::tags()
 };
 
 // The share of GPU time from which a kernel matters to the gate.

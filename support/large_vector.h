@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -43,7 +44,8 @@ class LargeVector {
   LargeVector() = default;
   LargeVector(const LargeVector& other) {
     reserve(other.size_);
-    for (const T& value : other) push_back(value);
+    extend_to(other.size_);
+    if (size_ > 0) std::memcpy(buffer_.data(), other.begin(), size_ * sizeof(T));
   }
   LargeVector(LargeVector&& other) noexcept { swap(other); }
   LargeVector& operator=(LargeVector other) noexcept {

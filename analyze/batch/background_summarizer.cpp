@@ -30,6 +30,7 @@ bool BackgroundSummarizer::add(const Report& batch) {
   copy(batch.copies, batch_.copies);
   copy(batch.memsets, batch_.memsets);
   copy(batch.calls, batch_.calls);
+  copy(batch.unrecorded, batch_.unrecorded);
   adding_ = in_background(batch.event_count() >= kBatchEvents, [this] { summarizer_.add(batch_); });
   return true;
 }

@@ -7,6 +7,7 @@
 
 #include "analyze/batch/background_summarizer.h"
 #include "format/convert/open.h"
+#include "support/file_backing.h"
 #include "support/text/formatted.h"
 #include "support/text/utf8.h"
 
@@ -17,7 +18,7 @@ namespace fs = std::filesystem;
 
 // A report takes about eight times its size once loaded, so large files wait for each other.
 constexpr uint64_t kMostBytesAtOnce = uint64_t{256} << 20;
-constexpr double kReadingShare = 0.5;
+constexpr double kReadingShare = 0.4;
 
 // The files of one report, and what became of them.
 struct Job {
@@ -74,26 +75,6 @@ std::vector<Job> plan(const BatchRequest& request, std::vector<UnusableInput>& e
   return jobs;
 }
 
-// An unusable file may have left some of its events in the builder, so the caller starts again without it.
-std::optional<Report> read_files(Job& job, ReportBuilder builder, const Progress& progress) {
-  const auto count = static_cast<double>(job.files.size());
-  const size_t usable = job.files.size();
-  std::vector<fs::path> read;
-  for (const fs::path& file : job.files) {
-    const auto before = static_cast<double>(read.size());
-    try {
-      open_into(file, builder, [&](double share) { return progress(kReadingShare * (before + share) / count); });
-      read.push_back(file);
-    } catch (const Cancelled&) {
-      throw;
-    } catch (const Error& error) {
-      job.errors.push_back({from_path(file), error.what()});
-    }
-  }
-  job.files = std::move(read);
-  return job.files.size() == usable ? std::optional(builder.finish()) : std::nullopt;
-}
-
 // Memory stays bounded as long as events come roughly in order of time. When they do not, the caller starts again.
 std::optional<Analysis> try_streaming(Job& job, const Progress& progress) try {
   BackgroundSummarizer summarizer(job.streams_bounded ? StreamingUnion::bounded() : StreamingUnion());
@@ -103,38 +84,40 @@ std::optional<Analysis> try_streaming(Job& job, const Progress& progress) try {
     profiles.insert(profiles.end(), batch.profiles.begin(), batch.profiles.end());
   };
   ReportBuilder builder(drain, BackgroundSummarizer::kBatchEvents);
-  const auto report =
-      read_files(job, std::move(builder), [&](double share) { return progress(share / kReadingShare); });
-  if (!report) return std::nullopt;
-  std::optional<Summary> summary = summarizer.finish(*report);
+  const Report report = read_files(job.files, std::move(builder), progress);
+  std::optional<Summary> summary = summarizer.finish(report);
   if (!summary) throw Cancelled();
-  return analyze_summary(std::move(*summary), *report, profiles);
+  return analyze_summary(std::move(*summary), report, profiles);
 } catch (const Cancelled&) {
   job.streams_bounded = false;
   return std::nullopt;
 }
 
-std::optional<Analysis> try_loading(Job& job, const BatchRequest& request, const Progress& progress) {
-  std::optional<Report> whole = read_files(job, ReportBuilder(), progress);
-  if (!whole) return std::nullopt;
-  const Report report = apply_filter(std::move(*whole), request.filter);
-  if (request.summary_only) return analyze_summary(summarize(report), report, report.profiles);
-  Analysis analysis = analyze(report, attribute(report),
-                              [&](double share) { return progress(kReadingShare + (1 - kReadingShare) * share); });
-  analysis.ranges.row_of_range = std::vector<RangeId>();  // means nothing without the report
-  return analysis;
+Analysis load_and_analyze(const Job& job, const BatchRequest& request, const Progress& progress) {
+  const ScopedReport loaded =
+      load(job.files, request.filter, [&](double share) { return progress(kReadingShare * share); });
+  const auto& [report, scope] = loaded;
+  if (request.summary_only) return analyze_summary(summarize(report), report, report.profiles, scope);
+  return analyze(loaded, [&](double share) { return progress(kReadingShare + (1 - kReadingShare) * share); });
 }
 
 void run_job(Job& job, const BatchRequest& request, const Progress& progress) try {
   const bool streams = request.summary_only && request.filter.empty();
   std::optional<Analysis> analysis;
   while (!analysis && !job.files.empty()) {
-    analysis = streams ? try_streaming(job, progress) : try_loading(job, request, progress);
+    try {
+      analysis = streams ? try_streaming(job, progress) : load_and_analyze(job, request, progress);
+    } catch (const UnusableFiles& unusable) {
+      for (const UnusableInput& input : unusable.files) {
+        job.errors.push_back(input);
+        std::erase(job.files, to_path(input.path));
+      }
+    }
   }
   if (!analysis) return;
   if (!job.errors.empty()) {
-    analysis->whole = false;
-    analysis->diagnostics.push_back(
+    analysis->summary.whole = false;
+    analysis->summary.diagnostics.push_back(
         {Severity::loss, "unusable-files", "some of the job's files could not be read", job.errors.size()});
   }
   job.report = {job.path, {}, std::move(*analysis)};
@@ -201,6 +184,7 @@ bool Batch::checks_pass() const {
 Batch run_batch(const BatchRequest& request, const BatchProgress& progress) {
   Batch batch;
   std::vector<Job> jobs = plan(request, batch.errors);
+  const FileBacking backing;
   Queue queue(jobs, progress);
   const size_t wanted = request.threads > 0 ? request.threads : std::thread::hardware_concurrency();
   std::vector<std::thread> helpers;

@@ -8,7 +8,7 @@
 
 #include "analyze/analysis.h"
 #include "analyze/check/budget.h"
-#include "analyze/load/filter.h"
+#include "analyze/load/load.h"
 
 namespace kerf {
 
@@ -27,11 +27,6 @@ struct AnalyzedReport {
   std::vector<std::string> files;  // what it was read from
   Analysis analysis;
   std::vector<CheckResult> checks;
-};
-
-struct UnusableInput {
-  std::string path;
-  std::string message;  // names the file, the cause and the remedy
 };
 
 // In the order of the inputs, however many threads made them.

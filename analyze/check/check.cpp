@@ -20,23 +20,29 @@ std::string value_text(double value, Unit unit) {
 }
 
 std::string subject_name(Subject subject, const Analysis& analysis, size_t row) {
-  if (subject == Subject::kernel) return analysis.kernels.rows[KernelId(row)].name;
-  return subject == Subject::range ? analysis.ranges.path(RangeId(row)) : "";
+  if (subject == Subject::kernel) return analysis.summary.kernels.rows[KernelId(row)].name;
+  return subject == Subject::range ? analysis.timeline->ranges.path(RangeId(row)) : "";
 }
 
 // A range matches by its name, or by its path if the pattern has a slash; so "step" leaves out what is inside a step.
+// Failing that, the name may lack its domain.
 std::vector<size_t> matching_rows(const Budget& budget, const Analysis& analysis) {
   const Pattern pattern(budget.pattern, "");
   const bool by_path = budget.pattern.find('/') != std::string::npos;
   std::vector<size_t> rows;
   if (budget.subject == Subject::range) {
-    for (size_t i = 0; i < analysis.ranges.rows.size(); ++i) {
+    if (!analysis.timeline) return rows;
+    const RangeTable& ranges = analysis.timeline->ranges;
+    std::vector<size_t> without_domain;
+    for (size_t i = 0; i < ranges.rows.size(); ++i) {
       const RangeId row(i);
-      if (pattern.matches(by_path ? analysis.ranges.path(row) : analysis.ranges.rows[row].name)) rows.push_back(i);
+      if (pattern.matches(by_path ? ranges.path(row) : ranges.rows[row].name)) rows.push_back(i);
+      if (!by_path && pattern.matches(ranges.rows[row].label())) without_domain.push_back(i);
     }
+    if (rows.empty()) return without_domain;
   } else {
-    for (size_t i = 0; i < analysis.kernels.rows.size(); ++i) {
-      if (pattern.matches(analysis.kernels.rows[KernelId(i)].name)) rows.push_back(i);
+    for (size_t i = 0; i < analysis.summary.kernels.rows.size(); ++i) {
+      if (pattern.matches(analysis.summary.kernels.rows[KernelId(i)].name)) rows.push_back(i);
     }
   }
   return rows;
@@ -142,11 +148,12 @@ std::vector<CheckResult> check_budgets(const std::vector<Budget>& budgets, const
   std::vector<CheckResult> results;
   for (const Budget& budget : budgets) {
     const std::vector<size_t> rows = matching_rows(budget, analysis);
-    if (const int32_t status = failure_status(analysis.recordings)) {
+    if (const int32_t status = failure_status(analysis.summary.recordings)) {
       results.push_back({budget, Status::no_data, "", {}, formatted("the program ended with status {}", status)});
-    } else if (budget.subject == Subject::run && analysis.kernels.rows.empty() && analysis.copies.empty()) {
+    } else if (budget.subject == Subject::run && analysis.summary.kernels.rows.empty() &&
+               analysis.summary.copies.empty()) {
       results.push_back({budget, Status::no_match, "", {}, "the report, or what the filter keeps, has no GPU work"});
-    } else if (budget.subject == Subject::range && analysis.summary_only) {
+    } else if (budget.subject == Subject::range && !analysis.timeline) {
       results.push_back({budget, Status::no_data, "", {}, "--summary does not look at ranges"});
     } else if (budget.subject != Subject::run && rows.empty()) {
       results.push_back({budget,

@@ -17,7 +17,7 @@ Measured known(const std::optional<T>& value, const char* lack) {
 // A sum is too low when events are missing, and would pass for that reason.
 template <class T>
 Measured sum(const Analysis& analysis, const std::optional<T>& value, const char* lack) {
-  return analysis.whole ? known(value, lack) : lacking(lack_of_events(analysis));
+  return analysis.summary.whole ? known(value, lack) : lacking(lack_of_events(analysis));
 }
 
 constexpr const char* kNoKernels = "the report has no kernel times";
@@ -27,46 +27,50 @@ constexpr const char* kNoDurations = "some of its launches have no duration";
 constexpr const char* kSummaryOnly = "--summary does not compute it";
 constexpr const char* kPaused = "collecting counters paused the program; check it on a plain trace";
 
-bool was_paused(const Analysis& analysis) { return analysis.kernels.disturbed > 0 && analysis.totals.gpu_span_ns; }
+bool was_paused(const Analysis& analysis) {
+  return analysis.summary.paused_by_counters() && analysis.summary.totals.gpu_span_ns;
+}
 
 Measured elapsed(const Analysis& analysis, const std::optional<int64_t>& value) {
   return was_paused(analysis) ? lacking(kPaused) : sum(analysis, value, kNoTimeline);
 }
 
 Measured idle_percent(const Analysis& analysis, size_t) {
-  if (analysis.summary_only) return lacking(kSummaryOnly);
-  if (!analysis.all_work) return lacking("the filter leaves out work, so gaps are not idle time");
-  if (const Measured span = elapsed(analysis, analysis.totals.gpu_span_ns); !span.high) return span;
+  if (!analysis.timeline) return lacking(kSummaryOnly);
+  if (!analysis.scope.all_work()) return lacking("the filter leaves out work, so gaps are not idle time");
+  if (const Measured span = elapsed(analysis, analysis.summary.totals.gpu_span_ns); !span.high) return span;
   Measured measured = lacking(kNoTimeline);
-  for (const TimeSplit& split : analysis.time_split) {
+  for (const TimeSplit& split : analysis.timeline->time_split) {
     measured.add(100 * static_cast<double>(split.idle_ns()) /
-                 static_cast<double>(std::max<int64_t>(1, split.span.duration_ns())));
+                 static_cast<double>(std::max<int64_t>(1, split.span_ns())));
   }
   return measured;
 }
 
 Measured step_time(const Analysis& analysis, size_t) {
-  if (analysis.summary_only) return lacking(kSummaryOnly);
+  if (!analysis.timeline) return lacking(kSummaryOnly);
   if (was_paused(analysis)) return lacking(kPaused);
   Measured measured = lacking("no steps were found; put an NVTX range named 'step' around each");
-  for (const Steps& steps : analysis.steps) measured.add(static_cast<double>(steps.steady.median_ns));
+  for (const Steps& steps : analysis.timeline->steps) measured.add(static_cast<double>(steps.steady.median_ns));
   return measured;
 }
 
 Measured peak_memory(const Analysis& analysis, size_t) {
-  if (analysis.summary_only) return lacking(kSummaryOnly);
-  if (!analysis.whole) return lacking(lack_of_events(analysis));
+  if (!analysis.timeline) return lacking(kSummaryOnly);
+  if (!analysis.summary.whole) return lacking(lack_of_events(analysis));
   Measured measured = lacking("the report has no allocations");
-  for (const MemoryUse& use : analysis.memory) {
+  for (const MemoryUse& use : analysis.timeline->memory) {
     if (use.device.valid()) measured.add(static_cast<double>(use.peak_bytes));
   }
   return measured;
 }
 
-const KernelSummary& kernel(const Analysis& analysis, size_t row) { return analysis.kernels.rows[KernelId(row)]; }
+const KernelSummary& kernel(const Analysis& analysis, size_t row) {
+  return analysis.summary.kernels.rows[KernelId(row)];
+}
 
 Measured kernel_time(const Analysis& analysis, const LaunchTimes& times, const char* lack) {
-  const bool timed = analysis.totals.kernel_time_ns && times.untimed + times.unfinished == 0;
+  const bool timed = analysis.summary.totals.kernel_time_ns && times.untimed + times.unfinished == 0;
   return sum(analysis, timed ? std::optional(times.total_ns) : std::nullopt, lack);
 }
 
@@ -110,38 +114,42 @@ Measured occupancy_percent(const Analysis& analysis, size_t row) {
 
 template <class T>
 Measured of_range(const Analysis& analysis, T total, size_t row, bool mean) {
-  const uint64_t instances = mean ? analysis.ranges.rows[RangeId(row)].instances : 1;
+  const uint64_t instances = mean ? analysis.timeline->ranges.rows[RangeId(row)].instances : 1;
   return sum(analysis, instances > 0 ? Figure(static_cast<double>(total) / static_cast<double>(instances)) : Figure(),
              "it is known only from the capture of a graph");
 }
 
 template <bool Mean>
 Measured range_gpu_time(const Analysis& analysis, size_t row) {
-  if (!analysis.totals.kernel_time_ns) return lacking(kNoKernels);
-  if (!analysis.ranges.has_work) return lacking(kNoCalls);
-  return of_range(analysis, analysis.ranges.rows[RangeId(row)].total.gpu_ns(), row, Mean);
+  if (!analysis.summary.totals.kernel_time_ns) return lacking(kNoKernels);
+  if (!analysis.timeline->ranges.has_work) return lacking(kNoCalls);
+  return of_range(analysis, analysis.timeline->ranges.rows[RangeId(row)].total.gpu_ns(), row, Mean);
 }
 
 template <bool Mean>
 Measured range_host_time(const Analysis& analysis, size_t row) {
   if (was_paused(analysis)) return lacking(kPaused);
-  const RangeSummary& range = analysis.ranges.rows[RangeId(row)];
+  const RangeSummary& range = analysis.timeline->ranges.rows[RangeId(row)];
   return range.instances == 0 ? of_range(analysis, 0, row, true) : of_range(analysis, range.host_ns, row, Mean);
 }
 
 Measured range_launches(const Analysis& analysis, size_t row) {
-  if (!analysis.totals.kernel_launches) return lacking(kNoKernels);
-  if (!analysis.ranges.has_work) return lacking(kNoCalls);
-  return of_range(analysis, analysis.ranges.rows[RangeId(row)].total.kernel_launches, row, false);
+  if (!analysis.summary.totals.kernel_launches) return lacking(kNoKernels);
+  if (!analysis.timeline->ranges.has_work) return lacking(kNoCalls);
+  return of_range(analysis, analysis.timeline->ranges.rows[RangeId(row)].total.kernel_launches, row, false);
 }
 
 constexpr Quantity kQuantities[] = {
     {Subject::run, "kernel_time", Unit::ns,
-     [](const Analysis& a, size_t) { return kernel_time(a, a.kernels, "some or all kernels have no duration"); }},
+     [](const Analysis& a, size_t) {
+       return kernel_time(a, a.summary.kernels, "some or all kernels have no duration");
+     }},
     {Subject::run, "launches", Unit::number,
-     [](const Analysis& a, size_t) { return sum(a, a.totals.kernel_launches, kNoKernels); }},
-    {Subject::run, "gpu_span", Unit::ns, [](const Analysis& a, size_t) { return elapsed(a, a.totals.gpu_span_ns); }},
-    {Subject::run, "gpu_busy", Unit::ns, [](const Analysis& a, size_t) { return elapsed(a, a.totals.gpu_busy_ns); }},
+     [](const Analysis& a, size_t) { return sum(a, a.summary.totals.kernel_launches, kNoKernels); }},
+    {Subject::run, "gpu_span", Unit::ns,
+     [](const Analysis& a, size_t) { return elapsed(a, a.summary.totals.gpu_span_ns); }},
+    {Subject::run, "gpu_busy", Unit::ns,
+     [](const Analysis& a, size_t) { return elapsed(a, a.summary.totals.gpu_busy_ns); }},
     {Subject::run, "idle_percent", Unit::percent, idle_percent},
     {Subject::run, "step_time", Unit::ns, step_time},
     {Subject::run, "peak_memory", Unit::bytes, peak_memory},
@@ -190,9 +198,10 @@ Measured measure_metric(const Analysis& analysis, size_t kernel, std::string_vie
 }
 
 std::string lack_of_events(const Analysis& analysis) {
-  if (analysis.whole) return "";
-  return analysis.integrity == Integrity::complete ? "events were lost"
-                                                   : "the report is " + std::string(to_string(analysis.integrity));
+  if (analysis.summary.whole) return "";
+  return analysis.summary.integrity == Integrity::complete
+             ? "events were lost"
+             : "the report is " + std::string(to_string(analysis.summary.integrity));
 }
 
 }  // namespace kerf

@@ -4,95 +4,114 @@
 #include <functional>
 #include <tuple>
 
-#include "analyze/summary/nearly_sorted.h"
 #include "analyze/join/open_ranges.h"
+#include "analyze/summary/nearly_sorted.h"
 
 namespace kerf {
 namespace {
 
-constexpr ptrdiff_t kMostCallsInOne = 64;
+// How many calls that share a correlation are tried as the outermost.
+constexpr size_t kMostCallsInOne = 64;
 
-// One recording's calls by correlation.
+// The first index below `count` for which `before` is false, or `count`. It searches outwards from `guess` in growing
+// steps, so it takes time logarithmic in the distance, and reads only memory near the answer.
+template <class Before>
+size_t partition_near(size_t guess, size_t count, const Before& before) {
+  size_t low = guess;
+  size_t high = guess;
+  for (size_t step = 1; low > 0 && !before(low - 1); step *= 2) {
+    high = low - 1;
+    low -= std::min(low, step);
+  }
+  for (size_t step = 1; high < count && before(high); step *= 2) {
+    low = high + 1;
+    high = std::min(count, high + step);
+  }
+  while (low < high) {
+    const size_t middle = low + (high - low) / 2;
+    before(middle) ? low = middle + 1 : high = middle;
+  }
+  return low;
+}
+
+// One recording's calls in order of correlation. Where that is the table's own order, it stores nothing.
 class CallIndex {
  public:
-  void reserve(size_t count) { keys_.reserve(count); }
-  void add(uint32_t correlation, size_t call) { keys_.push_back(uint64_t{correlation} << 32 | call); }
-  void sort() { sort_nearly_sorted(keys_.begin(), keys_.end(), std::less<>()); }
+  explicit CallIndex(const EventRows& calls) : calls_(&calls) {}
 
-  Position find(const EventRows& calls, uint32_t correlation, int64_t work_start_ns) {
-    const auto call_of = [](uint64_t key) { return static_cast<uint32_t>(key); };
-    const auto matches = [&](Iterator key) { return key != keys_.end() && *key >> 32 == correlation; };
-    const Iterator first = seek(uint64_t{correlation} << 32);
-    if (!matches(first)) return {};
-    if (!matches(first + 1)) return call_of(*first);
-
-    const auto began_before = [&](uint64_t key) {
-      return key >> 32 == correlation && calls.start_ns(call_of(key)) <= work_start_ns;
-    };
-    const Iterator last = std::partition_point(first + 1, keys_.cend(), began_before) - 1;
-    for (Iterator key = last - std::min(last - first, kMostCallsInOne); key != last; ++key) {
-      if (calls.end_ns(call_of(*key)) >= calls.end_ns(call_of(*last))) return call_of(*key);
+  void add(uint32_t call, uint32_t correlation) {
+    sorted_ = sorted_ && correlation >= last_correlation_;
+    last_correlation_ = correlation;
+    if (!sorted_ || call != count_) {
+      while (order_.size() < count_) order_.push_back(static_cast<uint32_t>(order_.size()));
+      order_.push_back(call);
     }
-    return call_of(*last);
+    ++count_;
+  }
+
+  void sort() {
+    if (sorted_) return;
+    sort_nearly_sorted(order_.begin(), order_.end(),
+                       [this](uint32_t a, uint32_t b) { return calls_->correlation(a) < calls_->correlation(b); });
+  }
+
+  // Work comes in about the order of its calls, so the answer is usually just after the last one.
+  Position find(uint32_t correlation, int64_t work_start_ns) {
+    const auto matches = [&](size_t i) { return i < count_ && calls_->correlation(at(i)) == correlation; };
+    const size_t first =
+        partition_near(guess_, count_, [&](size_t i) { return calls_->correlation(at(i)) < correlation; });
+    guess_ = std::min(first + 1, count_);
+    if (!matches(first)) return {};
+    if (!matches(first + 1)) return at(first);
+    const auto began_before = [&](size_t i) {
+      return i <= first || (matches(i) && calls_->start_ns(at(i)) <= work_start_ns);
+    };
+    const size_t last = partition_near(first + 1, count_, began_before) - 1;
+    size_t outermost = last - std::min(last - first, kMostCallsInOne);
+    while (calls_->end_ns(at(outermost)) < calls_->end_ns(at(last))) ++outermost;
+    return at(outermost);
   }
 
  private:
-  using Iterator = std::vector<uint64_t>::const_iterator;
+  uint32_t at(size_t i) const { return order_.empty() ? static_cast<uint32_t>(i) : order_[i]; }
 
-  // Work comes in about the order of its calls, so the answer is usually just after the last one.
-  Iterator seek(uint64_t key) {
-    Iterator first = keys_.begin();
-    Iterator last = keys_.end();
-    if (hint_ < keys_.size() && (hint_ == 0 || keys_[hint_ - 1] < key)) {
-      first += static_cast<ptrdiff_t>(hint_);
-      if (last - first > 8 && first[8] >= key) last = first + 8;
-    }
-    const Iterator found = std::lower_bound(first, last, key);
-    hint_ = static_cast<size_t>(found - keys_.cbegin());
-    return found;
-  }
-
-  std::vector<uint64_t> keys_;  // the correlation, then the position
-  size_t hint_ = 0;
+  const EventRows* calls_;
+  LargeVector<uint32_t> order_;
+  size_t count_ = 0;
+  size_t guess_ = 0;
+  uint32_t last_correlation_ = 0;
+  bool sorted_ = true;
 };
 
-std::vector<CallIndex> index_calls(const Report& report) {
-  std::vector<uint32_t> recordings;
-  for (const CallSite& site : report.calls.sites) recordings.push_back(report.recording_of(site).index);
-  std::vector<size_t> counts(report.recordings.size());
-  for (size_t call = 0; call < report.calls.size(); ++call) ++counts[recordings[report.calls.site_index(call)]];
-  std::vector<CallIndex> indexes(counts.size());
-  for (size_t i = 0; i < counts.size(); ++i) indexes[i].reserve(counts[i]);
-  for (size_t call = 0; call < report.calls.size(); ++call) {
-    const uint32_t correlation = report.calls.correlation(call);
-    if (correlation != 0) indexes[recordings[report.calls.site_index(call)]].add(correlation, call);
+// Returns, by call, whether it launched work.
+std::vector<bool> find_calls(const Report& report, Attribution& attribution) {
+  std::vector<CallIndex> indexes(report.recordings.size(), CallIndex(report.calls));
+  std::vector<CallIndex*> index_of_site;
+  for (const CallSite& site : report.calls.sites) index_of_site.push_back(&indexes[report.recording_of(site).index]);
+  for (uint32_t i = 0; i < report.calls.size(); ++i) {
+    const Event<CallSite> call = report.calls[i];
+    if (call.correlation != 0) index_of_site[call.site.index]->add(i, call.correlation);
+    attribution.longest_call_ns = std::max(attribution.longest_call_ns, call.duration_ns);
   }
   for (CallIndex& index : indexes) index.sort();
-  return indexes;
-}
 
-void find_calls(const Report& report, Attribution& attribution) {
-  std::vector<CallIndex> indexes = index_calls(report);
-  const auto join = [&](const auto& table, WorkKind kind) {
-    std::vector<Position>& calls = attribution.call_of_work[static_cast<int>(kind)];
-    calls.reserve(table.size());
-    for (const auto work : table) {
-      CallIndex& index = indexes[report.recording_of(table.site(work)).index];
-      calls.push_back(work.correlation == 0 ? Position() : index.find(report.calls, work.correlation, work.start_ns));
-      attribution.longest_work_ns = std::max(attribution.longest_work_ns, work.duration_ns);
-    }
-  };
-  join(report.kernels, WorkKind::kernel);
-  join(report.copies, WorkKind::copy);
-  join(report.memsets, WorkKind::memset);
+  std::vector<bool> launches(report.calls.size());
+  for_each_work(report, kAllTime, [&](const Work& work) {
+    const uint32_t correlation = rows_of(report, work.ref.kind).correlation(work.ref.index);
+    CallIndex& index = indexes[report.streams[work.stream].recording.index];
+    const Position call = correlation == 0 ? Position() : index.find(correlation, work.start_ns);
+    attribution.call_of_work[static_cast<int>(work.ref.kind)].push_back(call);
+    attribution.longest_work_ns = std::max(attribution.longest_work_ns, work.duration_ns());
+    if (call) launches[*call] = true;
+  });
+  return launches;
 }
 
 }  // namespace
 
 Attribution attribute(const Report& report) {
   Attribution attribution;
-  find_calls(report, attribution);
-  find_open_ranges(report, attribution);
+  find_open_ranges(report, find_calls(report, attribution), attribution);
   return attribution;
 }
 
@@ -101,7 +120,7 @@ std::vector<WorkRef> work_of_call(const Report& report, const Attribution& attri
   constexpr int64_t kSkewNs = 1'000'000'000;
   std::vector<WorkRef> found;
   for (const WorkKind kind : {WorkKind::kernel, WorkKind::copy, WorkKind::memset}) {
-    const std::vector<Position>& calls = attribution.call_of_work[static_cast<int>(kind)];
+    const LargeVector<Position>& calls = attribution.call_of_work[static_cast<int>(kind)];
     const size_t first = rows_of(report, kind).first_at_or_after(report.calls.start_ns(call) - kSkewNs);
     for (size_t i = first; i < calls.size(); ++i) {
       if (*calls[i] == call) found.push_back({kind, static_cast<uint32_t>(i)});

@@ -4,9 +4,8 @@
 // A call and its work share a recording and a correlation. Where several calls do, because a runtime call made a
 // driver call or because the number wrapped, it is the outermost of those that began last before the work did.
 //
-// A call's range is the one on its thread that opened last and is still open. A thread with none open borrows the
-// NVTX range of a thread that waits for it, as PyTorch's main thread waits for its backward pass. Nothing is borrowed
-// when several threads could lend, or when the lender keeps launching work of its own.
+// A call's range is the one on its thread that opened last and is still open, or else one that its thread borrows: see
+// open_ranges.h.
 #pragma once
 
 #include <cstdint>
@@ -20,10 +19,11 @@ namespace kerf {
 using Position = Maybe<uint32_t>;
 
 struct Attribution {
-  std::vector<Position> call_of_work[3];  // by WorkKind, then position
-  std::vector<Position> range_of_call;    // the innermost, which may be an operator; never a mark
-  std::vector<Position> parent_of_range;  // the innermost that holds all of it; always at an earlier position
+  LargeVector<Position> call_of_work[3];  // by WorkKind, then position
+  LargeVector<Position> range_of_call;    // the innermost, which may be an operator; never a mark
+  LargeVector<Position> parent_of_range;  // the innermost that holds all of it; always at an earlier position
   int64_t longest_work_ns = 0;            // how far to look back for work that reaches into a window
+  int64_t longest_call_ns = 0;
 
   Position call_of(WorkRef work) const { return call_of_work[static_cast<int>(work.kind)][work.index]; }
   Position range_of(WorkRef work) const {

@@ -9,6 +9,8 @@ CallKind call_kind(std::string_view name) {
   if (has("Launch") || has("Memset")) return CallKind::launch;
   if (has("Memcpy")) return CallKind::copy;
   if (has("Async")) return CallKind::other;
+  if (name == "cuMemCreate" || name == "cuMemMap" || name == "cuMemSetAccess") return CallKind::allocate;
+  if (name == "cuMemUnmap" || name == "cuMemRelease") return CallKind::release;
   if (has("Malloc") || has("MemAlloc") || has("HostAlloc") || has("HostRegister")) return CallKind::allocate;
   if (has("cudaFree") || has("MemFree") || has("HostUnregister")) return CallKind::release;
   return CallKind::other;

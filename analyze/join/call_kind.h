@@ -12,7 +12,7 @@ enum class CallKind : uint8_t {
   other,
   launch,  // of a kernel, graph or memset
   copy,
-  sync,      // the host waits for the GPU
+  sync,      // the host waits for the GPU; a poll, or making a stream or context wait, is `other`
   allocate,  // these two go to the driver each time; the stream-ordered calls, which use a pool, are `other`
   release,
 };

@@ -8,65 +8,70 @@ namespace {
 // How many open ranges are tried. Only ranges that overlap without nesting make a search go past the first.
 constexpr size_t kSearchDepth = 64;
 
-// A thread runs beside its lender, rather than for it, when the lender launches again this often between its launches.
-constexpr uint64_t kLaunchesPerInterruption = 3;
+// A thread runs beside its lender when more than one loan in this many finds the lender at work.
+constexpr uint64_t kLoansPerConflict = 3;
+// A lender that goes on launching in its range once the helper is done is no sign of that, so it takes a few times.
+constexpr uint64_t kLeastInterruptions = 3;
+// Threads that stop borrowing become lenders, which may expose others. The last sweep lets nobody borrow.
+constexpr int kMostSweeps = 5;
+
+struct Around {
+  Position range;
+  ThreadId lender;  // none for the thread's own range
+  // It stays the answer in this span, unless another range opens.
+  TimeSpan holds = {INT64_MAX, INT64_MIN};
+};
 
 struct ThreadState {
-  std::vector<uint32_t> nested;        // open push/pop and operator ranges, oldest first
-  std::vector<uint32_t> overlapping;   // open start/end ranges
+  std::vector<uint32_t> nested;       // open push/pop and operator ranges, oldest first
+  std::vector<uint32_t> overlapping;  // open start/end ranges
+  Around last;                        // of its last call
+  uint32_t ranges_at_last = 0;        // how many had opened by then
+
   int64_t lends_until_ns = INT64_MIN;  // the end of its own NVTX ranges: those not under another thread's
   bool listed = false;                 // among its process's lenders
   int64_t in_call_until_ns = INT64_MIN;
-
   Position lent_range;  // what it lent for the last launch of `borrower`, if that came after its own last
   ThreadId borrower;
-  std::vector<uint32_t> guests;  // other threads' NVTX ranges under its own, since its last call
+  std::vector<uint32_t> borrowing_ranges;  // other threads' NVTX ranges under its own, since its last call
 
-  uint64_t borrowed_launches = 0;
-  uint64_t interruptions = 0;
+  uint64_t loans = 0;          // for its launches and NVTX ranges
+  uint64_t interruptions = 0;  // the lender launched between two of its launches
+  uint64_t shared_ranges = 0;  // the lender was in CUDA during one of its ranges, or had one of that name
+
+  bool runs_beside_lender() const {
+    return (interruptions >= kLeastInterruptions || shared_ranges > 0) &&
+           loans < kLoansPerConflict * (interruptions + shared_ranges);
+  }
 };
 
-// One pass over ranges and calls in order of time.
 class Sweep {
  public:
-  Sweep(const Report& report, const std::vector<bool>& launches, const std::vector<bool>& independent,
-        Attribution& attribution)
+  Sweep(const Report& report, const std::vector<bool>& launches, std::vector<bool>& is_helper, Attribution& attribution)
       : report_(report),
         ranges_(report.ranges),
         launches_(launches),
-        independent_(independent),
+        is_helper_(is_helper),
         attribution_(attribution),
         threads_(report.threads.size()),
         lenders_(report.recordings.size()),
-        thread_launches_(report.threads.size()),
-        borrowed_(report.ranges.size()) {
-    for (size_t call = 0; call < launches.size(); ++call) {
-      if (launches[call]) thread_launches_[report.calls.site(call).thread.index] = true;
-    }
-  }
+        borrowed_(report.ranges.size()) {}
 
-  // Returns the threads that turned out to run beside their lenders.
-  std::vector<bool> run() {
-    uint32_t range = 0;
+  // False when some thread turned out to be no helper.
+  bool run() {
+    attribution_.range_of_call.clear();
+    attribution_.parent_of_range.clear();
     for (uint32_t call = 0; call < report_.calls.size(); ++call) {
-      while (range < ranges_.size() && ranges_.start_ns(range) <= report_.calls.start_ns(call)) open(range++);
+      open_until(report_.calls.start_ns(call));
       place(call);
     }
-    while (range < ranges_.size()) open(range++);
-    std::vector<bool> independent;
-    for (const ThreadState& thread : threads_) {
-      independent.push_back(thread.interruptions >= 3 &&
-                            thread.borrowed_launches < kLaunchesPerInterruption * thread.interruptions);
-    }
-    return independent;
+    open_until(INT64_MAX);
+    const std::vector<bool> assumed = is_helper_;
+    for (size_t i = 0; i < threads_.size(); ++i) is_helper_[i] = assumed[i] && !threads_[i].runs_beside_lender();
+    return is_helper_ == assumed;
   }
 
  private:
-  struct Loan {
-    ThreadId lender;
-    Position range;
-  };
-
   // The last of `stack` that is open at `now_ns` and stays so until `until_ns`. Forgets those that have closed.
   Position last_open(std::vector<uint32_t>& stack, int64_t now_ns, int64_t until_ns) const {
     while (!stack.empty() && ranges_.end_ns(stack.back()) < now_ns) stack.pop_back();
@@ -84,12 +89,19 @@ class Sweep {
     return *overlapping > *nested && ranges_.end_ns(*overlapping) <= ranges_.end_ns(*nested) ? overlapping : nested;
   }
 
-  // A thread that launches work itself lends before one that never does.
-  Loan borrow(ThreadId borrower, int64_t now_ns, int64_t until_ns) {
-    if (independent_[borrower.index]) return {};
+  bool ever_launches(ThreadId thread) {
+    if (thread_launches_.empty()) {
+      thread_launches_.resize(threads_.size());
+      for (size_t call = 0; call < launches_.size(); ++call) {
+        if (launches_[call]) thread_launches_[report_.calls.site(call).thread.index] = true;
+      }
+    }
+    return thread_launches_[thread.index];
+  }
+
+  ThreadId find_lender(ThreadId borrower, int64_t now_ns) {
     std::vector<ThreadId>& lenders = lenders_[report_.threads[borrower].recording.index];
-    size_t counts[2] = {};
-    ThreadId found[2];
+    candidates_.clear();
     for (size_t i = 0; i < lenders.size();) {
       if (i == kSearchDepth) return {};
       ThreadState& lender = threads_[lenders[i].index];
@@ -97,51 +109,53 @@ class Sweep {
         lender.listed = false;
         lenders[i] = lenders.back();
         lenders.pop_back();
-        continue;
+      } else if (lenders[i++] != borrower) {
+        candidates_.push_back(lenders[i - 1]);
       }
-      if (lenders[i] != borrower) {
-        const int preference = thread_launches_[lenders[i].index] ? 0 : 1;
-        ++counts[preference];
-        found[preference] = lenders[i];
-      }
-      ++i;
     }
-    const int preference = counts[0] > 0 ? 0 : 1;
-    if (counts[preference] != 1) return {};
-    const Position range = innermost(threads_[found[preference].index], now_ns, until_ns);
-    return {found[preference], enclosing_nvtx_range(report_, attribution_, range)};
+    if (candidates_.size() > 1) std::erase_if(candidates_, [this](ThreadId id) { return !ever_launches(id); });
+    return candidates_.size() == 1 ? candidates_[0] : ThreadId();
   }
 
-  bool is_named_around(Position range, StringId name) const {
+  Around find_around(ThreadId id, int64_t now_ns, int64_t until_ns) {
+    Position range = innermost(threads_[id.index], now_ns, until_ns);
+    const ThreadId lender = !range && is_helper_[id.index] ? find_lender(id, now_ns) : ThreadId();
+    if (lender.valid()) range = innermost(threads_[lender.index], now_ns, until_ns);
+    if (!range) return {};
+    const int64_t end_ns = ranges_.end_ns(*range);
+    if (!lender.valid()) return {range, {}, {until_ns, end_ns}};
+    range = enclosing_nvtx_range(report_, attribution_, range);
+    if (!range) return {};
+    return {range, lender, {until_ns, std::min(end_ns, threads_[lender.index].lends_until_ns)}};
+  }
+
+  bool is_named_around(Position range, const RangeSite& site) const {
     for (size_t depth = 0; range && depth < kSearchDepth; ++depth, range = attribution_.parent_of_range[*range]) {
-      if (ranges_.site(*range).name == name) return true;
+      if (ranges_.site(*range).name == site.name && ranges_.site(*range).domain == site.domain) return true;
     }
     return false;
   }
 
-  // A thread that marks its own ranges may be a peer. It is taken for a helper only while the lender keeps out of CUDA.
-  Position borrow_for_range(uint32_t range) {
-    const RangeSite& site = ranges_.site(range);
-    const Loan loan = borrow(site.thread, ranges_.start_ns(range), ranges_.end_ns(range));
-    if (!loan.range || site.kind == RangeKind::operation || site.kind == RangeKind::mark) return loan.range;
-    ThreadState& lender = threads_[loan.lender.index];
-    if (lender.in_call_until_ns > ranges_.start_ns(range) || is_named_around(loan.range, site.name)) return {};
-    lender.guests.push_back(range);
-    return loan.range;
+  void open_until(int64_t time_ns) {
+    while (opened_ < ranges_.size() && ranges_.start_ns(opened_) <= time_ns) open(opened_++);
   }
 
   void open(uint32_t range) {
     const RangeSite& site = ranges_.site(range);
     ThreadState& thread = threads_[site.thread.index];
     const int64_t end_ns = ranges_.end_ns(range);
-    Position parent = innermost(thread, ranges_.start_ns(range), end_ns);
-    if (parent) {
-      borrowed_[range] = borrowed_[*parent];
-    } else {
-      parent = borrow_for_range(range);
-      borrowed_[range] = parent.has_value();
+    const Around around = find_around(site.thread, ranges_.start_ns(range), end_ns);
+    attribution_.parent_of_range.push_back(around.range);
+    borrowed_[range] = around.lender.valid() || (around.range && borrowed_[*around.range]);
+    if (around.lender.valid() && site.kind != RangeKind::operation && site.kind != RangeKind::mark) {
+      ThreadState& lender = threads_[around.lender.index];
+      ++thread.loans;
+      if (lender.in_call_until_ns > ranges_.start_ns(range) || is_named_around(around.range, site)) {
+        ++thread.shared_ranges;
+      } else {
+        lender.borrowing_ranges.push_back(range);
+      }
     }
-    attribution_.parent_of_range[range] = parent;
     if (site.kind == RangeKind::mark) return;
 
     std::vector<uint32_t>& stack = site.kind == RangeKind::start_end ? thread.overlapping : thread.nested;
@@ -161,25 +175,26 @@ class Sweep {
     const ThreadId id = report_.calls.site(event).thread;
     ThreadState& thread = threads_[id.index];
     thread.in_call_until_ns = std::max(thread.in_call_until_ns, event.end_ns());
-    for (const uint32_t guest : thread.guests) {
-      if (ranges_.end_ns(guest) > event.start_ns) attribution_.parent_of_range[guest] = {};
+    for (const uint32_t range : thread.borrowing_ranges) {
+      if (ranges_.end_ns(range) > event.start_ns) ++threads_[ranges_.site(range).thread.index].shared_ranges;
     }
-    thread.guests.clear();
+    thread.borrowing_ranges.clear();
 
     // With a coarse clock, a call of no length can lie on the end of its range.
     const int64_t until_ns = event.start_ns + std::min<int64_t>(event.duration_ns, 1);
-    Position range = innermost(thread, event.start_ns, until_ns);
-    if (!range) {
-      const Loan loan = borrow(id, event.start_ns, until_ns);
-      range = loan.range;
-      if (range && launches_[call]) {
-        ++thread.borrowed_launches;
-        threads_[loan.lender.index].lent_range = range;
-        threads_[loan.lender.index].borrower = id;
-      }
+    Around& around = thread.last;
+    if (thread.ranges_at_last != opened_ || until_ns < around.holds.start_ns || until_ns > around.holds.end_ns) {
+      around = find_around(id, event.start_ns, until_ns);
+      thread.ranges_at_last = opened_;
     }
-    attribution_.range_of_call[call] = range;
-    if (launches_[call] && thread.lent_range) {
+    attribution_.range_of_call.push_back(around.range);
+    if (!launches_[call]) return;
+    if (around.lender.valid()) {
+      ++thread.loans;
+      threads_[around.lender.index].lent_range = around.range;
+      threads_[around.lender.index].borrower = id;
+    }
+    if (thread.lent_range) {
       if (ranges_.end_ns(*thread.lent_range) > event.start_ns) ++threads_[thread.borrower.index].interruptions;
       thread.lent_range = {};
     }
@@ -187,30 +202,24 @@ class Sweep {
 
   const Report& report_;
   const EventTable<RangeSite>& ranges_;
-  const std::vector<bool>& launches_;     // by call
-  const std::vector<bool>& independent_;  // by thread
+  const std::vector<bool>& launches_;  // by call
+  std::vector<bool>& is_helper_;       // by thread
   Attribution& attribution_;
   std::vector<ThreadState> threads_;
   std::vector<std::vector<ThreadId>> lenders_;  // by recording
-  std::vector<bool> thread_launches_;
+  std::vector<ThreadId> candidates_;
+  std::vector<bool> thread_launches_;  // empty until it is needed
+  uint32_t opened_ = 0;
   std::vector<bool> borrowed_;  // by range: it, or one around it, is under another thread's
 };
 
 }  // namespace
 
-void find_open_ranges(const Report& report, Attribution& attribution) {
-  attribution.range_of_call.assign(report.calls.size(), {});
-  attribution.parent_of_range.assign(report.ranges.size(), {});
-  if (report.ranges.empty()) return;
-  std::vector<bool> launches(report.calls.size());
-  for (const std::vector<Position>& calls : attribution.call_of_work) {
-    for (const Position call : calls) {
-      if (call) launches[*call] = true;
-    }
+void find_open_ranges(const Report& report, const std::vector<bool>& launches, Attribution& attribution) {
+  std::vector<bool> is_helper(report.threads.size(), true);
+  for (int sweeps = 1; !Sweep(report, launches, is_helper, attribution).run(); ++sweeps) {
+    if (sweeps + 1 == kMostSweeps) is_helper.assign(is_helper.size(), false);
   }
-  const std::vector<bool> nobody(report.threads.size());
-  const std::vector<bool> independent = Sweep(report, launches, nobody, attribution).run();
-  if (independent != nobody) Sweep(report, launches, independent, attribution).run();
 }
 
 }  // namespace kerf

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "analyze/summary/natural_time.h"
-
 namespace kerf {
 namespace {
 
@@ -29,16 +27,12 @@ std::string_view without_number(std::string_view name) {
 
 class RangeSummarizer {
  public:
-  RangeSummarizer(const Report& report, const Attribution& attribution)
-      : report_(report), attribution_(attribution), label_of_string_(report.strings.size()) {}
+  RangeSummarizer(const Report& report, const Attribution& attribution, const KernelTable& kernels)
+      : report_(report), attribution_(attribution), kernels_(kernels), label_of_string_(report.strings.size()) {}
 
   RangeTable run() {
     add_instances();
-    const NaturalTimes natural(report_);
-    for_each_work(report_, kAllTime, [&](Work work) {
-      if (work.ref.kind == WorkKind::kernel) work.end_ns = work.start_ns + natural.duration_ns(work.ref.index);
-      add(work);
-    });
+    for_each_work(report_, kAllTime, [this](const Work& work) { add(work); });
     for (size_t i = table_.rows.size(); i-- > 0;) {
       RangeSummary& row = table_.rows[RangeId(i)];
       row.total.add(row.self);
@@ -50,15 +44,28 @@ class RangeSummarizer {
   }
 
  private:
-  uint32_t label(std::string_view name) {
-    const auto [known, added] = label_by_text_.try_emplace(range_label(name), static_cast<uint32_t>(labels_.size()));
+  struct Label {
+    std::string_view text;
+    StringId domain;
+
+    bool operator==(const Label&) const = default;
+  };
+  struct LabelHash {
+    size_t operator()(const Label& label) const {
+      return std::hash<std::string_view>()(label.text) + label.domain.index;
+    }
+  };
+
+  uint32_t label(std::string_view name, StringId domain) {
+    const auto [known, added] =
+        label_numbers_.try_emplace({range_label(name), domain}, static_cast<uint32_t>(labels_.size()));
     if (added) labels_.push_back(known->first);
     return known->second;
   }
 
-  uint32_t label(StringId name) {
-    Position& known = label_of_string_[name.index];
-    if (!known) known = label(report_.strings[name]);
+  uint32_t label(const RangeSite& site) {
+    Position& known = label_of_string_[site.name.index];
+    if (!known || labels_[*known].domain != site.domain) known = label(report_.strings[site.name], site.domain);
     return *known;
   }
 
@@ -66,52 +73,59 @@ class RangeSummarizer {
     const uint32_t depth = parent.valid() ? table_.rows[parent].depth + 1 : 0;
     if (depth == kMaxDepth) return parent;
     const auto [known, added] = children_.try_emplace(pair_key(parent, its_label), table_.rows.size());
-    if (added) table_.rows.add({std::string(labels_[its_label]), parent, depth});
+    if (added) {
+      const std::string domain(report_.strings[labels_[its_label].domain]);
+      const std::string name = (domain.empty() ? "" : domain + ':') + std::string(labels_[its_label].text);
+      table_.rows.add({.name = name, .parent = parent, .depth = depth, .domain = domain});
+    }
     return known->second;
   }
 
   OperatorSummary& operator_of(const RangeSite& site) {
-    const uint32_t its_label = label(site.name);
+    const uint32_t its_label = label(site);
     if (its_label >= operators_.size()) operators_.resize(its_label + 1);
     return operators_[its_label];
   }
 
   // Inside "step 7", a name such as "load 7" that no other step uses carries the step's number, not one of its own.
-  uint32_t label_within(StringId name, Position around, const std::vector<uint32_t>& uses) {
-    if (!around || uses[name.index] > report_.recordings.size()) return label(name);
-    const std::string_view text = report_.strings[name];
+  uint32_t label_within(const RangeSite& site, Position around, const std::vector<uint32_t>& uses) {
+    if (!around || uses[site.name.index] > report_.recordings.size()) return label(site);
+    const std::string_view text = report_.strings[site.name];
     const std::string_view stem = without_number(text);
     const std::string_view outer = report_.strings[report_.ranges.site(*around).name];
     const RangeId row = table_.row_of_range[*around];
-    const bool repeats_number = row.valid() && table_.rows[row].name != outer && stem != text &&
+    const bool repeats_number = row.valid() && table_.rows[row].label() != outer && stem != text &&
                                 first_number(text.substr(stem.size())) == first_number(outer);
-    return repeats_number ? label(stem) : label(name);
+    return repeats_number ? label(stem, site.domain) : label(site);
   }
 
   void add_instances() {
     std::vector<uint32_t> uses(report_.strings.size());
     for (size_t i = 0; i < report_.ranges.size(); ++i) ++uses[report_.ranges.site(i).name.index];
-    table_.row_of_range.reserve(report_.ranges.size());
+    const Unrecorded unrecorded(report_);
     for (size_t i = 0; i < report_.ranges.size(); ++i) {
       const RangeSite& site = report_.ranges.site(i);
       const Position around = attribution_.parent_of_range[i];
-      const RangeId parent = around ? table_.row_of_range[*around] : RangeId();
+      const RangeId parent = table_.row_at(around);
       if (site.kind == RangeKind::operation) ++operator_of(site).instances;
       const bool has_row = site.kind == RangeKind::push_pop || site.kind == RangeKind::start_end;
-      const RangeId id = has_row ? child(parent, label_within(site.name, around, uses)) : parent;
+      const RangeId id = has_row ? child(parent, label_within(site, around, uses)) : parent;
       table_.row_of_range.push_back(id);
       if (id == parent) continue;
       RangeSummary& row = table_.rows[id];
       ++row.instances;
-      row.unclosed += site.unclosed;
-      row.host_ns += report_.ranges.duration_ns(i);
+      const TimeSpan span = {report_.ranges.start_ns(i), report_.ranges.end_ns(i)};
+      const int64_t unrecorded_ns = unrecorded.by_recording[report_.recording_of(site).index].covered_ns(span);
+      if (site.unclosed != 0 || unrecorded_ns > 0) ++row.unclosed;
+      row.host_ns += span.duration_ns() - unrecorded_ns;
     }
   }
 
   // Ranges that were open at the capture and are open at the launch too are not repeated.
   RangeId graph_row(RangeId launch_row, std::string_view names) {
     std::vector<std::string> open;  // the outermost is last
-    for (RangeId row = launch_row; row.valid(); row = table_.rows[row].parent) open.push_back(table_.rows[row].name);
+    for (RangeId row = launch_row; row.valid(); row = table_.rows[row].parent)
+      open.emplace_back(table_.rows[row].label());
     RangeId row = launch_row;
     while (!names.empty()) {
       const std::string_view name = names.substr(0, names.find(kRangeSeparator));
@@ -120,7 +134,7 @@ class RangeSummarizer {
         open.pop_back();
       } else {
         open.clear();
-        row = child(row, label(name));
+        row = child(row, label(name, {}));
       }
     }
     return row;
@@ -129,9 +143,9 @@ class RangeSummarizer {
   void add(const Work& work) {
     const Position range = attribution_.range_of(work.ref);
     if (range && report_.ranges.site(*range).kind == RangeKind::operation) {
-      operator_of(report_.ranges.site(*range)).self.add(work);
+      operator_of(report_.ranges.site(*range)).self.add(work, kernels_);
     }
-    RangeId row = range ? table_.row_of_range[*range] : RangeId();
+    RangeId row = table_.row_at(range);
     const StringId captured =
         work.ref.kind == WorkKind::kernel ? report_.kernels.site(work.ref.index).graph_ranges : StringId();
     if (!captured.empty()) {
@@ -139,7 +153,7 @@ class RangeSummarizer {
       if (added) known->second = graph_row(row, report_.strings[captured]);
       row = known->second;
     }
-    (row.valid() ? table_.rows[row].self : table_.outside).add(work);
+    (row.valid() ? table_.rows[row].self : table_.outside).add(work, kernels_);
   }
 
   // A parent is always made before its children, so a row's place follows from the sizes of the subtrees before it.
@@ -175,7 +189,7 @@ class RangeSummarizer {
   void finish_operators() {
     for (size_t i = 0; i < operators_.size(); ++i) {
       if (operators_[i].self.kernel_launches + operators_[i].self.copies == 0) continue;
-      table_.operators.emplace_back(operators_[i]).name = labels_[i];
+      table_.operators.emplace_back(operators_[i]).name = labels_[i].text;
     }
     std::stable_sort(table_.operators.begin(), table_.operators.end(),
                      [](const auto& a, const auto& b) { return a.self.gpu_ns() > b.self.gpu_ns(); });
@@ -183,21 +197,16 @@ class RangeSummarizer {
 
   const Report& report_;
   const Attribution& attribution_;
+  const KernelTable& kernels_;
   RangeTable table_;
-  std::vector<std::string_view> labels_;
-  std::unordered_map<std::string_view, uint32_t> label_by_text_;
-  std::vector<Position> label_of_string_;
+  std::vector<Label> labels_;
+  std::unordered_map<Label, uint32_t, LabelHash> label_numbers_;
+  std::vector<Position> label_of_string_;  // in the domain that used it last
   std::unordered_map<uint64_t, RangeId> children_;
   std::vector<OperatorSummary> operators_;  // by label
 };
 
 }  // namespace
-
-void WorkTotals::add(const Work& work) {
-  const bool kernel = work.ref.kind == WorkKind::kernel;
-  ++(kernel ? kernel_launches : copies);
-  (kernel ? kernel_ns : copy_ns) += work.duration_ns();
-}
 
 void WorkTotals::add(const WorkTotals& other) {
   kernel_launches += other.kernel_launches;
@@ -206,16 +215,8 @@ void WorkTotals::add(const WorkTotals& other) {
   copy_ns += other.copy_ns;
 }
 
-RangeId RangeTable::row_of(const Report& report, const Attribution& attribution, WorkRef work) const {
-  const Position range = attribution.range_of(work);
-  const RangeId row = range ? row_of_range[*range] : RangeId();
-  const StringId captured = work.kind == WorkKind::kernel ? report.kernels.site(work.index).graph_ranges : StringId();
-  return captured.empty() ? row : graph_rows.at(pair_key(row, captured.index));
-}
-
-RangeId RangeTable::row_of_call(const Attribution& attribution, uint32_t call) const {
-  const Position range = attribution.range_of_call[call];
-  return range ? row_of_range[*range] : RangeId();
+RangeId RangeTable::graph_row(RangeId launch_row, StringId captured) const {
+  return graph_rows.at(pair_key(launch_row, captured.index));
 }
 
 WorkTotals RangeTable::all_work() const {
@@ -252,8 +253,8 @@ bool names_a_step(std::string_view label) {
   return word == "step" || word == "iter" || word == "iteration" || word == "batch" || word == "frame";
 }
 
-RangeTable summarize_ranges(const Report& report, const Attribution& attribution) {
-  RangeTable table = RangeSummarizer(report, attribution).run();
+RangeTable summarize_ranges(const Report& report, const Attribution& attribution, const KernelTable& kernels) {
+  RangeTable table = RangeSummarizer(report, attribution, kernels).run();
   table.has_work = std::ranges::any_of(report.recordings, [&report](const Recording& recording) {
     return recording.coverage.kernels && (recording.coverage.calls || report.ranges.empty());
   });

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analyze/join/attribution.h"
+#include "analyze/join/host_spans.h"
 
 namespace kerf {
 
@@ -20,20 +21,26 @@ struct WorkTotals {
   int64_t copy_ns = 0;
 
   int64_t gpu_ns() const { return kernel_ns + copy_ns; }
-  void add(const Work& work);
+  void add(const Work& work, const KernelTable& kernels) {
+    ++(work.is_kernel() ? kernel_launches : copies);
+    (work.is_kernel() ? kernel_ns : copy_ns) += natural_duration_ns(work, kernels);
+  }
   void add(const WorkTotals& other);
 };
 
-// All instances of one name under one chain of parents.
+// All instances of one name and domain under one chain of parents.
 struct RangeSummary {
-  std::string name;  // range_label()
+  std::string name;  // range_label(); "DOMAIN:LABEL" outside NVTX's default domain
   Id<RangeSummary> parent;
   uint32_t depth = 0;
   uint64_t instances = 0;  // 0 for one that is known only from a graph's capture
-  uint64_t unclosed = 0;
-  int64_t host_ns = 0;
+  uint64_t unclosed = 0;   // those that were not recorded from start to end
+  int64_t host_ns = 0;     // as far as it was recorded
   WorkTotals self;
   WorkTotals total;  // with the ranges inside it
+  std::string domain;
+
+  std::string_view label() const { return std::string_view(name).substr(domain.empty() ? 0 : domain.size() + 1); }
 };
 using RangeId = Id<RangeSummary>;
 
@@ -52,12 +59,20 @@ struct RangeTable {
   WorkTotals outside;                      // launched in no NVTX range, or by a call that was not recorded
   std::vector<OperatorSummary> operators;  // most GPU time first; only those that launched something
 
-  std::vector<RangeId> row_of_range;  // by position; for an operator, the NVTX range around it
+  LargeVector<RangeId> row_of_range;  // by position; for an operator, the NVTX range around it
   std::unordered_map<uint64_t, RangeId> graph_rows;
 
   // A graph's kernel is under the range of the graph's launch, and there under those of its capture.
-  RangeId row_of(const Report& report, const Attribution& attribution, WorkRef work) const;
-  RangeId row_of_call(const Attribution& attribution, uint32_t call) const;
+  RangeId row_of(const Report& report, const Attribution& attribution, WorkRef work) const {
+    const RangeId row = row_at(attribution.range_of(work));
+    const StringId captured = work.kind == WorkKind::kernel ? report.kernels.site(work.index).graph_ranges : StringId();
+    return captured.empty() ? row : graph_row(row, captured);
+  }
+  RangeId row_of_call(const Attribution& attribution, uint32_t call) const {
+    return row_at(attribution.range_of_call[call]);
+  }
+  RangeId row_at(Position range) const { return range ? row_of_range[*range] : RangeId(); }
+  RangeId graph_row(RangeId launch_row, StringId captured) const;
   WorkTotals all_work() const;
   // Such as "step/forward/attention"; empty for none.
   std::string path(RangeId row) const;
@@ -68,6 +83,6 @@ std::string_view range_label(std::string_view name);
 // Whether a label says that its range is one turn of the main loop.
 bool names_a_step(std::string_view label);
 
-RangeTable summarize_ranges(const Report& report, const Attribution& attribution);
+RangeTable summarize_ranges(const Report& report, const Attribution& attribution, const KernelTable& kernels);
 
 }  // namespace kerf

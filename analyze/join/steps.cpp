@@ -5,7 +5,6 @@
 #include <span>
 #include <tuple>
 
-#include "analyze/summary/natural_time.h"
 #include "analyze/summary/summary.h"
 
 namespace kerf {
@@ -13,6 +12,12 @@ namespace {
 
 constexpr double kSlowFactor = 1.5;     // of the median
 constexpr int64_t kSlowDeviations = 6;  // median absolute deviations, about four standard deviations
+
+// The share of launches or of kernel time that a range named as a step must hold, so that it is no inner loop.
+constexpr double kShareOfNamedStep = 0.5;
+// Without such a name it takes more of both, and enough instances to show a loop.
+constexpr double kShareOfUnnamedStep = 0.8;
+constexpr size_t kLeastUnnamedSteps = 3;
 
 uint64_t pieces(const WorkTotals& work) { return work.kernel_launches + work.copies; }
 
@@ -28,11 +33,13 @@ RangeId choose_step(const RangeTable& ranges, size_t processes) {
     const double launch_share = ratio(static_cast<double>(pieces(row.total)), static_cast<double>(pieces(all)));
     const double time_share = ratio(static_cast<double>(row.total.kernel_ns), static_cast<double>(all.kernel_ns));
     int rank = 0;
-    if (row.name == "ProfilerStep") {
+    if (row.label() == "ProfilerStep") {
       rank = 3;
-    } else if (names_a_step(row.name) && row.instances > processes && std::max(launch_share, time_share) >= 0.5) {
+    } else if (names_a_step(row.label()) && row.instances > processes &&
+               std::max(launch_share, time_share) >= kShareOfNamedStep) {
       rank = 2;
-    } else if (row.instances >= 3 * processes && std::min(launch_share, time_share) >= 0.8) {
+    } else if (row.instances >= kLeastUnnamedSteps * processes &&
+               std::min(launch_share, time_share) >= kShareOfUnnamedStep) {
       rank = 1;
     }
     const std::tuple score(rank, -int64_t{row.depth}, pieces(row.total));
@@ -65,7 +72,7 @@ std::vector<int64_t> natural_times(const std::vector<Step>& steps, size_t first)
   return times;
 }
 
-void judge(Steps& process) {
+void classify_steps(Steps& process) {
   std::vector<Step>& steps = process.steps;
   int64_t last_end_ns = INT64_MIN;
   for (Step& step : steps) {
@@ -96,33 +103,34 @@ void judge(Steps& process) {
 
 }  // namespace
 
-std::vector<Steps> find_steps(const Report& report, const Attribution& attribution, const RangeTable& ranges) {
+std::vector<Steps> find_steps(const Report& report, const Attribution& attribution, const RangeTable& ranges,
+                              const KernelTable& kernels) {
   std::vector<bool> has_ranges(report.recordings.size());
   for (size_t i = 0; i < report.ranges.size(); ++i) has_ranges[report.recording_of(report.ranges.site(i)).index] = true;
   const RangeId row = choose_step(ranges, static_cast<size_t>(std::count(has_ranges.begin(), has_ranges.end(), true)));
   if (!row.valid() || !has_timeline(report)) return {};
 
   std::vector<Steps> processes(report.recordings.size());
-  std::vector<Position> step_of_range(report.ranges.size());
+  const Unrecorded unrecorded(report);
+  LargeVector<Position> step_of_range;
   for (uint32_t range = 0; range < report.ranges.size(); ++range) {
-    if (const Position parent = attribution.parent_of_range[range]) step_of_range[range] = step_of_range[*parent];
+    const Position parent = attribution.parent_of_range[range];
+    step_of_range.push_back(parent ? step_of_range[*parent] : Position());
     if (step_of_range[range] || ranges.row_of_range[range] != row) continue;
-    std::vector<Step>& steps = processes[report.recording_of(report.ranges.site(range)).index].steps;
+    const uint32_t recording = report.recording_of(report.ranges.site(range)).index;
+    std::vector<Step>& steps = processes[recording].steps;
     const TimeSpan host = {report.ranges.start_ns(range), report.ranges.end_ns(range)};
     // Threads that take their turns side by side have no common steps.
     if (!steps.empty() && host.start_ns < steps.back().host.end_ns - steps.back().host.duration_ns() / 100) return {};
-    if (report.ranges.site(range).unclosed != 0) continue;
+    if (report.ranges.site(range).unclosed != 0 || unrecorded.by_recording[recording].overlaps(host)) continue;
     step_of_range[range] = static_cast<uint32_t>(steps.size());
     steps.push_back({range, host});
   }
-  const NaturalTimes natural(report);
   for_each_work(report, kAllTime, [&](const Work& work) {
     const Position range = attribution.range_of(work.ref);
     if (!range || !step_of_range[*range]) return;
     Step& step = processes[report.streams[work.stream].recording.index].steps[*step_of_range[*range]];
-    Work counted = work;
-    if (work.ref.kind == WorkKind::kernel) counted.end_ns = work.start_ns + natural.duration_ns(work.ref.index);
-    step.work.add(counted);
+    step.work.add(work, kernels);
     step.disturbed = step.disturbed || work.timing == Timing::disturbed;
     if (has_duration(work.timing)) extend(step.gpu, {work.start_ns, work.end_ns});
   });
@@ -134,7 +142,16 @@ std::vector<Steps> find_steps(const Report& report, const Attribution& attributi
     if (process.steps.empty()) continue;
     process.recording = RecordingId(i);
     process.name = ranges.rows[row].name;
-    judge(process);
+    classify_steps(process);
+    std::vector<TimeSpan>& spans = process.steady_spans;
+    int64_t last_end_ns = 0;
+    for (const Step& step : std::span(process.steps).subspan(process.warm_up_count)) {
+      if (spans.empty() || unrecorded.by_recording[i].overlaps({last_end_ns, step.host.start_ns})) {
+        spans.push_back(step.window);
+      }
+      spans.back().end_ns = step.window.end_ns;
+      last_end_ns = step.host.end_ns;
+    }
   }
   std::erase_if(processes, [](const Steps& process) { return process.steps.empty(); });
   std::ranges::stable_sort(processes, {},
@@ -145,8 +162,9 @@ std::vector<Steps> find_steps(const Report& report, const Attribution& attributi
 int64_t time_between_steps_ns(const Steps& process) {
   const auto steps = std::span(process.steps).subspan(process.warm_up_count);
   int64_t between_ns = 0;
-  for (size_t i = 1; i < steps.size(); ++i) between_ns += steps[i].window.start_ns - steps[i - 1].window.end_ns;
-  return between_ns / std::max<int64_t>(1, std::ssize(steps) - 1);
+  for (const TimeSpan span : process.steady_spans) between_ns += span.duration_ns();
+  for (const Step& step : steps) between_ns -= step.window.duration_ns();
+  return between_ns / std::max<int64_t>(1, std::ssize(steps) - std::ssize(process.steady_spans));
 }
 
 const Steps* main_steps(const std::vector<Steps>& processes) {
@@ -156,12 +174,6 @@ const Steps* main_steps(const std::vector<Steps>& processes) {
     return sum_ns;
   };
   return processes.empty() ? nullptr : &*std::ranges::max_element(processes, {}, work_ns);
-}
-
-bool pauses_in_steady_steps(const std::vector<Steps>& processes) {
-  return std::ranges::any_of(processes, [](const Steps& process) {
-    return std::ranges::any_of(process.steps, [](const Step& step) { return step.disturbed && !step.warm_up; });
-  });
 }
 
 Phases::Phases(const Report& report, const std::vector<Steps>& steps) : processes_(report.recordings.size()) {

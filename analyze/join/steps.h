@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "analyze/summary/durations.h"
 #include "analyze/join/range_summary.h"
+#include "analyze/summary/durations.h"
 
 namespace kerf {
 
@@ -30,20 +30,22 @@ struct Steps {
   std::vector<Step> steps;   // in order; never empty
   size_t warm_up_count = 0;  // fewer than there are steps
   DurationStats steady;      // of the windows after the warm-up; of disturbed ones only if there is no other
+  // From the first steady step to the end of the last, but for what lies between two that have unrecorded time between
+  // them: the remains of steps that were recorded in part.
+  std::vector<TimeSpan> steady_spans;
 };
 
 // A range counts as the step when its name says so ("step", "iteration", "ProfilerStep#7"); failing that, the outermost
-// one that repeats and launches most of the process's work does.
-std::vector<Steps> find_steps(const Report& report, const Attribution& attribution, const RangeTable& ranges);
+// one that repeats and launches most of the process's work does. An instance that was not recorded from start to end
+// is no step.
+std::vector<Steps> find_steps(const Report& report, const Attribution& attribution, const RangeTable& ranges,
+                              const KernelTable& kernels);
 
 // The mean time after the warm-up from the end of one step to the start of the next, as for loading data.
 int64_t time_between_steps_ns(const Steps& process);
 
 // Those of the process that does the most work in its steps, which stand for the run. Null without any.
 const Steps* main_steps(const std::vector<Steps>& processes);
-
-// Whether counters were collected in a step after the warm-up, which leaves the profiler's pauses among those steps.
-bool pauses_in_steady_steps(const std::vector<Steps>& processes);
 
 enum class Phase {
   outside,  // before the first step or after the last

@@ -6,6 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include <algorithm>
+#include <utility>
+#include "analyze/summary/kernel_summary.h"
 #include "format/model/report.h"
 
 namespace kerf {
@@ -26,8 +29,11 @@ struct Work {
   int64_t end_ns = 0;
   StreamId stream;
   Timing timing = Timing::measured;  // without a duration, it occupies no device
+  uint32_t site = 0;                 // in the table of its kind
 
   int64_t duration_ns() const { return end_ns - start_ns; }
+  TimeSpan span() const { return {start_ns, end_ns}; }
+  bool is_kernel() const { return ref.kind == WorkKind::kernel; }
 };
 
 inline const EventRows& rows_of(const Report& report, WorkKind kind) {
@@ -39,7 +45,8 @@ inline const EventRows& rows_of(const Report& report, WorkKind kind) {
 template <class Site>
 inline Work work_in(const EventTable<Site>& table, WorkRef ref) {
   const Site& site = table.site(ref.index);
-  return {ref, table.start_ns(ref.index), table.end_ns(ref.index), site.stream, site.timing};
+  return {ref,         table.start_ns(ref.index),  table.end_ns(ref.index), site.stream,
+          site.timing, table.site_index(ref.index)};
 }
 
 inline Work work_at(const Report& report, WorkRef ref) {
@@ -49,25 +56,46 @@ inline Work work_at(const Report& report, WorkRef ref) {
 
 constexpr TimeSpan kAllTime = {-kMaxTimeNs, kMaxTimeNs + kMaxDurationNs};
 
-// Calls `visit` with each Work of a finished report that starts in `window`, in order of start.
+// Calls `visit` with each Work of a finished report that starts in `window`, in order of start. It merges the three
+// sorted tables. Most work is kernels, so those run in a tight loop up to the next copy or memset.
 template <class Visit>
 void for_each_work(const Report& report, TimeSpan window, const Visit& visit) {
-  const EventRows* tables[] = {&report.kernels, &report.copies, &report.memsets};
-  size_t next[3];
-  int64_t starts[3];
-  const auto start_of = [&](int k) { return next[k] < tables[k]->size() ? tables[k]->start_ns(next[k]) : INT64_MAX; };
-  for (int k = 0; k < 3; ++k) {
-    next[k] = tables[k]->first_at_or_after(window.start_ns);
-    starts[k] = start_of(k);
+  const auto positions = [window](const EventRows& rows) {
+    return std::pair(static_cast<uint32_t>(rows.first_at_or_after(window.start_ns)),
+                     static_cast<uint32_t>(rows.first_at_or_after(window.end_ns)));
+  };
+  auto [kernel, kernels_end] = positions(report.kernels);
+  auto [copy, copies_end] = positions(report.copies);
+  auto [set, sets_end] = positions(report.memsets);
+  int64_t copy_ns = copy < copies_end ? report.copies.start_ns(copy) : INT64_MAX;
+  int64_t set_ns = set < sets_end ? report.memsets.start_ns(set) : INT64_MAX;
+  for (Work work;; visit(work)) {
+    if (kernel < kernels_end && report.kernels.start_ns(kernel) <= std::min(copy_ns, set_ns)) [[likely]] {
+      work = work_in(report.kernels, {WorkKind::kernel, kernel++});
+    } else if (set_ns < copy_ns) {
+      work = work_in(report.memsets, {WorkKind::memset, set++});
+      set_ns = set < sets_end ? report.memsets.start_ns(set) : INT64_MAX;
+    } else if (copy < copies_end) {
+      work = work_in(report.copies, {WorkKind::copy, copy++});
+      copy_ns = copy < copies_end ? report.copies.start_ns(copy) : INT64_MAX;
+    } else {
+      return;
+    }
   }
-  for (;;) {
-    int k = starts[1] < starts[0] ? 1 : 0;
-    if (starts[2] < starts[k]) k = 2;
-    if (starts[k] >= window.end_ns) return;
-    const WorkRef ref = {static_cast<WorkKind>(k), static_cast<uint32_t>(next[k]++)};
-    visit(k == 0 ? work_in(report.kernels, ref) : work_at(report, ref));
-    starts[k] = start_of(k);
-  }
+}
+
+// Below this size, a pass is over about as soon as a thread has started.
+inline bool is_worth_threads(const Report& report) { return report.event_count() >= 500'000; }
+
+// The kernel's row; none for a copy or memset.
+inline KernelId kernel_of(const Work& work, const KernelTable& kernels) {
+  return work.is_kernel() ? kernels.row_of_site[work.site] : KernelId();
+}
+
+// What it counts as in totals: see KernelTable::natural_ns_of_site.
+inline int64_t natural_duration_ns(const Work& work, const KernelTable& kernels) {
+  if (work.timing != Timing::disturbed || !work.is_kernel()) return work.duration_ns();
+  return kernels.natural_ns_of_site[work.site].value_or(work.duration_ns());
 }
 
 // A kernel's short name, "copy" or "memset".

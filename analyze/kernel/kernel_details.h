@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -13,8 +12,6 @@
 #include "analyze/kernel/source_view.h"
 
 namespace kerf {
-
-struct Report;
 
 // The launches of a kernel that have one shape on one device.
 struct ShapeDetails {
@@ -47,34 +44,6 @@ struct KernelDetails {
   std::shared_ptr<const SourceView> source;
   double profiled_fraction = 0;  // of total_ns, in shapes that were profiled
   std::string source_note;       // why source-level data, lines or SASS are missing, and the remedy
-};
-
-// Launches that the caller chose, and the time that it counts for them.
-struct SiteLaunches {
-  Id<KernelSite> site;
-  uint64_t launches = 0;
-  int64_t total_ns = 0;
-  uint64_t untimed = 0;  // those of `launches` that have no duration
-};
-
-// Indexes a report's profiles once, so that describing every kernel takes linear time. It reads no events, and the
-// report must outlive it.
-class KernelDescriber {
- public:
-  explicit KernelDescriber(const Report& report);
-  // For a report that was streamed, whose profiles the caller kept.
-  KernelDescriber(const Report& report, std::span<const KernelProfile> profiles);
-  ~KernelDescriber();
-
-  // `sites` are one kernel's. Safe to call from several threads.
-  KernelDetails describe(std::span<const SiteLaunches> sites) const;
-
-  // For each user's section in the report that could not be read: why.
-  const std::vector<std::string>& section_errors() const;
-
- private:
-  struct Index;
-  std::unique_ptr<const Index> index_;
 };
 
 }  // namespace kerf

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "analyze/filter/marks.h"
+#include "analyze/join/steps.h"
 #include "analyze/load/pattern.h"
 #include "analyze/summary/summary.h"
 #include "analyze/timeline/overlap.h"
-#include "analyze/join/steps.h"
 #include "format/model/kernel_name.h"
 #include "support/cli/command_line.h"
 #include "support/error.h"
@@ -88,7 +87,8 @@ class Selection {
         filter_(filter),
         window_(window_of(filter, origin_ns)),
         attribution_(attribute(report)),
-        ranges_(summarize_ranges(report, attribution_)),
+        kernels_(summarize_kernels(report)),
+        ranges_(summarize_ranges(report, attribution_, kernels_)),
         first_ns_(report.recordings.size(), INT64_MIN) {
     const Pattern kernel(filter.kernel, "--kernel");
     for (const KernelSite& site : report.kernels.sites) {
@@ -138,9 +138,9 @@ class Selection {
     return cut;
   }
 
-  std::string_view code() const {
-    if (!filter_.kernel.empty() || matched_operator_) return kFilteredWorkCode;
-    return filter_.range.empty() ? kFilteredCode : kFilteredRangesCode;
+  Scope::Kept kept() const {
+    if (!filter_.kernel.empty() || matched_operator_) return Scope::Kept::kernels;
+    return filter_.range.empty() ? Scope::Kept::all_work : Scope::Kept::ranges;
   }
   bool lacks_steps() const { return lacks_steps_; }
 
@@ -213,7 +213,9 @@ class Selection {
   }
 
   // Without them, the time between windows would count as idle.
-  static void select(const EventTable<UnrecordedSite>& /*table*/, std::vector<bool>& kept) { kept.flip(); }
+  void select(const EventTable<UnrecordedSite>& unrecorded, std::vector<bool>& kept) const {
+    for (size_t i = 0; i < unrecorded.size(); ++i) kept[i] = passes(unrecorded.site(i).recording);
+  }
 
   // Of what came before the window, the allocations that are still in use stay: they are the level that it starts from.
   void select(const EventTable<MemorySite>& /*table*/, std::vector<bool>& kept) const {
@@ -259,7 +261,7 @@ class Selection {
   }
 
   void skip_steps() {
-    const std::vector<Steps> processes = find_steps(report_, attribution_, ranges_);
+    const std::vector<Steps> processes = find_steps(report_, attribution_, ranges_, kernels_);
     lacks_steps_ = processes.empty();
     for (const Steps& process : processes) {
       const size_t count = std::max(static_cast<size_t>(filter_.skip_steps.value_or(0)),
@@ -273,6 +275,7 @@ class Selection {
   const Filter& filter_;
   TimeSpan window_;
   Attribution attribution_;
+  KernelTable kernels_;
   RangeTable ranges_;
   std::vector<int64_t> first_ns_;  // by recording: where the steps that count begin
   std::vector<bool> kernel_sites_;
@@ -304,13 +307,13 @@ void validate(const Filter& filter) {
   if (window_of(filter, 0).duration_ns() <= 0) throw Error("--to must be later than --from");
 }
 
-Report apply_filter(Report report, const Filter& filter) {
-  if (filter.empty()) return report;
+ScopedReport apply_filter(Report report, const Filter& filter) {
+  Scope scope = whole_scope(report);
+  if (filter.empty()) return {std::move(report), scope};
   if ((!filter.from.empty() || !filter.to.empty()) && !has_timeline(report)) {
     throw Error("--from and --to need a timeline, and this report has only durations");
   }
-  const int64_t origin_ns = time_origin_ns(report);
-  const Selection selection(report, filter, origin_ns);
+  const Selection selection(report, filter, scope.origin_ns);
   Selection::Flags kept = selection.select();
   std::erase_if(report.profiles, [&](const KernelProfile& profile) { return !selection.passes(profile.site); });
   std::erase_if(report.series,
@@ -320,10 +323,12 @@ Report apply_filter(Report report, const Filter& filter) {
   const std::vector<Overlap> overlap = measure_overlap(report);
   for_each_event_table(report, [&](auto& table) { keep_only(table, kept[table]); });
 
-  if (!report.recordings.empty()) report.recordings.begin()->start_ns = origin_ns;
-  report.diagnostics.push_back({Severity::note, std::string(selection.code()), "filtered by " + spell(filter)});
-  if (selection.code() != kFilteredCode && lost_neighbours(overlap, measure_overlap(report))) {
-    report.diagnostics.push_back({Severity::note, std::string(kNeighboursFilteredCode),
+  scope.kept = selection.kept();
+  scope.lost_neighbours = !scope.all_work() && lost_neighbours(overlap, measure_overlap(report));
+  const char* code = scope.all_work() ? "filtered" : scope.some_kernels_only() ? "filtered-work" : "filtered-ranges";
+  report.diagnostics.push_back({Severity::note, code, "filtered by " + spell(filter)});
+  if (scope.lost_neighbours) {
+    report.diagnostics.push_back({Severity::note, "filtered-neighbours",
                                   "these kernels ran beside others that the filter leaves out, so whether their grids "
                                   "fill the GPU is not judged"});
   }
@@ -333,9 +338,9 @@ Report apply_filter(Report report, const Filter& filter) {
                                   "around each, or use --from"});
   }
   if (report.kernels.empty() && report.copies.empty() && report.memsets.empty()) {
-    report.diagnostics.push_back({Severity::warning, std::string(kNothingPassedCode), "no GPU work passes the filter"});
+    report.diagnostics.push_back({Severity::warning, "filter-matches-nothing", "no GPU work passes the filter"});
   }
-  return report;
+  return {std::move(report), scope};
 }
 
 }  // namespace kerf

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "format/model/report.h"
+#include "analyze/summary/scope.h"
 
 namespace kerf {
 
@@ -37,6 +37,6 @@ void validate(const Filter& filter);
 
 // A report of what passes, for everything else to work on as usual. Sites and their ids stay; events move. A note in
 // its diagnostics says what was asked for, and a warning when nothing passed.
-Report apply_filter(Report report, const Filter& filter);
+ScopedReport apply_filter(Report report, const Filter& filter);
 
 }  // namespace kerf

@@ -54,7 +54,8 @@ void add_shape(CsvRows& out, const LaunchShape& shape, const ShapeDetails* detai
 
 template <class Body>
 void for_each_kernel(const Analysis& analysis, const Body& body) {
-  for (size_t i = 0; i < analysis.details.size(); ++i) body(analysis.kernels.rows[KernelId(i)], analysis.details[i]);
+  for (size_t i = 0; i < analysis.details.size(); ++i)
+    body(analysis.summary.kernels.rows[KernelId(i)], analysis.details[i]);
 }
 
 void kernels(CsvRows& out, const AnalyzedReport& report) {
@@ -98,7 +99,7 @@ void metrics(CsvRows& out, const AnalyzedReport& report) {
 void findings(CsvRows& out, const AnalyzedReport& report) {
   for (const Finding& finding : report.analysis.findings) {
     out.row(report, [&] {
-      write_fields(out, finding, report.analysis.origin_ns);
+      write_fields(out, finding, report.analysis.scope.origin_ns);
       out.field("source_file", part_of(finding.source, &SourceLocation::file));
       out.field("source_line", part_of(finding.source, &SourceLocation::line));
     });
@@ -106,12 +107,12 @@ void findings(CsvRows& out, const AnalyzedReport& report) {
 }
 
 void steps(CsvRows& out, const AnalyzedReport& report) {
-  for (const Steps& process : report.analysis.steps) {
+  for (const Steps& process : report.analysis.timeline->steps) {
     for (size_t i = 0; i < process.steps.size(); ++i) {
       out.row(report, [&] {
         out.field("process", index_of(process.recording));
         out.field("step", i + 1);
-        write_fields(out, process.steps[i], report.analysis.origin_ns);
+        write_fields(out, process.steps[i], report.analysis.scope.origin_ns);
       });
     }
   }
@@ -120,9 +121,9 @@ void steps(CsvRows& out, const AnalyzedReport& report) {
 void reports(CsvRows& out, const AnalyzedReport& report) {
   out.row(report, [&] {
     const Analysis& analysis = report.analysis;
-    out.field("integrity", to_string(analysis.integrity));
-    write_fields(out, analysis.totals);
-    out.field("warnings", analysis.summary_only ? std::nullopt : std::optional(count_warnings(analysis)));
+    out.field("integrity", to_string(analysis.summary.integrity));
+    write_fields(out, analysis.summary.totals);
+    out.field("warnings", !analysis.timeline ? std::nullopt : std::optional(count_warnings(analysis)));
   });
 }
 
@@ -137,12 +138,13 @@ constexpr std::pair<const char*, void (*)(CsvRows&, Source)> kTables[] = {
     {"shapes", shapes},
     {"metrics", metrics},
     {"findings", findings},
-    {"copies", [](CsvRows& out, Source r) { plain(out, r, r.analysis.copies); }},
-    {"calls", [](CsvRows& out, Source r) { plain(out, r, r.analysis.calls); }},
-    {"ranges", [](CsvRows& out, Source r) { plain(out, r, r.analysis.ranges.rows, r.analysis.ranges); }},
-    {"operators", [](CsvRows& out, Source r) { plain(out, r, r.analysis.ranges.operators); }},
+    {"copies", [](CsvRows& out, Source r) { plain(out, r, r.analysis.summary.copies); }},
+    {"calls", [](CsvRows& out, Source r) { plain(out, r, r.analysis.summary.calls); }},
+    {"ranges",
+     [](CsvRows& out, Source r) { plain(out, r, r.analysis.timeline->ranges.rows, r.analysis.timeline->ranges); }},
+    {"operators", [](CsvRows& out, Source r) { plain(out, r, r.analysis.timeline->ranges.operators); }},
     {"steps", steps},
-    {"time_split", [](CsvRows& out, Source r) { plain(out, r, r.analysis.time_split, r.analysis); }},
+    {"time_split", [](CsvRows& out, Source r) { plain(out, r, r.analysis.timeline->time_split, r.analysis); }},
     {"reports", reports},
     {"checks", [](CsvRows& out, Source r) { plain(out, r, r.checks); }},
 };
@@ -153,15 +155,16 @@ AnalyzedReport blank_report() {
   Analysis& analysis = report.analysis;
   KernelSummary kernel;
   kernel.shapes.resize(1);
-  analysis.kernels.rows.add(kernel);
+  analysis.summary.kernels.rows.add(kernel);
   analysis.details.push_back({.counters = std::make_shared<KernelCounters>(KernelCounters{.metrics = {{}}})});
   analysis.findings.resize(1);
-  analysis.copies.resize(1);
-  analysis.calls.push_back({"", {.count = 1}});
-  analysis.ranges.rows.add({});
-  analysis.ranges.operators.resize(1);
-  analysis.steps.push_back({.steps = {{}}});
-  analysis.time_split.push_back({analysis.devices.add({})});
+  analysis.summary.copies.resize(1);
+  analysis.summary.calls.push_back({"", {.count = 1}});
+  analysis.timeline.emplace();
+  analysis.timeline->ranges.rows.add({});
+  analysis.timeline->ranges.operators.resize(1);
+  analysis.timeline->steps.push_back({.steps = {{}}});
+  analysis.timeline->time_split.push_back({analysis.summary.devices.add({})});
   report.checks.resize(1);
   return report;
 }

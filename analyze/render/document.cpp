@@ -42,7 +42,7 @@ void add_across_reports(Document& document, const Batch& batch) {
   document.heading(1,
                    format_counted(batch.reports.size(), "report", "reports") + (folder.empty() ? "" : " in " + folder));
   const bool judged =
-      std::ranges::any_of(batch.reports, [](const auto& report) { return !report.analysis.summary_only; });
+      std::ranges::any_of(batch.reports, [](const auto& report) { return report.analysis.timeline.has_value(); });
   TextTable table = {{{"Report", Column::name},
                       {"State", Column::text},
                       {"Launches"},
@@ -54,19 +54,22 @@ void add_across_reports(Document& document, const Batch& batch) {
                          {{"Step", Column::number, true}, {"Warnings"}, {"First", Column::name, true}});
   for (const AnalyzedReport& report : batch.reports) {
     const Analysis& analysis = report.analysis;
-    const Totals& totals = analysis.totals;
-    const bool lost = !analysis.whole && analysis.integrity == Integrity::complete;
-    const int32_t status = failure_status(analysis.recordings);
+    const Totals& totals = analysis.summary.totals;
+    const bool lost = !analysis.summary.whole && analysis.summary.integrity == Integrity::complete;
+    const int32_t status = failure_status(analysis.summary.recordings);
     const std::string state = status != 0 ? "ended with " + std::to_string(status)
-                                          : std::string(lost ? "lost events" : to_string(analysis.integrity));
+                                          : std::string(lost ? "lost events" : to_string(analysis.summary.integrity));
     std::optional<int64_t> step_ns;
-    for (const Steps& steps : analysis.steps) step_ns = std::max(step_ns.value_or(0), steps.steady.median_ns);
+    if (analysis.timeline) {
+      for (const Steps& steps : analysis.timeline->steps)
+        step_ns = std::max(step_ns.value_or(0), steps.steady.median_ns);
+    }
     table.rows.push_back({report.path.substr(folder.size()),
-                          {state, analysis.whole && status == 0 ? Tone::plain : Tone::bad},
+                          {state, analysis.summary.whole && status == 0 ? Tone::plain : Tone::bad},
                           totals.kernel_launches ? format_count(*totals.kernel_launches) : kAbsentText,
                           duration_cell(totals.kernel_time_ns),
                           duration_cell(totals.gpu_span_ns),
-                          analysis.has_some_kernels_only()
+                          analysis.scope.some_kernels_only()
                               ? Cell(kAbsentText)
                               : share_cell(totals.gpu_busy_ns.value_or(0), totals.gpu_span_ns.value_or(0)),
                           duration_cell(step_ns),

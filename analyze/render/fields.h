@@ -171,19 +171,19 @@ void write_fields(Out& out, const Step& step, int64_t origin_ns) {
 
 template <class Out>
 void write_fields(Out& out, const TimeSplit& split, const Analysis& analysis) {
-  const RecordingId process = analysis.devices[split.device].recording;
+  const RecordingId process = analysis.summary.devices[split.device].recording;
   out.field("device", index_of(split.device));
-  out.field("rank", process.valid() ? analysis.recordings[process].rank.optional() : std::nullopt);
-  out.field("start_ns", split.span.start_ns - analysis.origin_ns);
-  out.field("span_ns", split.span.duration_ns());
+  out.field("rank", process.valid() ? analysis.summary.recordings[process].rank.optional() : std::nullopt);
+  out.field("start_ns", split.span.start_ns - analysis.scope.origin_ns);
+  out.field("span_ns", split.span_ns());
   out.field("busy_ns", split.busy_ns);
-  out.field("idle_ns", analysis.all_work ? std::optional(split.idle_ns()) : std::nullopt);
+  out.field("idle_ns", analysis.scope.all_work() ? std::optional(split.idle_ns()) : std::nullopt);
   out.field("compute_ns", split.compute_ns);
   out.field("communication_ns", split.communication_ns);
   out.field("exposed_communication_ns", split.exposed_communication_ns);
   out.field("communication_overlap", split.communication_overlap());
-  out.field("copy_ns", only_if(!analysis.has_some_kernels_only(), split.copy_ns));
-  out.field("exposed_copy_ns", only_if(!analysis.has_some_kernels_only(), split.exposed_copy_ns));
+  out.field("copy_ns", only_if(!analysis.scope.some_kernels_only(), split.copy_ns));
+  out.field("exposed_copy_ns", only_if(!analysis.scope.some_kernels_only(), split.exposed_copy_ns));
 }
 
 template <class Out>

@@ -16,43 +16,45 @@ class ReportJson {
   void write() {
     json_.field("path", report_.path);
     texts("files", report_.files);
-    json_.field("integrity", to_string(analysis_.integrity));
-    objects("diagnostics", analysis_.diagnostics, [&](const Diagnostic& diagnostic) { add(diagnostic); });
-    json_.key("totals").object([&] { write_fields(json_, analysis_.totals); });
+    json_.field("integrity", to_string(analysis_.summary.integrity));
+    objects("diagnostics", analysis_.summary.diagnostics, [&](const Diagnostic& diagnostic) { add(diagnostic); });
+    json_.key("totals").object([&] { write_fields(json_, analysis_.summary.totals); });
     full_objects("findings", analysis_.findings, [&](const Finding& finding) { add(finding); });
     optional_object("advice", analysis_.advice, [&](const CaptureAdvice& advice) {
       json_.field("message", advice.message);
       json_.field("command", advice.command);
     });
     objects("checks", report_.checks, [&](const CheckResult& check) { write_fields(json_, check); });
-    objects("processes", analysis_.recordings, [&](const Recording& recording) { add(recording); });
-    objects("devices", analysis_.devices, [&](const Device& device) { add(device); });
-    objects("kernels", analysis_.kernels.rows, [&](const KernelSummary& kernel) { add(kernel); });
-    objects("copies", analysis_.copies, [&](const CopySummary& copies) { write_fields(json_, copies); });
-    objects("calls", analysis_.calls, [&](const CallSummary& call) { write_fields(json_, call); });
-    json_.field("paused_calls", analysis_.paused_calls);
-    json_.field("paused_ns", analysis_.paused_ns);
+    objects("processes", analysis_.summary.recordings, [&](const Recording& recording) { add(recording); });
+    objects("devices", analysis_.summary.devices, [&](const Device& device) { add(device); });
+    objects("kernels", analysis_.summary.kernels.rows, [&](const KernelSummary& kernel) { add(kernel); });
+    objects("copies", analysis_.summary.copies, [&](const CopySummary& copies) { write_fields(json_, copies); });
+    objects("calls", analysis_.summary.calls, [&](const CallSummary& call) { write_fields(json_, call); });
+    json_.field("paused_calls", analysis_.summary.paused_calls);
+    json_.field("paused_ns", analysis_.summary.paused_ns);
     add_timeline();
   }
 
  private:
   void add_timeline() {
-    const RangeTable& ranges = analysis_.ranges;
-    full_objects("time_split", analysis_.time_split, [&](const TimeSplit& s) { write_fields(json_, s, analysis_); });
-    full_objects("steady_time_split", analysis_.steady_split,
+    const TimelineAnalysis none;
+    const TimelineAnalysis& timeline = analysis_.timeline ? *analysis_.timeline : none;
+    const RangeTable& ranges = timeline.ranges;
+    full_objects("time_split", timeline.time_split, [&](const TimeSplit& s) { write_fields(json_, s, analysis_); });
+    full_objects("steady_time_split", timeline.steady_split,
                  [&](const TimeSplit& s) { write_fields(json_, s, analysis_); });
-    full_objects("launch_latency", analysis_.launch_latency, [&](const LaunchLatency& latency) {
+    full_objects("launch_latency", timeline.launch_latency, [&](const LaunchLatency& latency) {
       json_.field("device", index_of(latency.device));
       optional_object("all", latency.all, [&](const DurationStats& stats) { add(stats); });
       optional_object("when_idle", latency.when_idle, [&](const DurationStats& stats) { add(stats); });
     });
-    full_objects("gaps", analysis_.gaps, [&](const IdleGap& gap) { add(gap); });
+    full_objects("gaps", timeline.gaps, [&](const IdleGap& gap) { add(gap); });
     full_objects("ranges", ranges.rows, [&](const RangeSummary& range) { write_fields(json_, range, ranges); });
-    optional_object("outside_ranges", analysis_.summary_only ? nullptr : &ranges.outside,
+    optional_object("outside_ranges", !analysis_.timeline ? nullptr : &ranges.outside,
                     [&](const WorkTotals& work) { write_fields(json_, work, ranges.has_work); });
     full_objects("operators", ranges.operators, [&](const OperatorSummary& op) { write_fields(json_, op); });
-    full_objects("steps", analysis_.steps, [&](const Steps& steps) { add(steps); });
-    full_objects("memory", analysis_.memory, [&](const MemoryUse& use) { add(use); });
+    full_objects("steps", timeline.steps, [&](const Steps& steps) { add(steps); });
+    full_objects("memory", timeline.memory, [&](const MemoryUse& use) { add(use); });
   }
 
   template <class Rows, class Body>
@@ -65,7 +67,7 @@ class ReportJson {
   // Null for a summary, which does not compute them.
   template <class Rows, class Body>
   void full_objects(const char* key, const Rows& rows, const Body& body) {
-    analysis_.summary_only ? json_.key(key).null() : objects(key, rows, body);
+    !analysis_.timeline ? json_.key(key).null() : objects(key, rows, body);
   }
 
   template <class Maybe, class Body>
@@ -107,7 +109,7 @@ class ReportJson {
   }
 
   void add(const Finding& finding) {
-    write_fields(json_, finding, analysis_.origin_ns);
+    write_fields(json_, finding, analysis_.scope.origin_ns);
     optional_object("source", finding.source, [&](const SourceLocation& source) {
       json_.field("file", source.file);
       json_.field("line", source.line);
@@ -143,7 +145,7 @@ class ReportJson {
   }
 
   void add(const KernelSummary& kernel) {
-    const KernelDetails& details = analysis_.details[analysis_.kernels.rows.id_of(kernel).index];
+    const KernelDetails& details = analysis_.details[analysis_.summary.kernels.rows.id_of(kernel).index];
     write_fields(json_, kernel);
     texts("full_names", kernel.full_names);
     size_t position = 0;
@@ -164,7 +166,7 @@ class ReportJson {
 
   void add(const IdleGap& gap) {
     json_.field("device", index_of(gap.device));
-    json_.field("start_ns", gap.span.start_ns - analysis_.origin_ns);
+    json_.field("start_ns", gap.span.start_ns - analysis_.scope.origin_ns);
     json_.field("duration_ns", gap.span.duration_ns());
     json_.field("range_path", unless_empty(gap.range));
     json_.field("host_activity", unless_empty(gap.host_activity));
@@ -179,7 +181,7 @@ class ReportJson {
     json_.field("name", steps.name);
     json_.field("warm_up_count", steps.warm_up_count);
     json_.key("steady").object([&] { add(steps.steady); });
-    objects("instances", steps.steps, [&](const Step& step) { write_fields(json_, step, analysis_.origin_ns); });
+    objects("instances", steps.steps, [&](const Step& step) { write_fields(json_, step, analysis_.scope.origin_ns); });
   }
 
   void add(const MemoryUse& use) {
@@ -187,10 +189,10 @@ class ReportJson {
     json_.field("allocations", use.allocations);
     json_.field("releases", use.releases);
     json_.field("peak_bytes", use.peak_bytes);
-    json_.field("peak_time_ns", use.peak_time_ns - analysis_.origin_ns);
+    json_.field("peak_time_ns", use.peak_time_ns - analysis_.scope.origin_ns);
     json_.field("final_bytes", use.final_bytes);
     objects("samples", thinned(use.samples, kMostMemorySamples), [&](const MemorySample& sample) {
-      json_.field("time_ns", sample.time_ns - analysis_.origin_ns);
+      json_.field("time_ns", sample.time_ns - analysis_.scope.origin_ns);
       json_.field("bytes", sample.bytes);
     });
   }

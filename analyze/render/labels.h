@@ -36,7 +36,6 @@ inline std::string dimensions_text(Dim3 size) {
   return size.y > 1 ? formatted("{}x{}", size.x, size.y) : std::to_string(size.x);
 }
 
-// The steady time split then holds Kerf's own pauses.
 inline size_t count_warnings(const Analysis& analysis) {
   return static_cast<size_t>(std::ranges::count(analysis.findings, Severity::warning, &Finding::severity));
 }

@@ -17,9 +17,10 @@ std::string shortened(std::string_view name) { return fit_name(printable(name), 
 
 std::string devices_text(const Analysis& analysis) {
   std::map<std::string, size_t> counts;
-  for (const Device& device : analysis.devices) {
-    const auto used = [&](const TimeSplit& split) { return split.device == analysis.devices.id_of(device); };
-    if (!device.name.empty() && (analysis.time_split.empty() || std::ranges::any_of(analysis.time_split, used))) {
+  for (const Device& device : analysis.summary.devices) {
+    const auto used = [&](const TimeSplit& split) { return split.device == analysis.summary.devices.id_of(device); };
+    if (!device.name.empty() && (!analysis.timeline || analysis.timeline->time_split.empty() ||
+                                 std::ranges::any_of(analysis.timeline->time_split, used))) {
       ++counts[device.name];
     }
   }
@@ -36,35 +37,34 @@ void add_facts(ReportPage& page) {
   const auto add = [&](const char* label, const std::string& value) {
     if (!value.empty()) facts.rows.push_back({{label, Tone::faint}, value});
   };
-  if (const Recording* main = main_recording(analysis.recordings)) {
+  if (const Recording* main = main_recording(analysis.summary.recordings)) {
     add("Command", shell_command(main->command));
     if (main->exit_status.value_or(0) != 0) add("Exit status", std::to_string(*main->exit_status));
     if (main->producer != "kerf") add("Recorded by", main->producer);
   }
   add("GPU", devices_text(analysis));
-  const Totals& totals = analysis.totals;
+  const Totals& totals = analysis.summary.totals;
   std::string kernels = "not recorded";
   if (totals.kernel_launches) {
     kernels = formatted("{} of {}", format_counted(*totals.kernel_launches, "launch", "launches"),
-                        format_counted(analysis.kernels.rows.size(), "kernel", "kernels"));
+                        format_counted(analysis.summary.kernels.rows.size(), "kernel", "kernels"));
     if (totals.kernel_time_ns.value_or(0) > 0) kernels += ", " + duration_cell(totals.kernel_time_ns) + " in all";
   }
   add("Kernels", totals.kernel_launches == uint64_t{0} ? "none" : kernels);
-  if (totals.gpu_span_ns && totals.gpu_busy_ns && !page.analysis.has_some_kernels_only()) {
-    add(analysis.time_split.size() > 1 ? "Any GPU busy" : "GPU busy",
+  if (totals.gpu_span_ns && totals.gpu_busy_ns && !page.analysis.scope.some_kernels_only()) {
+    add(analysis.timeline && analysis.timeline->time_split.size() > 1 ? "Any GPU busy" : "GPU busy",
         formatted("{} of {} ({})", duration_cell(totals.gpu_busy_ns), duration_cell(totals.gpu_span_ns),
                   share_cell(*totals.gpu_busy_ns, *totals.gpu_span_ns).text));
   }
-  if (analysis.steps.size() == 1 && analysis.steady_split.size() == 1 && analysis.all_work &&
-      !pauses_in_steady_steps(analysis.steps)) {
-    const TimeSplit& split = analysis.steady_split[0];
-    const Steps& steps = analysis.steps[0];
+  if (analysis.timeline && analysis.timeline->steps.size() == 1 && analysis.timeline->steady_split.size() == 1 &&
+      analysis.scope.all_work() && !analysis.timeline->steady_steps_paused()) {
+    const TimeSplit& split = analysis.timeline->steady_split[0];
+    const Steps& steps = analysis.timeline->steps[0];
     const int64_t between_ns = time_between_steps_ns(steps);
     const std::string between =
         between_ns > steps.steady.median_ns / 10 ? formatted(" and {} until the next", duration_cell(between_ns)) : "";
-    add("Steady step",
-        formatted("{}{}, with the GPU {} busy", duration_cell(steps.steady.median_ns), between,
-                  share_cell(split.busy_ns, std::max(split.span.duration_ns(), steps.steady.total_ns)).text));
+    add("Steady step", formatted("{}{}, with the GPU {} busy", duration_cell(steps.steady.median_ns), between,
+                                 share_cell(split.busy_ns, std::max(split.span_ns(), steps.steady.total_ns)).text));
   }
   page.document.table(std::move(facts));
 }
@@ -81,7 +81,7 @@ void add_unchecked_rules(ReportPage& page) {
   if (rules.empty()) return;
   page.document.paragraph(
       formatted("Not checked, for lack of their metrics: {}.{}", rules,
-                page.analysis.totals.gpu_span_ns ? "" : " An export of the raw page has more of them."));
+                page.analysis.summary.totals.gpu_span_ns ? "" : " An export of the raw page has more of them."));
 }
 
 ListItem finding_item(const Finding& finding) {
@@ -109,7 +109,7 @@ ListItem finding_item(const Finding& finding) {
 
 void add_overview(ReportPage& page) {
   add_facts(page);
-  for (const Diagnostic& diagnostic : distinct(page.analysis.diagnostics)) {
+  for (const Diagnostic& diagnostic : distinct(page.analysis.summary.diagnostics)) {
     static constexpr std::pair<const char*, Tone> kLeads[] = {
         {"Note: ", Tone::faint}, {"Warning: ", Tone::warning}, {"Data lost: ", Tone::bad}};
     const auto& [lead, tone] = kLeads[static_cast<int>(diagnostic.severity)];
@@ -119,7 +119,7 @@ void add_overview(ReportPage& page) {
 
 void add_findings(ReportPage& page) {
   const Analysis& analysis = page.analysis;
-  if (analysis.summary_only || (analysis.kernels.launches == 0 && analysis.copies.empty())) return;
+  if (!analysis.timeline || (analysis.summary.kernels.launches == 0 && analysis.summary.copies.empty())) return;
   page.section("What to fix first", ReportPage::major);
   const size_t warnings = count_warnings(analysis);
   const size_t all = analysis.findings.size();

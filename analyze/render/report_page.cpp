@@ -5,7 +5,7 @@
 namespace kerf {
 
 ReportPage::ReportPage(Document& its_document, const Analysis& its_analysis, const Layout& its_layout)
-    : document(its_document), analysis(its_analysis), layout(its_layout), devices_(device_labels(analysis)) {}
+    : document(its_document), analysis(its_analysis), layout(its_layout), devices_(device_labels(analysis.summary)) {}
 
 void ReportPage::section(std::string title, Weight weight) {
   end_section();
@@ -27,7 +27,7 @@ void ReportPage::table(TextTable table, size_t count, const char* one, const cha
 
 std::string ReportPage::time(int64_t time_ns) const {
   // Three digits cannot place an event in a long run.
-  const auto ns = static_cast<double>(time_ns - analysis.origin_ns);
+  const auto ns = static_cast<double>(time_ns - analysis.scope.origin_ns);
   return ns >= 1e9 ? formatted("{:.3f} s", ns / 1e9) : format_duration(ns);
 }
 

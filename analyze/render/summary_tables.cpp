@@ -28,7 +28,7 @@ std::string shape_text(const KernelSummary& kernel) {
 }
 
 void add_timing_notes(ReportPage& page) {
-  const KernelTable& kernels = page.analysis.kernels;
+  const KernelTable& kernels = page.analysis.summary.kernels;
   const auto note = [&](uint64_t count, const char* what) {
     if (count > 0) page.document.paragraph(format_counted(count, "launch", "launches") + what, Tone::faint);
   };
@@ -43,7 +43,7 @@ void add_timing_notes(ReportPage& page) {
 
 void add_kernels(ReportPage& page) {
   const Analysis& analysis = page.analysis;
-  const KernelTable& kernels = analysis.kernels;
+  const KernelTable& kernels = analysis.summary.kernels;
   if (kernels.rows.empty()) return;
   page.section("Kernels", ReportPage::major);
   const size_t count = page.shown(kernels.rows.size());
@@ -97,10 +97,10 @@ void add_kernels(ReportPage& page) {
 }
 
 void add_copies(ReportPage& page) {
-  if (page.analysis.copies.empty()) return;
+  if (page.analysis.summary.copies.empty()) return;
   page.section("Copies");
   TextTable table = {{{"Kind", Column::text}, {"Count"}, {"Total"}, {"Size"}, {"Mean size"}, {"Bandwidth"}}};
-  for (const CopySummary& copies : page.analysis.copies) {
+  for (const CopySummary& copies : page.analysis.summary.copies) {
     const auto size = [&](uint64_t parts) {
       return copies.bytes ? format_bytes(static_cast<double>(*copies.bytes) / static_cast<double>(parts)) : kAbsentText;
     };
@@ -112,11 +112,12 @@ void add_copies(ReportPage& page) {
 }
 
 void add_operators(ReportPage& page) {
-  const std::vector<OperatorSummary>& operators = page.analysis.ranges.operators;
+  if (!page.analysis.timeline) return;
+  const std::vector<OperatorSummary>& operators = page.analysis.timeline->ranges.operators;
   if (operators.empty()) return;
   page.section("Operators");
   TextTable table = {{{"Operator", Column::name}, {"Calls"}, {"Own GPU time"}, {"Share"}, {"Kernels"}, {"Copies"}}};
-  const int64_t all_ns = page.analysis.ranges.all_work().gpu_ns();
+  const int64_t all_ns = page.analysis.timeline->ranges.all_work().gpu_ns();
   for (size_t i = 0; i < page.shown(operators.size()); ++i) {
     const WorkTotals& work = operators[i].self;
     table.rows.push_back({operators[i].name, format_count(operators[i].instances), duration_cell(work.gpu_ns()),
@@ -127,7 +128,7 @@ void add_operators(ReportPage& page) {
 }
 
 void add_calls(ReportPage& page) {
-  const std::vector<CallSummary>& calls = page.analysis.calls;
+  const std::vector<CallSummary>& calls = page.analysis.summary.calls;
   if (calls.empty()) return;
   page.section("API calls");
   TextTable table = {{{"Call", Column::name}, {"Count"}, {"Host time"}, {"Mean"}, {"Median"}, {"p95"}, {"Longest"}}};
@@ -143,10 +144,10 @@ void add_calls(ReportPage& page) {
 
 void add_each_kernel(ReportPage& page) {
   const Analysis& analysis = page.analysis;
-  if (analysis.kernels.rows.empty() || (!page.layout.details && !page.has_charts())) return;
+  if (analysis.summary.kernels.rows.empty() || (!page.layout.details && !page.has_charts())) return;
   page.section("Each kernel", ReportPage::major);
-  for (size_t i = 0; i < page.shown(analysis.kernels.rows.size()); ++i) {
-    const KernelSummary& kernel = analysis.kernels.rows[KernelId(i)];
+  for (size_t i = 0; i < page.shown(analysis.summary.kernels.rows.size()); ++i) {
+    const KernelSummary& kernel = analysis.summary.kernels.rows[KernelId(i)];
     page.document.begin_fold(fit_name(printable(kernel.name), kWidestTitle), i == 0);
     for (const std::string& name : kernel.full_names) {
       if (name != kernel.name) page.document.paragraph(name, Tone::faint);

@@ -25,12 +25,12 @@ struct LabelledSplit {
 std::vector<LabelledSplit> listed_splits(const ReportPage& page) {
   const Analysis& analysis = page.analysis;
   std::vector<LabelledSplit> splits;
-  for (const TimeSplit& split : std::span(analysis.time_split).first(page.shown(analysis.time_split.size()))) {
+  for (const TimeSplit& split :
+       std::span(analysis.timeline->time_split).first(page.shown(analysis.timeline->time_split.size()))) {
     splits.push_back({page.device(split.device), split});
-    if (pauses_in_steady_steps(analysis.steps)) continue;
-    const auto steady = std::ranges::find(analysis.steady_split, split.device, &TimeSplit::device);
-    if (steady == analysis.steady_split.end() || steady->span.duration_ns() / 19 >= split.span.duration_ns() / 20)
-      continue;
+    if (analysis.timeline->steady_steps_paused()) continue;
+    const auto steady = std::ranges::find(analysis.timeline->steady_split, split.device, &TimeSplit::device);
+    if (steady == analysis.timeline->steady_split.end() || steady->span_ns() / 19 >= split.span_ns() / 20) continue;
     splits.push_back({page.device(split.device) + ", steady steps", *steady});
   }
   return splits;
@@ -90,7 +90,7 @@ void add_step_chart(ReportPage& page, const Steps& process, const std::string& t
 
 // The rows with the most GPU time, in the tree's order. A parent has at least its child's, and comes before it.
 std::vector<size_t> heaviest_ranges(const ReportPage& page) {
-  const Table<RangeSummary>& rows = page.analysis.ranges.rows;
+  const Table<RangeSummary>& rows = page.analysis.timeline->ranges.rows;
   std::vector<size_t> order(rows.size());
   std::iota(order.begin(), order.end(), size_t{0});
   std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return rows[RangeId(i)].total.gpu_ns(); });
@@ -103,17 +103,17 @@ std::vector<size_t> heaviest_ranges(const ReportPage& page) {
 
 void add_time_split(ReportPage& page) {
   const Analysis& analysis = page.analysis;
-  if (analysis.time_split.empty() || page.analysis.has_some_kernels_only()) return;
+  if (!analysis.timeline || analysis.timeline->time_split.empty() || page.analysis.scope.some_kernels_only()) return;
   page.section("GPU time");
-  const char* idle = analysis.all_work ? "Idle" : "Idle or filtered out";
+  const char* idle = analysis.scope.all_work() ? "Idle" : "Idle or filtered out";
   const bool communicates =
-      std::ranges::any_of(analysis.time_split, [](const TimeSplit& s) { return s.communication_ns > 0; });
+      std::ranges::any_of(analysis.timeline->time_split, [](const TimeSplit& s) { return s.communication_ns > 0; });
   TextTable table = {{{"Device", Column::text}, {"Span"}, {"Compute"}}};
   if (communicates) table.columns.insert(table.columns.end(), {{"Communication alone"}, {"Overlapped"}});
   table.columns.insert(table.columns.end(), {{"Copies alone"}, {idle}, {"Launch latency", Column::number, true}});
   const std::vector<LabelledSplit> splits = listed_splits(page);
   for (const auto& [label, split] : splits) {
-    const int64_t span_ns = split.span.duration_ns();
+    const int64_t span_ns = split.span_ns();
     std::vector<Cell>& row = table.rows.emplace_back();
     row = {label, duration_cell(span_ns), with_share(split.compute_ns, span_ns)};
     if (communicates) {
@@ -121,29 +121,30 @@ void add_time_split(ReportPage& page) {
       row.insert(row.end(), {with_share(split.exposed_communication_ns, span_ns),
                              overlap ? format_percent(*overlap) : kAbsentText});
     }
-    const auto latency = std::ranges::find(analysis.launch_latency, split.device, &LaunchLatency::device);
-    const bool has_latency = latency != analysis.launch_latency.end() && latency->when_idle;
+    const auto latency = std::ranges::find(analysis.timeline->launch_latency, split.device, &LaunchLatency::device);
+    const bool has_latency = latency != analysis.timeline->launch_latency.end() && latency->when_idle;
     row.insert(row.end(), {with_share(split.exposed_copy_ns, span_ns), with_share(split.idle_ns(), span_ns)});
     if (label == page.device(split.device))
       row.emplace_back(has_latency ? duration_cell(latency->when_idle->median_ns) : kAbsentText);
   }
   if (page.has_charts()) add_split_chart(page, splits, idle);
-  page.table(std::move(table), splits.size() + analysis.time_split.size() - page.shown(analysis.time_split.size()),
+  page.table(std::move(table),
+             splits.size() + analysis.timeline->time_split.size() - page.shown(analysis.timeline->time_split.size()),
              "device", "devices");
-  if (analysis.paused_calls > 0) {
+  if (analysis.summary.paused_calls > 0) {
     page.document.paragraph(
         formatted("Kerf paused the program for at least {} to collect counters, which shows here as idle time "
                   "and lengthens steps and ranges. A plain trace gives the true figures.",
-                  duration_cell(analysis.paused_ns)),
+                  duration_cell(analysis.summary.paused_ns)),
         Tone::faint);
   }
 }
 
 void add_steps(ReportPage& page) {
   const Analysis& analysis = page.analysis;
-  if (analysis.steps.empty() || page.analysis.has_some_kernels_only()) return;
+  if (!analysis.timeline || analysis.timeline->steps.empty() || page.analysis.scope.some_kernels_only()) return;
   page.section("Steps");
-  const bool several = analysis.steps.size() > 1;
+  const bool several = analysis.timeline->steps.size() > 1;
   TextTable table = {{{several ? "Process" : "Range", Column::name},
                       {"Steady steps"},
                       {"Median"},
@@ -153,9 +154,9 @@ void add_steps(ReportPage& page) {
                       {"Kernels a step"},
                       {"Kernel time a step"}}};
   std::vector<std::string> notes;
-  for (size_t i = 0; i < page.shown(analysis.steps.size()); ++i) {
-    const Steps& process = analysis.steps[i];
-    const std::string label = several ? process_label(analysis.recordings[process.recording]) : process.name;
+  for (size_t i = 0; i < page.shown(analysis.timeline->steps.size()); ++i) {
+    const Steps& process = analysis.timeline->steps[i];
+    const std::string label = several ? process_label(analysis.summary.recordings[process.recording]) : process.name;
     const DurationStats& steady = process.steady;
     const auto count = static_cast<double>(process.steps.size() - process.warm_up_count);
     WorkTotals work;
@@ -173,12 +174,13 @@ void add_steps(ReportPage& page) {
     if (i == 0 && page.has_charts())
       add_step_chart(page, process, several ? "Steps of " + label : "Steps after the warm-up");
   }
-  page.table(std::move(table), analysis.steps.size(), "process", "processes");
+  page.table(std::move(table), analysis.timeline->steps.size(), "process", "processes");
   for (const std::string& note : notes) page.document.paragraph(note);
 }
 
 void add_ranges(ReportPage& page) {
-  const RangeTable& ranges = page.analysis.ranges;
+  if (!page.analysis.timeline) return;
+  const RangeTable& ranges = page.analysis.timeline->ranges;
   if (ranges.rows.empty()) return;
   page.section("NVTX ranges");
   const int64_t all_ns = ranges.all_work().gpu_ns();
@@ -205,18 +207,18 @@ void add_ranges(ReportPage& page) {
 
 void add_gaps(ReportPage& page) {
   const Analysis& analysis = page.analysis;
-  if (analysis.gaps.empty()) return;
+  if (!analysis.timeline || analysis.timeline->gaps.empty()) return;
   page.section("Longest idle gaps");
-  const bool several = analysis.time_split.size() > 1;
+  const bool several = analysis.timeline->time_split.size() > 1;
   TextTable table = {{{"Length"},
                       {"At"},
                       {"Range", Column::name},
                       {"The host was", Column::name},
                       {"Next on the GPU", Column::name, true}}};
   if (several) table.columns.insert(table.columns.begin(), {"Device", Column::text});
-  const size_t count =
-      page.layout.rows == SIZE_MAX ? analysis.gaps.size() : page.shown(std::min(analysis.gaps.size(), kMostGaps));
-  for (const IdleGap& gap : std::span(analysis.gaps).first(count)) {
+  const size_t count = page.layout.rows == SIZE_MAX ? analysis.timeline->gaps.size()
+                                                    : page.shown(std::min(analysis.timeline->gaps.size(), kMostGaps));
+  for (const IdleGap& gap : std::span(analysis.timeline->gaps).first(count)) {
     const std::string range = gap.warm_up ? gap.range + (gap.range.empty() ? "(set-up)" : " (warm-up)") : gap.range;
     std::vector<Cell>& row = table.rows.emplace_back();
     row = {duration_cell(gap.span.duration_ns()), page.time(gap.span.start_ns), range.empty() ? kAbsentText : range,
@@ -228,11 +230,12 @@ void add_gaps(ReportPage& page) {
 
 void add_memory(ReportPage& page) {
   const Analysis& analysis = page.analysis;
-  if (analysis.memory.empty()) return;
+  if (!analysis.timeline || analysis.timeline->memory.empty()) return;
   page.section("Memory");
   TextTable table = {{{"Where", Column::text}, {"Peak"}, {"At"}, {"At the end"}, {"Allocations"}, {"Releases"}}};
   std::vector<PlotSeries> series;
-  for (const MemoryUse& use : std::span(analysis.memory).first(page.shown(analysis.memory.size()))) {
+  for (const MemoryUse& use :
+       std::span(analysis.timeline->memory).first(page.shown(analysis.timeline->memory.size()))) {
     const std::string label = use.device.valid() ? page.device(use.device) : "host";
     table.rows.push_back({label, format_bytes(static_cast<double>(use.peak_bytes)), page.time(use.peak_time_ns),
                           format_bytes(static_cast<double>(use.final_bytes)), format_count(use.allocations),
@@ -240,7 +243,7 @@ void add_memory(ReportPage& page) {
     if (!page.has_charts() || series.size() > static_cast<size_t>(Colour::yellow)) continue;
     series.push_back({{label, static_cast<Colour>(series.size())}, PlotSeries::stairs});
     for (const MemorySample& sample : thinned(use.samples, 4 * kMostColumns)) {
-      const auto time_ns = static_cast<double>(sample.time_ns - analysis.origin_ns);
+      const auto time_ns = static_cast<double>(sample.time_ns - analysis.scope.origin_ns);
       if (series.back().points.empty()) series.back().points.push_back({time_ns, 0});
       series.back().points.push_back({time_ns, static_cast<double>(sample.bytes) / 0x1p20});
     }
@@ -248,7 +251,7 @@ void add_memory(ReportPage& page) {
   if (page.has_charts()) {
     page.document.figure(plot("Allocated from the driver", {"Time", format_duration}, {"MiB in use"}, series));
   }
-  page.table(std::move(table), analysis.memory.size(), "device", "devices");
+  page.table(std::move(table), analysis.timeline->memory.size(), "device", "devices");
 }
 
 }  // namespace kerf

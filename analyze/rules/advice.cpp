@@ -12,8 +12,8 @@ std::string program_of(const Report& report) {
   return main && main->producer == "kerf" && !main->command.empty() ? shell_command(main->command) : "PROGRAM ARGS...";
 }
 
-std::optional<CaptureAdvice> advise_capture(const Report& report, const Analysis& analysis) {
-  if (analysis.kernels.launches == 0) return std::nullopt;
+std::optional<CaptureAdvice> advise_capture(const Report& report, const Summary& summary) {
+  if (summary.kernels.launches == 0) return std::nullopt;
   const auto any_profile = [&](const auto& has) {
     return std::any_of(report.profiles.begin(), report.profiles.end(), has);
   };

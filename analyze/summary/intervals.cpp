@@ -61,6 +61,22 @@ void in_order_of_start(std::span<const PackedIntervals> blocks, const Visit& vis
 
 }  // namespace
 
+void SpanSet::add(TimeSpan span) {
+  if (span.duration_ns() <= 0) return;
+  const auto first = std::ranges::lower_bound(pieces_, span.start_ns, {}, &TimeSpan::end_ns);
+  auto last = first;
+  for (; last != pieces_.end() && last->start_ns <= span.end_ns; ++last) {
+    span = {std::min(span.start_ns, last->start_ns), std::max(span.end_ns, last->end_ns)};
+  }
+  pieces_.insert(pieces_.erase(first, last), span);
+}
+
+int64_t SpanSet::covered_ns(TimeSpan window) const {
+  int64_t covered = 0;
+  for_each_in(window, [&covered](TimeSpan part) { covered += part.duration_ns(); });
+  return covered;
+}
+
 PackedIntervals::Reader::Reader(const PackedIntervals& intervals, size_t checkpoint)
     : intervals_(&intervals),
       offset_(intervals.checkpoints_[checkpoint].offset),
@@ -69,7 +85,7 @@ PackedIntervals::Reader::Reader(const PackedIntervals& intervals, size_t checkpo
 std::optional<TimeSpan> PackedIntervals::Reader::next() {
   const size_t used = intervals_->packed_.offset;
   if (offset_ >= used) return offset_++ == used ? intervals_->last_ : std::nullopt;
-  const uint8_t* in = intervals_->bytes_.data() + offset_;
+  const uint8_t* in = intervals_->bytes_.begin() + offset_;
   const size_t gap_size = *in >> 4;
   const size_t length_size = *in & 15;
   const int64_t start_ns = end_ns_ + get_number(in + 1, gap_size);
@@ -85,9 +101,9 @@ void PackedIntervals::add(TimeSpan interval) {
   }
   if (last_) {
     const size_t used = packed_.offset;
-    if (bytes_.size() < used + kLongestPiece) bytes_.resize(used + kLongestPiece + std::min<size_t>(used, 4096));
+    bytes_.extend_to(used + kLongestPiece);
     const int64_t length_ns = last_->duration_ns();
-    uint8_t* out = bytes_.data() + used;
+    uint8_t* out = bytes_.begin() + used;
     const size_t gap_size = put_number(out + 1, last_->start_ns - packed_.end_ns);
     const size_t length_size = put_number(out + 1 + gap_size, length_ns);
     *out = static_cast<uint8_t>(gap_size << 4 | length_size);
@@ -128,45 +144,40 @@ void StreamingUnion::pack() {
   if (loose_.empty()) return;
   sort_by_start(loose_);
   PackedIntervals block;
-  TimeSpan span = loose_.front();
-  for (const TimeSpan& interval : loose_) {
-    block.add(interval);
-    span.end_ns = std::max(span.end_ns, interval.end_ns);
-  }
-  extend(span_, span);
+  for (const TimeSpan& interval : loose_) block.add(interval);
   blocks_.push_back(block);  // a copy has no spare capacity
   loose_.clear();
-  if (blocks_.size() > most_blocks_) settle();
+  if (blocks_.size() > most_blocks_) sum_up_older_half();
 }
 
-std::optional<TimeSpan> StreamingUnion::span() {
-  pack();
-  return span_;
+void StreamingUnion::add_unrecorded(TimeSpan span) {
+  exact_ = exact_ && (summed_.empty() || span.start_ns >= summed_.extent().end_ns);
+  unrecorded_.add(span);
 }
 
-void StreamingUnion::settle() {
+void StreamingUnion::sum_up_older_half() {
   const auto newer = blocks_.begin() + static_cast<ptrdiff_t>(blocks_.size() / 2);
-  settled_until_ns_ = INT64_MAX;
+  summed_until_ns_ = INT64_MAX;
   for (auto block = newer; block != blocks_.end(); ++block) {
-    settled_until_ns_ = std::min(settled_until_ns_, PackedIntervals::Reader(*block).next()->start_ns);
+    summed_until_ns_ = std::min(summed_until_ns_, PackedIntervals::Reader(*block).next()->start_ns);
   }
-  RunningUnion before;
   PackedIntervals after;
   in_order_of_start({blocks_.begin(), newer}, [&](TimeSpan piece) {
-    if (piece.start_ns < settled_until_ns_) before.add(piece.start_ns, std::min(piece.end_ns, settled_until_ns_));
-    if (piece.end_ns > settled_until_ns_) after.add({std::max(piece.start_ns, settled_until_ns_), piece.end_ns});
+    if (piece.start_ns < summed_until_ns_) {
+      summed_.add({piece.start_ns, std::min(piece.end_ns, summed_until_ns_)}, unrecorded_);
+    }
+    if (piece.end_ns > summed_until_ns_) after.add({std::max(piece.start_ns, summed_until_ns_), piece.end_ns});
   });
-  settled_ns_ += before.length_ns();
   blocks_.erase(blocks_.begin(), newer);
   blocks_.insert(blocks_.begin(), std::move(after));
 }
 
-int64_t StreamingUnion::length_ns() {
+BusyTime StreamingUnion::total() {
   KERF_ASSERT(exact_);
   pack();
-  RunningUnion all;
-  in_order_of_start(blocks_, [&all](TimeSpan piece) { all.add(piece.start_ns, piece.end_ns); });
-  return settled_ns_ + all.length_ns();
+  BusyTime all = summed_;
+  in_order_of_start(blocks_, [&](TimeSpan piece) { all.add(piece, unrecorded_); });
+  return all;
 }
 
 }  // namespace kerf

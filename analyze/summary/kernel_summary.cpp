@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "analyze/summary/natural_time.h"
 #include "format/model/kernel_name.h"
 
 namespace kerf {
@@ -42,18 +41,16 @@ void add_counts(LaunchTimes& sum, const LaunchTimes& more) {
   sum.total_ns += more.total_ns;
 }
 
-// What each of its disturbed launches counts as, if not as it was timed.
-std::optional<int64_t> natural_ns(const LaunchShape& shape) {
+// Returns what each of its disturbed launches now counts as, if not as it was timed. `room_ns` is what all such totals
+// may still add, so that their sum cannot overflow.
+std::optional<int64_t> count_naturally(LaunchShape& shape, int64_t& room_ns) {
   if (shape.disturbed == 0 || shape.only_disturbed()) return std::nullopt;
-  return shape.durations->total_ns / static_cast<int64_t>(shape.durations->count);
-}
-
-// `room_ns` is what all such totals may still add, so that their sum cannot overflow.
-void count_naturally(LaunchShape& shape, int64_t& room_ns) {
-  const std::optional<int64_t> mean_ns = natural_ns(shape);
-  if (!mean_ns || *mean_ns > room_ns / static_cast<int64_t>(shape.disturbed)) return;
-  room_ns -= *mean_ns * static_cast<int64_t>(shape.disturbed);
-  shape.total_ns = shape.durations->total_ns + *mean_ns * static_cast<int64_t>(shape.disturbed);
+  const int64_t mean_ns = shape.durations->total_ns / static_cast<int64_t>(shape.durations->count);
+  const auto disturbed = static_cast<int64_t>(shape.disturbed);
+  if (mean_ns > room_ns / disturbed) return std::nullopt;
+  room_ns -= mean_ns * disturbed;
+  shape.total_ns = shape.durations->total_ns + mean_ns * disturbed;
+  return mean_ns;
 }
 
 void finish_row(const Report& report, KernelSummary& row) {
@@ -115,6 +112,7 @@ KernelSummarizer::Place KernelSummarizer::place(const Report& report, Id<KernelS
     shape_sites_.push_back(id);
     shapes_of_kernel_[kernel->second].push_back(shape->second);
   }
+  any_disturbed_ = any_disturbed_ || site.timing == Timing::disturbed;
   return {kernel->second, shape->second, site.timing};
 }
 
@@ -131,6 +129,7 @@ void KernelSummarizer::add(const Report& batch, size_t first, size_t last) {
 KernelTable KernelSummarizer::finish(const Report& report) const {
   KernelTable table;
   int64_t room_ns = kMaxTimeNs;
+  std::vector<std::optional<int64_t>> natural_ns_of_shape(shapes_.size());
   std::vector<KernelSummary> rows(shapes_of_kernel_.size());
   for (const auto& [name, kernel] : kernel_by_name_) {
     KernelSummary& row = rows[kernel];
@@ -139,7 +138,7 @@ KernelTable KernelSummarizer::finish(const Report& report) const {
     const bool one_shape = shapes_of_kernel_[kernel].size() == 1;
     for (const uint32_t shape : shapes_of_kernel_[kernel]) {
       row.shapes.push_back(make_shape(report, shape_sites_[shape], shapes_[shape].finish()));
-      count_naturally(row.shapes.back(), room_ns);
+      natural_ns_of_shape[shape] = count_naturally(row.shapes.back(), room_ns);
       if (!one_shape) all.add(shapes_[shape]);
     }
     static_cast<LaunchTimes&>(row) = one_shape ? LaunchTimes(row.shapes[0]) : all.finish();
@@ -147,8 +146,12 @@ KernelTable KernelSummarizer::finish(const Report& report) const {
     for (const LaunchShape& shape : row.shapes) row.total_ns += shape.total_ns;
     add_counts(table, row);
   }
+  table.natural_ns_of_site.resize(report.kernels.sites.size());
   for (size_t site = 0; site < places_.size(); ++site) {
-    if (places_[site].kernel != UINT32_MAX) rows[places_[site].kernel].sites.emplace_back(site);
+    const Place& where = places_[site];
+    if (where.kernel == UINT32_MAX) continue;
+    rows[where.kernel].sites.emplace_back(site);
+    if (where.timing == Timing::disturbed) table.natural_ns_of_site[site] = natural_ns_of_shape[where.shape];
   }
   std::sort(rows.begin(), rows.end(), [](const KernelSummary& a, const KernelSummary& b) {
     return std::tie(b.total_ns, a.name) < std::tie(a.total_ns, b.name);
@@ -177,27 +180,6 @@ KernelTable summarize_kernels(const Report& report) {
   KernelSummarizer summarizer;
   summarizer.add(report);
   return summarizer.finish(report);
-}
-
-NaturalTimes::NaturalTimes(const Report& report) : kernels_(report.kernels) {
-  const Table<KernelSite>& sites = report.kernels.sites;
-  if (std::ranges::find(sites, Timing::disturbed, &KernelSite::timing) == sites.end()) return;
-  by_site_.assign(sites.size(), kAsTimed);
-  const auto key = [&](Id<KernelSite> id) { return shape_key(0, sites[id], report.streams[sites[id].stream].device); };
-  const KernelTable kernels = summarize_kernels(report);
-  for (const KernelSummary& kernel : kernels.rows) {
-    std::unordered_map<std::string, int64_t> means;
-    for (const LaunchShape& shape : kernel.shapes) {
-      const std::optional<int64_t> mean_ns = natural_ns(shape);
-      const bool was_counted =
-          mean_ns && (shape.total_ns - shape.durations->total_ns) / static_cast<int64_t>(shape.disturbed) == *mean_ns;
-      if (was_counted) means.emplace(key(shape.site), *mean_ns);
-    }
-    for (const Id<KernelSite> id : kernel.sites) {
-      const auto mean = sites[id].timing == Timing::disturbed ? means.find(key(id)) : means.end();
-      if (mean != means.end()) by_site_[id.index] = mean->second;
-    }
-  }
 }
 
 DurationHistogram duration_histogram(const Report& report, const KernelTable& kernels, KernelId kernel,

@@ -52,6 +52,10 @@ struct KernelTable : LaunchTimes {  // its own counts and total are those of all
   // By the position of a KernelSite, profiles' sites too: the row with its name. None if that was never launched.
   std::vector<KernelId> row_of_site;
 
+  // A launch that ran while counters were collected may have taken many times as long as it would have. In every total
+  // it counts at the mean of the undisturbed launches of its shape, where there are any. This is that mean, by site.
+  std::vector<std::optional<int64_t>> natural_ns_of_site;
+
   KernelId row_of(Id<KernelSite> site) const { return row_of_site[site.index]; }
   // Takes a pass over the rows.
   const KernelSummary* find(std::string_view name) const;
@@ -64,6 +68,7 @@ class KernelSummarizer {
   void add(const Report& batch) { add(batch, 0, batch.kernels.size()); }
   // Only the launches at positions from `first` up to `last`.
   void add(const Report& batch, size_t first, size_t last);
+  bool any_disturbed() const { return any_disturbed_; }
   // `report` is the last batch, or what ReportBuilder::finish() returned.
   KernelTable finish(const Report& report) const;
 
@@ -91,9 +96,15 @@ class KernelSummarizer {
   std::vector<Tally> shapes_;
   std::vector<Id<KernelSite>> shape_sites_;
   std::vector<std::vector<uint32_t>> shapes_of_kernel_;
+  bool any_disturbed_ = false;
 };
 
 KernelTable summarize_kernels(const Report& report);
+
+// With --graphs whole, a graph's launch is recorded as one kernel, which has no code or shape of its own.
+inline bool is_whole_graph(const KernelSite& site) {
+  return site.graph != 0 && site.graph_node == 0 && !site.grid.known();
+}
 
 // The durations behind a row's statistics, in bins of equal width. Takes a pass over the launches.
 struct DurationHistogram {

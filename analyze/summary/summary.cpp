@@ -116,7 +116,28 @@ bool has_timeline(const Report& report) {
                      [](const Recording& r) { return r.coverage.timeline || r.role == Recording::Role::launcher; });
 }
 
+void Totals::set_span(const BusyTime& time) {
+  if (time.empty()) return;
+  gpu_span_ns = time.span_ns();
+  gpu_busy_ns = time.busy_ns();
+  unrecorded_ns = time.unrecorded_ns();
+}
+
+void Summarizer::add_unrecorded(const Report& batch) {
+  for (; streams_seen_ < batch.streams.size(); ++streams_seen_) {
+    uses_gpu_.insert(batch.streams[StreamId(streams_seen_)].recording);
+  }
+  for (const Event<UnrecordedSite> event : batch.unrecorded) {
+    unrecorded_[batch.unrecorded.site(event).recording].push_back({event.start_ns, event.end_ns()});
+  }
+  for (auto& [recording, spans] : unrecorded_) {
+    if (!uses_gpu_.contains(recording)) continue;
+    for (const TimeSpan span : std::exchange(spans, {})) busy_.add_unrecorded(span);
+  }
+}
+
 void Summarizer::add(const Report& batch) {
+  add_unrecorded(batch);
   add_events(batch, std::nullopt);
   add_busy(batch.kernels, busy_);
   add_busy(batch.copies, busy_);
@@ -149,6 +170,7 @@ void Summarizer::add_events(const Report& report, std::optional<TimeSpan> window
       calls_[row].add(duration_ns);
     }
   }
+  if (!kernels_.any_disturbed()) return;
   for (size_t i = first(report.kernels), end = last(report.kernels); i < end; ++i) {
     if (report.kernels.site(i).timing == Timing::disturbed && report.kernels.correlation(i) != 0) {
       disturbed_.insert(launch_key(report, report.kernels, i));
@@ -209,10 +231,7 @@ Summary Summarizer::finish(const Report& report) {
       summary.totals.kernel_time_ns = kernels.total_ns;
     }
   }
-  if (const std::optional<TimeSpan> span = busy_.span(); span && has_timeline(report)) {
-    summary.totals.gpu_span_ns = span->duration_ns();
-    summary.totals.gpu_busy_ns = busy_.length_ns();
-  }
+  if (has_timeline(report)) summary.totals.set_span(busy_.total());
   return summary;
 }
 

@@ -8,6 +8,8 @@
 #include <unordered_set>
 #include <vector>
 
+#include <map>
+#include <set>
 #include "analyze/summary/intervals.h"
 #include "analyze/summary/kernel_summary.h"
 
@@ -36,8 +38,12 @@ struct CallSummary {
 struct Totals {
   std::optional<uint64_t> kernel_launches;
   std::optional<int64_t> kernel_time_ns;  // a sum, so it exceeds the busy time when kernels overlap
-  std::optional<int64_t> gpu_span_ns;     // from the first kernel, copy or memset to the end of the last, on any device
-  std::optional<int64_t> gpu_busy_ns;     // the part of the span in which some device ran one of those
+  // From the first kernel, copy or memset to the end of the last, on any device, less the time that was not recorded.
+  std::optional<int64_t> gpu_span_ns;
+  std::optional<int64_t> gpu_busy_ns;    // the part of the span in which some device ran one of those
+  std::optional<int64_t> unrecorded_ns;  // what the span leaves out: the gaps between windows of recording
+
+  void set_span(const BusyTime& time);
 };
 
 struct Summary {
@@ -54,6 +60,9 @@ struct Summary {
   // was mostly idle during them.
   uint64_t paused_calls = 0;
   int64_t paused_ns = 0;
+
+  // The one test of whether elapsed time holds the profiler's pauses: it does if a launch in it was disturbed.
+  bool paused_by_counters() const { return kernels.disturbed > 0; }
 };
 
 // For people: "rank 3" or "process 1234"; and "GPU 0", with the process where it has a rank or the ordinal is not
@@ -97,6 +106,7 @@ class Summarizer {
   };
 
   void add_events(const Report& report, std::optional<TimeSpan> window);
+  void add_unrecorded(const Report& batch);
   std::vector<CopySummary> finish_copies(const Report& report) const;
 
   KernelSummarizer kernels_;
@@ -109,6 +119,9 @@ class Summarizer {
   std::vector<SlowCall> slow_calls_;
   std::unordered_set<uint64_t> disturbed_;
   StreamingUnion busy_;
+  std::set<RecordingId> uses_gpu_;
+  size_t streams_seen_ = 0;
+  std::map<RecordingId, std::vector<TimeSpan>> unrecorded_;  // of processes that have no stream yet
 };
 
 Summary summarize(const Report& report);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include <tuple>
 #include "analyze/summary/summary.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
@@ -14,7 +15,29 @@ int64_t overlap_ns(const EventRows& events, size_t i, TimeSpan span) {
   return std::min(events.end_ns(i), span.end_ns) - std::max(events.start_ns(i), span.start_ns);
 }
 
-bool covers_most(int64_t covered_ns, TimeSpan span) { return covered_ns > span.duration_ns() / 2; }
+const char* overhead_name(OverheadKind kind) {
+  switch (kind) {
+    case OverheadKind::jit_compilation:
+      return "JIT compilation";
+    case OverheadKind::lazy_loading:
+      return "lazy loading";
+    case OverheadKind::module_loading:
+      return "module loading";
+    case OverheadKind::command_buffer_full:
+      return "a wait for room in the command buffer";
+    case OverheadKind::profiler_buffer_request:
+      return "the profiler's own buffer requests";
+    case OverheadKind::profiler_flush:
+      return "the profiler's own buffer flushes";
+    case OverheadKind::profiler_instrumentation:
+      return "the profiler's own instrumentation";
+    case OverheadKind::profiler_resource:
+      return "the profiler's own resource management";
+    case OverheadKind::unknown:
+      break;
+  }
+  return "";
+}
 
 // The gaps that one thread ended, in order of start, with a cursor for a pass over its events.
 struct ThreadGaps {
@@ -23,13 +46,16 @@ struct ThreadGaps {
 };
 
 // The name of the calls that fill most of each gap, together.
-void find_covering_calls(const Report& report, std::vector<ThreadGaps> threads, std::vector<IdleGap>& gaps) {
+void find_covering_calls(const Report& report, int64_t longest_call_ns, std::vector<ThreadGaps> threads,
+                         std::vector<IdleGap>& gaps) {
+  SpanSet near_gaps;
+  for (const IdleGap& gap : gaps) near_gaps.add({gap.span.start_ns - longest_call_ns, gap.span.end_ns});
   std::vector<std::unordered_map<uint32_t, int64_t>> by_name(gaps.size());
   std::vector<int64_t> in_call_until_ns(threads.size(), INT64_MIN);
-  for (size_t call = 0; call < report.calls.size(); ++call) {
+  const auto add = [&](size_t call) {
     const CallSite& site = report.calls.site(call);
     ThreadGaps& thread = threads[site.thread.index];
-    if (report.calls.end_ns(call) <= in_call_until_ns[site.thread.index]) continue;
+    if (report.calls.end_ns(call) <= in_call_until_ns[site.thread.index]) return;
     in_call_until_ns[site.thread.index] = report.calls.end_ns(call);
     while (thread.next < thread.gaps.size() &&
            gaps[thread.gaps[thread.next]].span.end_ns <= report.calls.start_ns(call)) {
@@ -44,6 +70,10 @@ void find_covering_calls(const Report& report, std::vector<ThreadGaps> threads, 
       gap.host_activity = report.strings[site.name];
       gap.host_activity_ns = covered_ns;
     }
+  };
+  for (const TimeSpan window : near_gaps.pieces()) {
+    const size_t end = report.calls.first_at_or_after(window.end_ns);
+    for (size_t call = report.calls.first_at_or_after(window.start_ns); call < end; ++call) add(call);
   }
 }
 
@@ -51,14 +81,14 @@ void find_covering_calls(const Report& report, std::vector<ThreadGaps> threads, 
 // thread.
 std::vector<Position> ranges_before_middles(const Report& report, std::vector<ThreadGaps> threads,
                                             const std::vector<IdleGap>& gaps) {
-  const auto middle_ns = [&](uint32_t gap) { return gaps[gap].span.start_ns + gaps[gap].span.duration_ns() / 2; };
+  const auto middle_ns = [&](uint32_t gap) { return middle_of(gaps[gap].span); };
   for (ThreadGaps& thread : threads) {
     std::sort(thread.gaps.begin(), thread.gaps.end(),
               [&](uint32_t a, uint32_t b) { return middle_ns(a) < middle_ns(b); });
   }
   std::vector<Position> found(gaps.size());
   std::vector<Position> latest(threads.size());
-  const auto settle = [&](size_t index, int64_t now_ns) {
+  const auto advance = [&](size_t index, int64_t now_ns) {
     ThreadGaps& thread = threads[index];
     for (; thread.next < thread.gaps.size() && middle_ns(thread.gaps[thread.next]) < now_ns; ++thread.next) {
       found[thread.gaps[thread.next]] = latest[index];
@@ -66,10 +96,10 @@ std::vector<Position> ranges_before_middles(const Report& report, std::vector<Th
   };
   for (uint32_t range = 0; range < report.ranges.size(); ++range) {
     const uint32_t thread = report.ranges.site(range).thread.index;
-    settle(thread, report.ranges.start_ns(range));
+    advance(thread, report.ranges.start_ns(range));
     latest[thread] = range;
   }
-  for (size_t thread = 0; thread < threads.size(); ++thread) settle(thread, INT64_MAX);
+  for (size_t thread = 0; thread < threads.size(); ++thread) advance(thread, INT64_MAX);
   return found;
 }
 
@@ -81,49 +111,85 @@ std::string describe_host(const IdleGap& gap) {
   return formatted("in {} for {}", gap.host_activity, format_duration(static_cast<double>(gap.host_activity_ns)));
 }
 
-std::vector<LaunchLatency> measure_launch_latency(const Report& report, const Attribution& attribution) {
-  struct Tally {
+void FirstLaunchGaps::add_other(const std::optional<Gap>& gap, KernelId first_launch_of) {
+  const bool transfer = !first_launch_of.valid();
+  if (transfer && !since_kernel_.empty() && since_kernel_.back().duration_ns() < kLongGapNs) since_kernel_.pop_back();
+  if (gap) since_kernel_.push_back(gap->span);
+  if (transfer) return;
+  launched_.resize(std::max<size_t>(launched_.size(), first_launch_of.index + 1));
+  launched_[first_launch_of.index] = 1;
+  for (const TimeSpan span : since_kernel_) gaps_.add(span);
+  since_kernel_.clear();
+}
+
+Waits measure_waits(const Report& report, const Attribution& attribution, size_t gap_count) {
+  // More kernels than this that start before their calls show that the two clocks disagree.
+  constexpr uint64_t kLaunchesPerImpossible = 100;
+  struct DeviceWaits {
+    GapFinder finder;
     Durations all;
     Durations when_idle;
     uint64_t count = 0;
     uint64_t impossible = 0;
-    int64_t busy_until_ns = INT64_MIN;
   };
   if (!has_timeline(report)) return {};
-  std::vector<Tally> tallies(report.devices.size());
+  const Unrecorded unrecorded(report);
+  std::vector<DeviceWaits> devices;
+  for (const SpanSet& spans : unrecorded.by_device) devices.push_back({GapFinder(spans)});
   std::vector<bool> seen(report.calls.size());
+  const auto longer = [](const IdleGap& a, const IdleGap& b) { return a.span.duration_ns() > b.span.duration_ns(); };
+  std::vector<IdleGap> gaps;  // a heap, with the shortest on top
+  int64_t shortest_ns = 0;    // once the heap is full
+
   for_each_work(report, kAllTime, [&](const Work& work) {
-    const DeviceId device = report.streams[work.stream].device;
-    if (!device.valid() || !has_duration(work.timing)) return;
-    Tally& tally = tallies[device.index];
-    const Position call = attribution.call_of(work.ref);
-    if (call && !seen[*call] && work.ref.kind == WorkKind::kernel && work.timing == Timing::measured) {
-      const int64_t called_ns = report.calls.start_ns(*call);
-      ++tally.count;
-      if (work.start_ns < called_ns || work.start_ns - called_ns > kMaxDurationNs) {
-        ++tally.impossible;
-      } else {
-        tally.all.add(work.start_ns - called_ns);
-        if (tally.busy_until_ns <= called_ns) tally.when_idle.add(work.start_ns - called_ns);
+    const DeviceId id = report.streams[work.stream].device;
+    if (!id.valid()) return;
+    DeviceWaits& device = devices[id.index];
+    const int64_t busy_until_ns = device.finder.busy_until_ns();
+    const std::optional<Gap> gap = device.finder.add(work);
+    if (gap && gap->natural && gap->span.duration_ns() > shortest_ns) [[unlikely]] {
+      if (gaps.size() == gap_count) {
+        std::ranges::pop_heap(gaps, longer);
+        gaps.pop_back();
       }
+      gaps.push_back({.device = id, .span = gap->span, .next = work.ref});
+      std::ranges::push_heap(gaps, longer);
+      if (gaps.size() == gap_count) shortest_ns = gaps.front().span.duration_ns();
     }
-    if (call) seen[*call] = true;
-    tally.busy_until_ns = std::max(tally.busy_until_ns, work.end_ns);
+
+    const Position call = attribution.call_of(work.ref);
+    if (!call || !has_duration(work.timing) || seen[*call]) return;
+    seen[*call] = true;
+    if (!work.is_kernel() || work.timing != Timing::measured) return;
+    const int64_t called_ns = report.calls.start_ns(*call);
+    ++device.count;
+    if (work.start_ns < called_ns || work.start_ns - called_ns > kMaxDurationNs) {
+      ++device.impossible;
+      return;
+    }
+    device.all.add(work.start_ns - called_ns);
+    if (busy_until_ns <= called_ns && !unrecorded.by_device[id.index].overlaps({busy_until_ns, work.start_ns})) {
+      device.when_idle.add(work.start_ns - called_ns);
+    }
   });
-  std::vector<LaunchLatency> latencies;
-  for (size_t i = 0; i < tallies.size(); ++i) {
-    // Kernels that start before their calls show that the two clocks disagree, and then no latency can be trusted.
-    if (tallies[i].count == 0 || tallies[i].impossible > tallies[i].count / 100) continue;
-    latencies.push_back({DeviceId(i), tallies[i].all.stats(), tallies[i].when_idle.stats()});
+
+  std::ranges::sort_heap(gaps, longer);
+  Waits waits = {.longest_gaps = std::move(gaps)};
+  for (size_t i = 0; i < devices.size(); ++i) {
+    if (devices[i].count == 0 || devices[i].impossible > devices[i].count / kLaunchesPerImpossible) continue;
+    waits.latencies.push_back({DeviceId(i), devices[i].all.stats(), devices[i].when_idle.stats()});
   }
-  return latencies;
+  return waits;
 }
 
 void explain_gaps(const Report& report, const Attribution& attribution, const RangeTable& ranges,
-                  std::vector<IdleGap>& gaps) {
+                  const std::vector<Steps>& steps, std::vector<IdleGap>& gaps) {
   if (gaps.empty()) return;
   std::vector<ThreadGaps> threads(report.threads.size());
+  const Phases phases(report, steps);
   for (uint32_t i = 0; i < gaps.size(); ++i) {
+    const RecordingId process = report.streams[work_at(report, gaps[i].next).stream].recording;
+    gaps[i].warm_up = middle_of(gaps[i].span) < phases.steady(process).start_ns;
     gaps[i].next_name = work_name(report, gaps[i].next);
     const Position call = attribution.call_of(gaps[i].next);
     gaps[i].queued = call && report.calls.end_ns(*call) <= gaps[i].span.start_ns;
@@ -133,7 +199,17 @@ void explain_gaps(const Report& report, const Attribution& attribution, const Ra
     std::sort(thread.gaps.begin(), thread.gaps.end(),
               [&](uint32_t a, uint32_t b) { return gaps[a].span.start_ns < gaps[b].span.start_ns; });
   }
-  find_covering_calls(report, threads, gaps);
+  find_covering_calls(report, attribution.longest_call_ns, threads, gaps);
+  // Overhead happens inside a call, and says more than its name does.
+  const Overheads overheads(report);
+  for (size_t thread = 0; thread < threads.size(); ++thread) {
+    for (const uint32_t i : threads[thread].gaps) {
+      const auto overhead = overheads.covering(ThreadId(thread), gaps[i].span);
+      if (!overhead) continue;
+      std::tie(gaps[i].overhead, gaps[i].host_activity_ns) = *overhead;
+      gaps[i].host_activity = overhead_name(overhead->first);
+    }
+  }
 
   const std::vector<Position> candidates = ranges_before_middles(report, std::move(threads), gaps);
   for (size_t i = 0; i < gaps.size(); ++i) {
@@ -155,35 +231,6 @@ void explain_gaps(const Report& report, const Attribution& attribution, const Ra
       gap.host_activity_ns = overlap_ns(report.ranges, *range, gap.span);
     }
   }
-}
-
-std::vector<IdleGap> longest_gaps(const Report& report, const Attribution& attribution, const RangeTable& ranges,
-                                  const std::vector<Steps>& steps, size_t count) {
-  if (!has_timeline(report) || count == 0) return {};
-  const auto longer = [](const IdleGap& a, const IdleGap& b) { return a.span.duration_ns() > b.span.duration_ns(); };
-  std::vector<IdleGap> gaps;  // a heap, with the shortest on top
-  std::vector<GapFinder> finders(report.devices.size());
-  const Phases phases(report, steps);
-  for_each_work(report, kAllTime, [&](const Work& work) {
-    const Stream& stream = report.streams[work.stream];
-    if (!stream.device.valid()) return;
-    const Gap* gap = finders[stream.device.index].add(work);
-    if (!gap || !gap->natural) return;
-    if (gaps.size() == count) {
-      if (gap->span.duration_ns() <= gaps.front().span.duration_ns()) return;
-      std::pop_heap(gaps.begin(), gaps.end(), longer);
-      gaps.pop_back();
-    }
-    const int64_t middle_ns = gap->span.start_ns + gap->span.duration_ns() / 2;
-    gaps.push_back({.device = stream.device,
-                    .span = gap->span,
-                    .next = work.ref,
-                    .warm_up = middle_ns < phases.steady(stream.recording).start_ns});
-    std::push_heap(gaps.begin(), gaps.end(), longer);
-  });
-  std::sort_heap(gaps.begin(), gaps.end(), longer);
-  explain_gaps(report, attribution, ranges, gaps);
-  return gaps;
 }
 
 }  // namespace kerf

@@ -7,41 +7,65 @@
 #include <utility>
 #include <vector>
 
-#include "analyze/summary/durations.h"
 #include "analyze/join/steps.h"
+#include "analyze/summary/durations.h"
 
 namespace kerf {
 
+// Gaps from this length on have a cause of their own. Shorter ones are the cost of launching and waiting.
+constexpr int64_t kLongGapNs = 1'000'000;
+
 struct Gap {
   TimeSpan span;
-  WorkRef previous;
+  Position previous_call;  // that launched the work before it
   // False beside a launch that was disturbed or has no times: the gap may then be the profiler's, or no gap at all.
   bool natural = true;
 };
 
-// Takes work in order of start, and gives the gap before each piece that has one.
+// Takes work in order of start, and gives the gap before each piece that has one. An unrecorded stretch is no gap.
 class GapFinder {
  public:
-  // Null for none. It lasts until the next call.
-  const Gap* add(const Work& work) {
+  explicit GapFinder(const SpanSet& unrecorded) : unrecorded_(&unrecorded) {}
+
+  std::optional<Gap> add(const Work& work, Position call = {}) {
     const bool measured = work.timing == Timing::measured;
-    natural_ = natural_ && measured;
-    if (!has_duration(work.timing) || work.end_ns < end_ns_) return nullptr;
-    const bool found = end_ns_ != INT64_MIN && work.start_ns > end_ns_;
-    gap_.span.start_ns = end_ns_;
-    gap_.span.end_ns = work.start_ns;
-    gap_.previous.kind = std::exchange(last_.kind, work.ref.kind);
-    gap_.previous.index = std::exchange(last_.index, work.ref.index);
-    gap_.natural = std::exchange(natural_, measured);
-    end_ns_ = work.end_ns;
-    return found ? &gap_ : nullptr;
+    next_.natural = next_.natural && measured;
+    if (!has_duration(work.timing) || work.end_ns < next_.span.start_ns) return std::nullopt;
+    const Gap gap = {{next_.span.start_ns, work.start_ns}, next_.previous_call, next_.natural};
+    next_ = {{work.end_ns}, call, measured};
+    const bool found = gap.span.start_ns != INT64_MIN && work.start_ns > gap.span.start_ns;
+    return found && !unrecorded_->overlaps(gap.span) ? std::optional(gap) : std::nullopt;
   }
 
+  // INT64_MIN before the first work.
+  int64_t busy_until_ns() const { return next_.span.start_ns; }
+
  private:
-  Gap gap_;
-  WorkRef last_;  // to end
-  int64_t end_ns_ = INT64_MIN;
-  bool natural_ = true;
+  const SpanSet* unrecorded_;
+  Gap next_ = {{INT64_MIN}};
+};
+
+// The one rule for idle time before a kernel's first launch, which loading, compiling and tuning cause only once. It is
+// the gap before that launch; the gap before the last copy or memset, since a library often clears a workspace first;
+// and every long gap since the last kernel.
+class FirstLaunchGaps {
+ public:
+  // Takes timed work in order of start, with what a GapFinder gave for it.
+  void add(const Work& work, const std::optional<Gap>& gap, const KernelTable& kernels) {
+    const KernelId kernel = kernel_of(work, kernels);
+    if (!kernel.valid() || kernel.index >= launched_.size() || launched_[kernel.index] == 0)
+      return add_other(gap, kernel);
+    since_kernel_.clear();
+  }
+
+  const SpanSet& gaps() const { return gaps_; }
+
+ private:
+  void add_other(const std::optional<Gap>& gap, KernelId first_launch_of);
+
+  std::vector<uint8_t> launched_;
+  std::vector<TimeSpan> since_kernel_;
+  SpanSet gaps_;
 };
 
 // A stretch in which a device ran nothing, between two pieces of its work.
@@ -51,11 +75,12 @@ struct IdleGap {
   WorkRef next;  // the work that ended it
   std::string next_name;
   std::string range;          // the innermost NVTX range that covers most of it, as a path; may be empty
-  std::string host_activity;  // the call or operator that covers most of it; empty when there is none
+  std::string host_activity;  // the overhead, call or operator that covers most of it; empty when there is none
   int64_t host_activity_ns = 0;
   bool warm_up = false;  // before the first steady step
   RangeId range_row;
   bool queued = false;  // the next work had been launched already, so the host was not what it waited for
+  std::optional<OverheadKind> overhead;  // where that is what `host_activity` names
 };
 
 // What the host did meanwhile, as a phrase such as "in cudaMalloc for 12.0 ms".
@@ -69,14 +94,15 @@ struct LaunchLatency {
   // The same for launches onto an idle device, which leaves out waiting in the queue.
   std::optional<DurationStats> when_idle;
 };
-std::vector<LaunchLatency> measure_launch_latency(const Report& report, const Attribution& attribution);
+struct Waits {
+  std::vector<LaunchLatency> latencies;
+  std::vector<IdleGap> longest_gaps;  // longest first, and not yet explained; without those that counters made
+};
+Waits measure_waits(const Report& report, const Attribution& attribution, size_t gap_count);
 
-// Fills in all but the device, span, next work and warm-up of each gap. Takes a pass over the calls and ranges.
+// Fills in all but the device, span and next work of each gap. Takes a pass over the ranges, and over the calls near
+// the gaps.
 void explain_gaps(const Report& report, const Attribution& attribution, const RangeTable& ranges,
-                  std::vector<IdleGap>& gaps);
-
-// Longest first. Gaps that counter collection made are left out.
-std::vector<IdleGap> longest_gaps(const Report& report, const Attribution& attribution, const RangeTable& ranges,
-                                  const std::vector<Steps>& steps, size_t count);
+                  const std::vector<Steps>& steps, std::vector<IdleGap>& gaps);
 
 }  // namespace kerf

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "analyze/tool/progress_line.h"
 #include "analyze/render/render.h"
+#include "analyze/tool/progress_line.h"
 #include "format/convert/open.h"
 #include "support/cli/command_line.h"
 #include "support/cli/terminal.h"
@@ -105,7 +105,7 @@ void print_messages(const Batch& batch, const Options& options) {
   const bool seen = options.format == "text" && !options.output && is_terminal(stdout);
   size_t failed = 0;
   for (const AnalyzedReport& report : batch.reports) {
-    for (const Diagnostic& diagnostic : distinct(report.analysis.diagnostics)) {
+    for (const Diagnostic& diagnostic : distinct(report.analysis.summary.diagnostics)) {
       if (diagnostic.severity == Severity::note || (seen && batch.reports.size() == 1)) continue;
       print_message(kTool, formatted("warning: {}: {}", report.path, describe(diagnostic)));
     }

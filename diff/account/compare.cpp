@@ -20,11 +20,11 @@ Basis choose_basis(std::span<const RunDigest> base, std::span<const RunDigest> n
   if (!have_common_steps(base, next)) {
     if (wanted != Basis::step) return Basis::run;
     throw Error(
-        "--per step needs steps of one name in every run, and --detail full for a very large one. Put an NVTX range "
-        "around each step, or leave the option out");
+        "--per step needs steps of one name in every run. Put an NVTX range around each step, or leave "
+        "the option out");
   }
   const auto needs_steps = [&](const RunDigest& run) {
-    return run.steps->lengths_ns.size() != base.front().steps->lengths_ns.size() ||
+    return run.steps->has_partial_steps || run.steps->lengths_ns.size() != base.front().steps->lengths_ns.size() ||
            std::abs(run.steps->warm_up_work_ns()) > kMostWarmUpWork * run.whole.gpu_ns();
   };
   const bool needed = std::ranges::any_of(base, needs_steps) || std::ranges::any_of(next, needs_steps);
@@ -44,6 +44,7 @@ std::vector<ComparedRun> list_runs(std::span<const RunDigest> runs, Basis basis)
     const RunDigest::Slice& slice = run.slice(basis);
     list.push_back(
         {run.path, run.integrity, run.losses.empty(), run.whole.gpu_ns() == 0, std::llround(slice.gpu_ns())});
+    list.back().tags = run.tags;
     if (const std::optional<double> span_ns = slice.span_ns()) list.back().span_ns = std::llround(*span_ns);
   }
   return list;

@@ -12,7 +12,8 @@ namespace kerf {
 
 struct CompareOptions {
   std::vector<std::string> pairs;  // like "OLD=NEW"
-  // By default a step when the runs differ in their number of steps, or when warm-up does GPU work of its own.
+  // By default a step when the runs differ in their number of steps, when some were recorded in part, or when
+  // warm-up does GPU work of its own.
   std::optional<Basis> basis;
   double margin = 0.02;     // with several runs a side, a smaller change is "same"
   double threshold = 0.05;  // and without

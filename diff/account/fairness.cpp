@@ -102,10 +102,11 @@ void check_method(const Sides& sides, const Comparison& comparison, Warnings& wa
          "Counters were collected while the program ran. Kernel times come from undisturbed launches "
          "where there are any; the span and idle time hold the profiler's own work and are not judged."});
   }
-  if (!sides.every_run([](const RunDigest& run) { return !run.kernels_only; })) {
-    warnings.push_back({"kernels-only",
-                        "The reports were streamed to save memory, which leaves out ranges, steps, warm-up and "
-                        "findings. Pass --detail full for those."});
+  if (difference(sides, [](const RunConditions& run) { return run.whole_graphs ? "whole" : "nodes"; })) {
+    warnings.push_back(
+        {"different-graph-tracing",
+         "Only some runs were captured with --graphs whole. They time each graph as one kernel, with "
+         "the gaps inside it, so kernels and GPU time are not comparable. Capture both sides the same way."});
   }
 }
 

@@ -94,7 +94,7 @@ std::vector<FindingChange> only_in(const Half& own, const Half& other, const std
 }  // namespace
 
 void compare_findings(const Sides& sides, const std::vector<KernelPair>& pairs, Comparison& comparison) {
-  if (!sides.every_run([](const RunDigest& run) { return !run.kernels_only && run.whole.gpu_ns() > 0; })) return;
+  if (!sides.every_run([](const RunDigest& run) { return run.whole.gpu_ns() > 0; })) return;
   const Half base{sides.base, &KernelPair::base, gather(sides.base, pairs, &KernelPair::base)};
   const Half next{sides.next, &KernelPair::next, gather(sides.next, pairs, &KernelPair::next)};
   comparison.fixed_findings = only_in(base, next, pairs);

@@ -10,7 +10,7 @@
 namespace kerf {
 namespace {
 
-using Rank = Clues::Rank;
+using Rank = ReasonList::Rank;
 using Rows = std::initializer_list<std::string_view>;
 
 // The share of a kernel's first-level traffic, or of its instructions, below which a change is not named.
@@ -43,8 +43,8 @@ std::string lower_first(std::string text) {
 
 class CounterReader {
  public:
-  CounterReader(const KernelCounters& base, const KernelCounters& next, Clues& clues)
-      : base_(base), next_(next), clues_(clues), traffic_(std::max(traffic(base), traffic(next))) {}
+  CounterReader(const KernelCounters& base, const KernelCounters& next, ReasonList& reasons)
+      : base_(base), next_(next), reasons_(reasons), traffic_(std::max(traffic(base), traffic(next))) {}
 
   // Of these rows, the one whose cost a request accounts for the most traffic gained or lost.
   void per_request(const char* code, const char* unit, Rows ids, Figure FirstLevelRow::* ratio) {
@@ -55,7 +55,7 @@ class CounterReader {
       const FirstLevelRow* before = base_.memory.row(id);
       const FirstLevelRow* after = next_.memory.row(id);
       if (before == nullptr || after == nullptr) continue;
-      const double own = clues_.strength(before->*ratio, after->*ratio);
+      const double own = reasons_.strength(before->*ratio, after->*ratio);
       if (own == 0 || *(before->*ratio) == 0 || *(after->*ratio) == 0) continue;
       const FirstLevelRow& worse = *(before->*ratio > after->*ratio ? before : after);
       const double extra = worse.requests.value_or(0) * std::abs(*(before->*ratio) - *(after->*ratio));
@@ -65,7 +65,7 @@ class CounterReader {
       text = moved(formatted("{} {}", lower_first(before->label), unit), *(before->*ratio), *(after->*ratio),
                    format_number);
     }
-    clues_.add(Rank::cause, strength, code, text);
+    reasons_.add(Rank::cause, strength, code, text);
   }
 
   // `weight` is how many ordinary sectors one of these costs.
@@ -80,14 +80,15 @@ class CounterReader {
 
   void cost(Rank rank, const char* code, std::string_view label, Figure before, Figure after,
             std::string (*format)(double)) {
-    if (before && after) clues_.add(rank, clues_.strength(before, after), code, moved(label, *before, *after, format));
+    if (before && after)
+      reasons_.add(rank, reasons_.strength(before, after), code, moved(label, *before, *after, format));
   }
 
   // For a figure of which more is better.
   void benefit(Rank rank, const char* code, const char* label, Figure before, Figure after,
                std::string (*format)(double)) {
     if (!before || !after) return;
-    clues_.add(rank, clues_.strength(inverse(before), inverse(after)), code, moved(label, *before, *after, format));
+    reasons_.add(rank, reasons_.strength(inverse(before), inverse(after)), code, moved(label, *before, *after, format));
   }
 
   void instruction_mix() {
@@ -110,8 +111,8 @@ class CounterReader {
     const Figure after = busy(next_);
     // Any faster kernel keeps its pipes busier, so only their coming into use, or going out of it, says something.
     if (!before || !after || std::min(*before, *after) > 0 || std::max(*before, *after) < kSmallestSlowShare) return;
-    clues_.add(Rank::cause, clues_.strength(after, before), "tensor-cores",
-               moved("tensor cores busy", *before, *after, format_percent));
+    reasons_.add(Rank::cause, reasons_.strength(after, before), "tensor-cores",
+                 moved("tensor cores busy", *before, *after, format_percent));
   }
 
   // The reason for which warps' waiting, in cycles an instruction, moved most.
@@ -129,7 +130,7 @@ class CounterReader {
         const double after = cycles(next_, portion.id);
         const StallReason* reason = find_stall_reason(portion.id);
         const bool harmless = reason != nullptr && reason->remedy.empty();
-        if (harmless || portion.fraction < kSmallestShare || clues_.strength(before, after) == 0) continue;
+        if (harmless || portion.fraction < kSmallestShare || reasons_.strength(before, after) == 0) continue;
         if (std::abs(before - after) <= most_cycles) continue;
         most = &portion;
         most_cycles = std::abs(before - after);
@@ -152,14 +153,14 @@ class CounterReader {
 
   const KernelCounters& base_;
   const KernelCounters& next_;
-  Clues& clues_;
+  ReasonList& reasons_;
   double traffic_;
 };
 
 }  // namespace
 
-void add_counter_clues(const KernelCounters& base, const KernelCounters& next, Clues& clues) {
-  CounterReader reader(base, next, clues);
+void add_counter_reasons(const KernelCounters& base, const KernelCounters& next, ReasonList& reasons) {
+  CounterReader reader(base, next, reasons);
   reader.per_request("sectors-per-request", "sectors a request", {"global_load", "global_store"},
                      &FirstLevelRow::sectors_per_request);
   reader.per_request("bank-conflicts", "wavefronts a request (bank conflicts)", {"shared_load", "shared_store"},

@@ -12,7 +12,7 @@
 namespace kerf {
 namespace {
 
-using Rank = Clues::Rank;
+using Rank = ReasonList::Rank;
 
 // A new shape is a likely cause even where no figure says how it helps: it ranks as a cost that moved by a third.
 constexpr double kShapeStrength = 0.3;
@@ -61,7 +61,7 @@ Figure shared_bytes(const KernelSite& site) {
 }
 
 // `share` is that of the kernel's launches which have these shapes.
-void add_shape(const ShapeDetails& base, const ShapeDetails& next, double share, Clues& clues) {
+void add_shape(const ShapeDetails& base, const ShapeDetails& next, double share, ReasonList& reasons) {
   std::string text;
   for (const auto& [label, size] : {std::pair("grid", &KernelSite::grid), std::pair("block", &KernelSite::block),
                                     std::pair("cluster", &KernelSite::cluster)}) {
@@ -78,21 +78,21 @@ void add_shape(const ShapeDetails& base, const ShapeDetails& next, double share,
   const auto threads = [](const ShapeDetails& shape) {
     return static_cast<double>(shape.site.grid.count()) * static_cast<double>(shape.site.block.count());
   };
-  const double by_fill = clues.strength(inverse(fill(base)), inverse(fill(next)));
+  const double by_fill = reasons.strength(inverse(fill(base)), inverse(fill(next)));
   if (by_fill > 0) text += ", " + moved("filling", *fill(base), *fill(next), format_percent) + " of the GPU";
-  clues.add(Rank::cause, std::max({by_fill, clues.strength(threads(base), threads(next)), kShapeStrength}),
-            "launch-shape", text);
+  reasons.add(Rank::cause, std::max({by_fill, reasons.strength(threads(base), threads(next)), kShapeStrength}),
+              "launch-shape", text);
 }
 
-void add_resources(const ShapeDetails& base, const ShapeDetails& next, Clues& clues) {
+void add_resources(const ShapeDetails& base, const ShapeDetails& next, ReasonList& reasons) {
   double by_occupancy = 0;
   std::optional<OccupancyLimiter> limiter;
   if (base.occupancy && next.occupancy && base.occupancy->fraction != next.occupancy->fraction) {
-    by_occupancy = clues.strength(inverse(base.occupancy->fraction), inverse(next.occupancy->fraction));
+    by_occupancy = reasons.strength(inverse(base.occupancy->fraction), inverse(next.occupancy->fraction));
     const bool rose = next.occupancy->fraction > base.occupancy->fraction;
     limiter = (rose ? base : next).occupancy->limiter;
     if (by_occupancy > 0) {
-      clues.add(
+      reasons.add(
           Rank::cause, by_occupancy, "occupancy",
           formatted("{}, {} limited by {}",
                     moved("theoretical occupancy", base.occupancy->fraction, next.occupancy->fraction, format_percent),
@@ -103,7 +103,7 @@ void add_resources(const ShapeDetails& base, const ShapeDetails& next, Clues& cl
                        std::string (*format)(double)) {
     if (!before || !after || *before == *after) return;
     std::string text = moved(label, *before, *after, format);
-    clues.add(strength > 0 ? Rank::cause : Rank::fact, strength, code, std::move(text));
+    reasons.add(strength > 0 ? Rank::cause : Rank::fact, strength, code, std::move(text));
   };
   add("shared-memory", "shared memory a block", shared_bytes(base.site), shared_bytes(next.site),
       limiter == OccupancyLimiter::shared_memory ? by_occupancy : 0, format_bytes);
@@ -111,22 +111,22 @@ void add_resources(const ShapeDetails& base, const ShapeDetails& next, Clues& cl
       limiter == OccupancyLimiter::registers ? by_occupancy : 0, format_number);
   const Figure base_local = base.site.local_bytes.optional();
   const Figure new_local = next.site.local_bytes.optional();
-  add("local-memory", "local memory a thread", base_local, new_local, clues.strength(base_local, new_local),
+  add("local-memory", "local memory a thread", base_local, new_local, reasons.strength(base_local, new_local),
       format_bytes);
 }
 
 // A kernel that serves several sizes, as a library's do, changes with the mix of them.
-void add_mix(const Geometry& geometry, Clues& clues) {
+void add_mix(const Geometry& geometry, ReasonList& reasons) {
   const KernelSite& site = geometry.shapes[geometry.shapes[0] != nullptr ? 0 : 1]->site;
   const std::string label = formatted("its share of launches with grid {}, block {}:", format_dimensions(site.grid),
                                       format_dimensions(site.block));
-  clues.add(Rank::cause, kShapeStrength, "launch-shape",
-            moved(label, geometry.shares[0], geometry.shares[1], format_percent));
+  reasons.add(Rank::cause, kShapeStrength, "launch-shape",
+              moved(label, geometry.shares[0], geometry.shares[1], format_percent));
 }
 
 }  // namespace
 
-void add_launch_clues(const KernelDetails& base, const KernelDetails& next, Clues& clues) {
+void add_launch_reasons(const KernelDetails& base, const KernelDetails& next, ReasonList& reasons) {
   if (base.shapes.empty() || next.shapes.empty()) return;
   const std::vector<Geometry> all = geometries(base, next);
   const auto only_on = [&all](int side) {
@@ -139,19 +139,19 @@ void add_launch_clues(const KernelDetails& base, const KernelDetails& next, Clue
       std::ranges::find_if(all, [](const Geometry& one) { return !same_count(one.shares[0], one.shares[1]); });
   if (base.shapes.front().site.grid.known() && next.shapes.front().site.grid.known() && mixed != all.end()) {
     if (swapped && !mixed->on_both_sides()) {
-      add_shape(*gone->shapes[0], *come->shapes[1], gone->shares[0], clues);
-    } else if (clues.time_moved()) {
-      add_mix(*mixed, clues);
+      add_shape(*gone->shapes[0], *come->shapes[1], gone->shares[0], reasons);
+    } else if (reasons.time_moved()) {
+      add_mix(*mixed, reasons);
     }
   }
 
   const auto kept = std::ranges::find_if(all, &Geometry::on_both_sides);
   if (swapped && !all.front().on_both_sides()) {
-    add_resources(*gone->shapes[0], *come->shapes[1], clues);
+    add_resources(*gone->shapes[0], *come->shapes[1], reasons);
   } else if (kept != all.end()) {
-    add_resources(*kept->shapes[0], *kept->shapes[1], clues);
+    add_resources(*kept->shapes[0], *kept->shapes[1], reasons);
   } else {
-    add_resources(base.shapes.front(), next.shapes.front(), clues);
+    add_resources(base.shapes.front(), next.shapes.front(), reasons);
   }
 }
 

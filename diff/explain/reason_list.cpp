@@ -15,7 +15,7 @@ constexpr size_t kMostCausesAndSymptoms = 4;
 
 }  // namespace
 
-double Clues::strength(Figure base_cost, Figure new_cost) const {
+double ReasonList::strength(Figure base_cost, Figure new_cost) const {
   if (!base_cost || !new_cost || direction_ == 0) return 0;
   const double high = direction_ > 0 ? *new_cost : *base_cost;
   const double low = direction_ > 0 ? *base_cost : *new_cost;
@@ -23,17 +23,16 @@ double Clues::strength(Figure base_cost, Figure new_cost) const {
   return std::log(high / std::max(low, high / kLargestMove));
 }
 
-void Clues::add(Rank rank, double strength, const char* code, std::string text) {
+void ReasonList::add(Rank rank, double strength, const char* code, std::string text) {
   if (strength > 0 || (rank != Rank::cause && rank != Rank::symptom))
-    clues_.push_back({rank, strength, {code, std::move(text), rank == Rank::fact}});
+    reasons_.push_back({rank, strength, {code, std::move(text), rank == Rank::fact}});
 }
 
-std::vector<ChangeReason> Clues::ranked() {
-  std::ranges::stable_sort(clues_, {}, [](const Clue& clue) { return std::pair(clue.rank, -clue.strength); });
+std::vector<ChangeReason> ReasonList::ranked() {
+  std::ranges::stable_sort(reasons_, {}, [](const RankedReason& one) { return std::pair(one.rank, -one.strength); });
   std::vector<ChangeReason> reasons;
-  for (Clue& clue : clues_) {
-    if (clue.rank != Rank::symptom || reasons.size() < kMostCausesAndSymptoms)
-      reasons.push_back(std::move(clue.reason));
+  for (RankedReason& one : reasons_) {
+    if (one.rank != Rank::symptom || reasons.size() < kMostCausesAndSymptoms) reasons.push_back(std::move(one.reason));
   }
   return reasons;
 }

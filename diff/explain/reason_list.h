@@ -9,12 +9,12 @@
 
 namespace kerf {
 
-class Clues {
+class ReasonList {
  public:
   enum class Rank { first, cause, symptom, last, fact };
 
   // `direction` is 1 when a launch became slower, -1 when faster, and 0 when neither.
-  explicit Clues(int direction) : direction_(direction) {}
+  explicit ReasonList(int direction) : direction_(direction) {}
 
   bool time_moved() const { return direction_ != 0; }
 
@@ -26,14 +26,14 @@ class Clues {
   std::vector<ChangeReason> ranked();
 
  private:
-  struct Clue {
+  struct RankedReason {
     Rank rank;
     double strength;
     ChangeReason reason;
   };
 
   int direction_;
-  std::vector<Clue> clues_;
+  std::vector<RankedReason> reasons_;
 };
 
 // The cost that stands for a figure of which more is better.
@@ -42,7 +42,7 @@ inline Figure inverse(Figure value) { return value > 0.0 ? Figure(1 / *value) : 
 // "LABEL BASE → NEW"
 std::string moved(std::string_view label, double base, double next, std::string (*format)(double));
 
-void add_launch_clues(const KernelDetails& base, const KernelDetails& next, Clues& clues);
-void add_counter_clues(const KernelCounters& base, const KernelCounters& next, Clues& clues);
+void add_launch_reasons(const KernelDetails& base, const KernelDetails& next, ReasonList& reasons);
+void add_counter_reasons(const KernelCounters& base, const KernelCounters& next, ReasonList& reasons);
 
 }  // namespace kerf

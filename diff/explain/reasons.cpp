@@ -17,16 +17,16 @@ namespace kerf {
 std::vector<ChangeReason> find_reasons(const KernelChange& kernel, const KernelDetails& base,
                                        const KernelDetails& next) {
   const Verdict each = kernel.per_launch ? kernel.per_launch->verdict : Verdict::same;
-  Clues clues(each == Verdict::slower ? 1 : each == Verdict::faster ? -1 : 0);
+  ReasonList reasons(each == Verdict::slower ? 1 : each == Verdict::faster ? -1 : 0);
   if (!same_count(kernel.base_launches, kernel.new_launches)) {
     const bool leads = std::abs(kernel.from_launch_count_ns) >= std::abs(kernel.from_launch_time_ns);
-    clues.add(leads ? Clues::Rank::first : Clues::Rank::last, 0, "launch-count",
-              formatted("{} ({})", moved("launches", kernel.base_launches, kernel.new_launches, format_number),
-                        format_delta(kernel.from_launch_count_ns)));
+    reasons.add(leads ? ReasonList::Rank::first : ReasonList::Rank::last, 0, "launch-count",
+                formatted("{} ({})", moved("launches", kernel.base_launches, kernel.new_launches, format_number),
+                          format_delta(kernel.from_launch_count_ns)));
   }
-  add_launch_clues(base, next, clues);
-  if (base.counters && next.counters) add_counter_clues(*base.counters, *next.counters, clues);
-  return clues.ranked();
+  add_launch_reasons(base, next, reasons);
+  if (base.counters && next.counters) add_counter_reasons(*base.counters, *next.counters, reasons);
+  return reasons.ranked();
 }
 
 void add_replacement_reason(Comparison& comparison, size_t index) {

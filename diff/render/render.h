@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "diff/comparison.h"
 #include "diff/account/gate.h"
+#include "diff/comparison.h"
 #include "support/document/document.h"
 
 namespace kerf {

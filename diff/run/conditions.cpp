@@ -42,12 +42,7 @@ void read_gpus(const Summary& summary, const std::set<DeviceId>& used, RunCondit
 
 }  // namespace
 
-bool is_clock_series(const Report& report, const Series& series) {
-  const std::string& name = report.metrics[series.metric].name;
-  return name == series_metric::kSmClock || name == series_metric::kMemoryClock || name == series_metric::kThrottled;
-}
-
-RunConditions read_conditions(const Report& report, const Summary& summary, std::span<const Series> series) {
+RunConditions read_conditions(const Report& report, const Summary& summary) {
   RunConditions conditions;
   std::set<std::string> producers;
   std::set<uint32_t> ranks;
@@ -55,6 +50,7 @@ RunConditions read_conditions(const Report& report, const Summary& summary, std:
     if (!recording.producer.empty()) producers.insert(recording.producer);
     if (recording.rank) ranks.insert(*recording.rank);
     for (const auto& setting : recording.settings) {
+      if (setting.first == "graphs" && setting.second == "whole") conditions.whole_graphs = true;
       if (!is_bookkeeping(setting.first)) conditions.settings.insert(setting);
     }
     conditions.versions.insert(recording.versions.begin(), recording.versions.end());
@@ -72,7 +68,7 @@ RunConditions read_conditions(const Report& report, const Summary& summary, std:
   }
   read_gpus(summary, used, conditions);
 
-  for (const Series& one : series) {
+  for (const Series& one : report.series) {
     if (one.samples.empty() || !used.contains(one.device)) continue;
     const std::string& name = report.metrics[one.metric].name;
     const double highest = std::ranges::max(one.samples, {}, &Sample::value).value;

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -22,14 +21,12 @@ struct RunConditions {
   std::optional<double> memory_clock_hz;
   std::optional<uint32_t> rank;  // when it is one rank of a larger job
   bool throttled = false;
+  bool whole_graphs = false;  // captured with --graphs whole
   bool has_calls = false;
   bool has_copies = false;
 };
 
-bool is_clock_series(const Report& report, const Series& series);
-
-// `series` are the report's own, or those that were kept while it was streamed.
-RunConditions read_conditions(const Report& report, const Summary& summary, std::span<const Series> series);
+RunConditions read_conditions(const Report& report, const Summary& summary);
 
 // Each way in which the run's totals may be too low, as a clause.
 std::vector<std::string> find_losses(const Summary& summary);

@@ -1,4 +1,5 @@
-// All that a comparison needs of one run. Its size follows the number of kernels and ranges, not of events.
+// All that a comparison needs of one run: a projection of its Analysis, with the work summed by kernel, range and
+// phase. Its size follows the number of kernels, ranges and steps, not of events.
 #pragma once
 
 #include <cstdint>
@@ -61,7 +62,9 @@ struct RunDigest {
     double outside_pageable_ns = 0;
     double warm_up_idle_ns = 0;  // these two are parts of the whole run's idle time
     double outside_idle_ns = 0;
-    Slice mean;  // all from the end of warm-up to the end of the last step, divided by the steps in it
+    // Some work is of steps that a window of recording cut. It counts in the whole run alone.
+    bool has_partial_steps = false;
+    Slice mean;  // the work in Steps::steady_spans, divided by the steps in them
 
     // Warm-up's GPU work beyond that of as many later steps.
     double warm_up_work_ns() const { return warm_up_gpu_ns - static_cast<double>(warm_up_count) * mean.gpu_ns(); }
@@ -70,7 +73,7 @@ struct RunDigest {
   std::string path;
   Integrity integrity = Integrity::complete;
   std::vector<std::string> losses;  // why its totals may be too low; empty for a whole run
-  bool kernels_only = false;        // it was streamed, so it has no ranges, steps or findings
+  std::vector<std::pair<std::string, std::string>> tags;
   RunConditions conditions;
   std::vector<Kernel> kernels;
   std::vector<Range> ranges = std::vector<Range>(1);
@@ -85,24 +88,7 @@ struct RunDigest {
 };
 
 // `path` only labels the run.
-RunDigest digest_run(std::string path, const Report& report, const Attribution& attribution, const Analysis& analysis);
+RunDigest digest_run(std::string path, const Report& report, const Attribution& attribution, Analysis analysis);
 RunDigest digest_run(std::string path, const Report& report);
-
-// Digests a report of any size from a ReportBuilder's drain.
-class StreamingDigester {
- public:
-  explicit StreamingDigester(StreamingUnion busy) : summarizer_(std::move(busy)) {}
-
-  // Throws Cancelled when `busy` is bounded and the work comes too far out of order for it.
-  void add(const Report& batch);
-  // `report` is what ReportBuilder::finish() returned.
-  RunDigest finish(std::string path, const Report& report);
-
- private:
-  Summarizer summarizer_;
-  std::vector<Event<KernelSite>> first_launches_;
-  std::vector<KernelProfile> profiles_;
-  std::vector<Series> clocks_;
-};
 
 }  // namespace kerf

@@ -6,7 +6,9 @@
 #include <set>
 #include <thread>
 
+#include "analyze/load/load.h"
 #include "format/convert/open.h"
+#include "support/file_backing.h"
 #include "support/text/formatted.h"
 #include "support/text/utf8.h"
 
@@ -18,48 +20,13 @@ namespace fs = std::filesystem;
 // More would multiply the memory that loading takes.
 constexpr size_t kMostThreads = 4;
 
-// None when the run turns out to hold more than `most_events`, which is foreseen from the share read so far.
-std::optional<Report> load_in_full(const RunInput& input, size_t most_events) {
-  ReportBuilder builder;
-  try {
-    for (size_t i = 0; i < input.files.size(); ++i) {
-      open_into(to_path(input.files[i]), builder, [&](double share_of_file) {
-        const size_t events = builder.report().event_count();
-        const double share = (static_cast<double>(i) + share_of_file) / static_cast<double>(input.files.size());
-        return events <= most_events / 4 || static_cast<double>(events) <= share * static_cast<double>(most_events);
-      });
-    }
-  } catch (const Cancelled&) {
-    return std::nullopt;
-  }
-  if (builder.report().event_count() > most_events) return std::nullopt;
-  return builder.finish();
-}
-
-RunDigest stream(const RunInput& input, StreamingUnion busy) {
-  StreamingDigester digester(std::move(busy));
-  ReportBuilder builder([&digester](const Report& batch) { digester.add(batch); });
-  for (const std::string& file : input.files) open_into(to_path(file), builder);
-  return digester.finish(input.label, builder.finish());
-}
-
-RunDigest load_run(const RunInput& input, const LoadOptions& options) {
-  const bool can_read_again = std::ranges::all_of(input.files, [](const std::string& file) {
-    std::error_code unreadable;
-    return fs::is_regular_file(to_path(file), unreadable);
-  });
-  if (options.detail != Detail::kernels) {
-    const bool may_stream = options.detail == Detail::automatic && options.filter.empty() && can_read_again;
-    if (std::optional<Report> report = load_in_full(input, may_stream ? options.most_events_in_full : SIZE_MAX)) {
-      return digest_run(input.label, apply_filter(std::move(*report), options.filter));
-    }
-  }
-  if (!can_read_again) return stream(input, StreamingUnion());
-  try {
-    return stream(input, options.bounded_busy);
-  } catch (const Cancelled&) {  // as when several large processes that ran side by side follow one another
-    return stream(input, StreamingUnion());
-  }
+RunDigest load_run(const RunInput& input, const Filter& filter) {
+  std::vector<fs::path> files;
+  for (const std::string& file : input.files) files.push_back(to_path(file));
+  const auto [report, scope] = load(files, filter);
+  Attribution attribution;
+  Analysis analysis = analyze(report, scope, attribution);
+  return digest_run(input.label, report, attribution, std::move(analysis));
 }
 
 }  // namespace
@@ -87,17 +54,15 @@ std::vector<RunInput> find_runs(const std::vector<std::string>& paths, bool merg
 }
 
 std::vector<RunDigest> load_runs(const std::vector<RunInput>& inputs, const LoadOptions& options) {
-  if (options.detail == Detail::kernels && !options.filter.empty()) {
-    throw Error("filters need the whole report in memory, which --detail kernels avoids. Leave out one of the two");
-  }
   validate(options.filter);
+  const FileBacking backing;
   std::vector<RunDigest> digests(inputs.size());
   std::vector<std::exception_ptr> errors(inputs.size());
   std::atomic<size_t> next = 0;
   const auto work = [&] {
     for (size_t i = next++; i < inputs.size(); i = next++) {
       try {
-        digests[i] = load_run(inputs[i], options);
+        digests[i] = load_run(inputs[i], options.filter);
       } catch (...) {
         errors[i] = std::current_exception();
         next = inputs.size();

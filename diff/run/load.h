@@ -9,19 +9,9 @@
 
 namespace kerf {
 
-enum class Detail {
-  automatic,  // `kernels` for a file of more than kMostEventsInFull events, unless there is a filter
-  full,
-  kernels,  // streamed in bounded memory, without ranges, steps or findings
-};
-constexpr size_t kMostEventsInFull = 6'000'000;
-
 struct LoadOptions {
-  Detail detail = Detail::automatic;
   Filter filter;
   bool merge = false;  // the files of a folder are the ranks of one run, and each folder is a run
-  size_t most_events_in_full = kMostEventsInFull;
-  StreamingUnion bounded_busy = StreamingUnion::bounded();  // about 100 MB at most, for each run that is being streamed
 };
 
 struct RunInput {

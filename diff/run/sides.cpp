@@ -13,10 +13,7 @@ uint64_t place_key(uint32_t kernel, uint32_t range) { return uint64_t{range} << 
 
 class RangeTree {
  public:
-  explicit RangeTree(Sides& sides)
-      : sides_(sides), in_use_(sides.every_run([](const RunDigest& run) { return !run.kernels_only; })) {
-    add({}, kNoRange);
-  }
+  explicit RangeTree(Sides& sides) : sides_(sides) { add({}, kNoRange); }
 
   RangeNumbers add_side(int side) {
     const std::span<const RunDigest> runs = (side == 0 ? sides_.base : sides_.next).runs;
@@ -24,7 +21,7 @@ class RangeTree {
     for (size_t i = 0; i < runs.size(); ++i) {
       const RunDigest& run = runs[i];
       std::vector<uint32_t>& own = numbers.emplace_back(run.ranges.size(), kNoRange);
-      for (size_t r = 1; in_use_ && r < run.ranges.size(); ++r) {
+      for (size_t r = 1; r < run.ranges.size(); ++r) {
         const uint32_t parent = own[run.ranges[r].parent];
         const auto [entry, added] = index_.try_emplace({parent, run.ranges[r].name}, sides_.ranges.size());
         if (added) add(run.ranges[r].name, parent);
@@ -71,7 +68,6 @@ class RangeTree {
   }
 
   Sides& sides_;
-  bool in_use_;
   std::map<std::pair<uint32_t, std::string_view>, uint32_t> index_;
 };
 

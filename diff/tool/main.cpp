@@ -41,9 +41,7 @@ int run(int argc, char** argv) {
   line.choice("--per", per, {"auto", "run", "step"}, "Compare whole runs, or the mean step after warm-up");
   line.option("--margin", "PERCENT", margin_percent,
               "Call a smaller change the same (default: 2, or 5 with one run a side)");
-  line.choice(
-      "--detail", detail, {"auto", "full", "kernels"},
-      "'kernels' streams in little memory, without ranges, steps and findings; 'auto' does so for huge reports");
+  line.choice("--detail", detail, {"auto", "full", "kernels"}, "Has no effect: every report is compared in full");
   line.group("Output");
   line.choice("--format", command.format, {"text", "json", "markdown", "html"},
               "Default: by the output's extension, else text");
@@ -56,7 +54,6 @@ int run(int argc, char** argv) {
 
   if (!line.given("--format")) command.format = implied_format(command.output);
   if (per != "auto") command.compare.basis = per == "step" ? Basis::step : Basis::run;
-  if (detail != "auto") command.load.detail = detail == "full" ? Detail::full : Detail::kernels;
   if (gate_percent) command.gate_limit = *gate_percent / 100;
   if (margin_percent) command.compare.margin = command.compare.threshold = *margin_percent / 100;
   command.render.top = static_cast<size_t>(top);

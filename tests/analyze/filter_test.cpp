@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "analyze/filter/marks.h"
 #include "analyze/load/pattern.h"
 #include "tests/analyze/program.h"
 
@@ -27,7 +26,7 @@ Report two_ranks() {
   return builder.finish();
 }
 
-size_t launches(const Filter& filter) { return apply_filter(two_ranks(), filter).kernels.size(); }
+size_t launches(const Filter& filter) { return apply_filter(two_ranks(), filter).report.kernels.size(); }
 
 TEST(Filter, EachConditionKeepsWhatItNames) {
   EXPECT_EQ(launches({}), 52);
@@ -66,8 +65,9 @@ TEST(Filter, KeepsEveryUnrecordedSpanAndTheOverheadsThatPass) {
 }
 
 TEST(Filter, SaysWhenNothingPassesOrNothingCanBeSkipped) {
-  EXPECT_TRUE(has_diagnostic(apply_filter(two_ranks(), {.kernel = "absent"}).diagnostics, kNothingPassedCode));
-  const Report plain = apply_filter(record([](Program& p) { p.launch("k", kUs); }), {.skip_warm_up = true});
+  EXPECT_TRUE(
+      has_diagnostic(apply_filter(two_ranks(), {.kernel = "absent"}).report.diagnostics, "filter-matches-nothing"));
+  const Report plain = apply_filter(record([](Program& p) { p.launch("k", kUs); }), {.skip_warm_up = true}).report;
   EXPECT_TRUE(has_diagnostic(plain.diagnostics, "no-steps"));
   EXPECT_EQ(plain.kernels.size(), 1);
 }
@@ -82,8 +82,8 @@ TEST(Filter, TheHolesThatItLeavesAreNotIdleTime) {
   for (const Filter& filter : {Filter{.kernel = "short"}, Filter{.range = "short"}}) {
     const Analysis analysis = analyze(apply_filter(report, filter));
     EXPECT_THAT(analysis.findings, testing::IsEmpty());
-    EXPECT_THAT(analysis.gaps, testing::IsEmpty());
-    EXPECT_FALSE(analysis.launch_latency.at(0).when_idle);
+    EXPECT_THAT(analysis.timeline->gaps, testing::IsEmpty());
+    EXPECT_FALSE(analysis.timeline->launch_latency.at(0).when_idle);
   }
 }
 
@@ -112,17 +112,17 @@ TEST(Filter, MemoryStartsFromWhatWasStillInUse) {
     p.allocate(3, 3);
     p.launch("k", kMs);
   });
-  EXPECT_EQ(analyze(apply_filter(report, {.from = "5ms"})).memory.at(0).peak_bytes, 23);
+  EXPECT_EQ(analyze(apply_filter(report, {.from = "5ms"})).timeline->memory.at(0).peak_bytes, 23);
 }
 
 TEST(Filter, AStepThatIsCutIsNoStep) {
   const Analysis analysis = analyze(apply_filter(two_ranks(), {.from = "51.5ms", .to = "54.5ms"}));
-  ASSERT_EQ(analysis.steps.at(0).steps.size(), 2);
-  for (const Step& step : analysis.steps.at(0).steps) EXPECT_EQ(step.work.kernel_launches, 5);
+  ASSERT_EQ(analysis.timeline->steps.at(0).steps.size(), 2);
+  for (const Step& step : analysis.timeline->steps.at(0).steps) EXPECT_EQ(step.work.kernel_launches, 5);
 }
 
 TEST(Filter, TimesStayThoseOfTheWholeReport) {
-  EXPECT_EQ(analyze(apply_filter(two_ranks(), {.from = "20ms"})).origin_ns, analyze(two_ranks()).origin_ns);
+  EXPECT_EQ(analyze(apply_filter(two_ranks(), {.from = "20ms"})).scope.origin_ns, analyze(two_ranks()).scope.origin_ns);
 }
 
 TEST(Filter, BeforeAndAfterATimeMakeTheWhole) {
@@ -132,8 +132,9 @@ TEST(Filter, BeforeAndAfterATimeMakeTheWhole) {
     const Analysis before = analyze(apply_filter(report, {.to = cut}));
     const Analysis after = analyze(apply_filter(report, {.from = cut}));
     const Analysis whole = analyze(report);
-    EXPECT_EQ(before.kernels.total_ns + after.kernels.total_ns, whole.kernels.total_ns);
-    EXPECT_EQ(before.ranges.outside.kernel_ns + after.ranges.outside.kernel_ns, whole.ranges.outside.kernel_ns);
+    EXPECT_EQ(before.summary.kernels.total_ns + after.summary.kernels.total_ns, whole.summary.kernels.total_ns);
+    EXPECT_EQ(before.timeline->ranges.outside.kernel_ns + after.timeline->ranges.outside.kernel_ns,
+              whole.timeline->ranges.outside.kernel_ns);
   }
 }
 

@@ -98,6 +98,10 @@ std::vector<std::string> run_warnings(const Analysis& analysis) {
   return names;
 }
 
+bool has_diagnostic(const std::vector<Diagnostic>& diagnostics, std::string_view code) {
+  return std::ranges::count(diagnostics, code, &Diagnostic::code) > 0;
+}
+
 const Finding& finding(const Analysis& analysis, std::string_view rule) {
   const auto found = std::ranges::find(analysis.findings, rule, &Finding::rule);
   if (found == analysis.findings.end()) throw Error("no finding of " + std::string(rule));
@@ -105,8 +109,8 @@ const Finding& finding(const Analysis& analysis, std::string_view rule) {
 }
 
 const RangeSummary& range_at(const Analysis& analysis, std::string_view path) {
-  for (const RangeSummary& row : analysis.ranges.rows) {
-    if (analysis.ranges.path(analysis.ranges.rows.id_of(row)) == path) return row;
+  for (const RangeSummary& row : analysis.timeline->ranges.rows) {
+    if (analysis.timeline->ranges.path(analysis.timeline->ranges.rows.id_of(row)) == path) return row;
   }
   throw Error("no range " + std::string(path));
 }

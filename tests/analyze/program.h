@@ -73,6 +73,7 @@ Report random_program(uint32_t seed);
 
 // Such as "excessive-sync in solve", for the rules about the run, in their ranking.
 std::vector<std::string> run_warnings(const Analysis& analysis);
+bool has_diagnostic(const std::vector<Diagnostic>& diagnostics, std::string_view code);
 // The first of that rule. Throws when there is none.
 const Finding& finding(const Analysis& analysis, std::string_view rule);
 const RangeSummary& range_at(const Analysis& analysis, std::string_view path);

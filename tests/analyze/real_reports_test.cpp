@@ -32,7 +32,7 @@ TEST(HostFaults, EachIsFoundOnItsRangeAndGoneWhenFixed) {
 TEST(Kernels, TheirHostCodeGetsNoWarning) {
   for (const char* name : {"kernels-before.kerf", "kernels-after.kerf", "runs/kernels/run-01.kerf"}) {
     const Analysis analysis = real(name);
-    EXPECT_EQ(analysis.totals.kernel_launches, 440) << name;
+    EXPECT_EQ(analysis.summary.totals.kernel_launches, 440) << name;
     EXPECT_THAT(run_warnings(analysis), IsEmpty()) << name;
   }
 }
@@ -40,14 +40,14 @@ TEST(Kernels, TheirHostCodeGetsNoWarning) {
 TEST(Kernels, CountersWithoutReplayInflateNoTotal) {
   const Analysis slowed = real("kernels-no-replay.kerf");
   const Analysis plain = real("runs/kernels/run-01.kerf");
-  ASSERT_GT(slowed.kernels.disturbed, 100);
-  EXPECT_NEAR(slowed.kernels.total_ns, plain.kernels.total_ns, plain.kernels.total_ns / 20.0);
-  EXPECT_EQ(slowed.ranges.all_work().kernel_ns, slowed.kernels.total_ns);
-  for (const Step& step : slowed.steps.at(0).steps)
-    EXPECT_NEAR(step.work.kernel_ns, plain.kernels.total_ns / 40.0, 200 * kUs);
+  ASSERT_GT(slowed.summary.kernels.disturbed, 100);
+  EXPECT_NEAR(slowed.summary.kernels.total_ns, plain.summary.kernels.total_ns, plain.summary.kernels.total_ns / 20.0);
+  EXPECT_EQ(slowed.timeline->ranges.all_work().kernel_ns, slowed.summary.kernels.total_ns);
+  for (const Step& step : slowed.timeline->steps.at(0).steps)
+    EXPECT_NEAR(step.work.kernel_ns, plain.summary.kernels.total_ns / 40.0, 200 * kUs);
   for (const Finding& one : slowed.findings) {
     if (one.kernel.empty()) continue;
-    EXPECT_LE(one.estimated_saving_ns, plain.kernels.find(one.kernel)->total_ns * 11 / 10) << one.rule;
+    EXPECT_LE(one.estimated_saving_ns, plain.summary.kernels.find(one.kernel)->total_ns * 11 / 10) << one.rule;
   }
 }
 
@@ -58,8 +58,8 @@ TEST(TrainGpt, IsLaunchBoundFirstWithItsFirstStepAsWarmUp) {
     const Analysis analysis = analyze(open_report(file));
     EXPECT_EQ(analysis.findings.at(0).rule, "launch-bound") << file;
     EXPECT_THAT(run_warnings(analysis), testing::ElementsAre("launch-bound in step")) << file;
-    EXPECT_EQ(analysis.steps.at(0).steps.size(), 12) << file;
-    EXPECT_EQ(analysis.steps.at(0).warm_up_count, 1) << file;
+    EXPECT_EQ(analysis.timeline->steps.at(0).steps.size(), 12) << file;
+    EXPECT_EQ(analysis.timeline->steps.at(0).warm_up_count, 1) << file;
   }
 }
 
@@ -67,7 +67,7 @@ TEST(TrainGpt, BackwardKernelsFallUnderBackward) {
   for (const char* name : {"gpt-before.kerf", "gpt-after.kerf"}) {
     const Report report = open_report(testdata(name));
     const Attribution attribution = attribute(report);
-    const RangeTable ranges = summarize_ranges(report, attribution);
+    const RangeTable ranges = summarize_ranges(report, attribution, summarize_kernels(report));
     const ThreadId main_thread = report.calls.site(*attribution.call_of({WorkKind::kernel, 0})).thread;
     size_t from_helper = 0;
     for (uint32_t i = 0; i < report.kernels.size(); ++i) {
@@ -86,13 +86,13 @@ TEST(Corpus, DlrmHasItsKnownSplitAndBothFindingsOfAJob) {
   ReportBuilder builder;
   for (const std::filesystem::path& file : openable_files(*folder)) open_into(file, builder);
   const Analysis analysis = analyze(builder.finish());
-  ASSERT_EQ(analysis.time_split.size(), 8);
+  ASSERT_EQ(analysis.timeline->time_split.size(), 8);
   const std::tuple<uint32_t, int64_t, int64_t, int64_t, double> known[] = {
       {0, 13'009, 6'419, 1'034, 0.0450}, {1, 18'749, 6'428, 1'246, 0.0247}, {7, 10'967, 8'308, 1'059, 0.0951}};
   for (const auto& [rank, span_us, idle_us, compute_us, overlap] : known) {
-    const TimeSplit& split = analysis.time_split[rank];
-    ASSERT_EQ(*analysis.recordings[analysis.devices[split.device].recording].rank, rank);
-    EXPECT_EQ(split.span.duration_ns(), span_us * kUs);
+    const TimeSplit& split = analysis.timeline->time_split[rank];
+    ASSERT_EQ(*analysis.summary.recordings[analysis.summary.devices[split.device].recording].rank, rank);
+    EXPECT_EQ(split.span_ns(), span_us * kUs);
     EXPECT_EQ(split.idle_ns(), idle_us * kUs);
     EXPECT_EQ(split.compute_ns, compute_us * kUs);
     EXPECT_NEAR(*split.communication_overlap(), overlap, 0.00005);

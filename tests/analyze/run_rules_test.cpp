@@ -22,7 +22,7 @@ void expect_fault(const std::string& rule, const Body& program) {
   const Analysis mended = run(true);
   EXPECT_THAT(run_warnings(faulty), ElementsAre(rule + " in phase"));
   EXPECT_THAT(run_warnings(mended), IsEmpty());
-  const int64_t saved_ns = *faulty.totals.gpu_span_ns - *mended.totals.gpu_span_ns;
+  const int64_t saved_ns = *faulty.summary.totals.gpu_span_ns - *mended.summary.totals.gpu_span_ns;
   EXPECT_GE(finding(faulty, rule).estimated_saving_ns, saved_ns / 2);
   EXPECT_LE(finding(faulty, rule).estimated_saving_ns, saved_ns * 2);
 }
@@ -176,7 +176,7 @@ TEST(RunRules, KerfsOwnPausesAreNoFault) {
     }
   }));
   EXPECT_THAT(analysis.findings, IsEmpty());
-  EXPECT_THAT(analysis.gaps, IsEmpty());
+  EXPECT_THAT(analysis.timeline->gaps, IsEmpty());
 }
 
 TEST(RunRules, GapsBesideLostEventsAreNoFault) {

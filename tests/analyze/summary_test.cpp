@@ -67,7 +67,7 @@ TEST(Unions, MatchCountingEveryNanosecond) {
       std::fill(covered.begin() + span.start_ns, covered.begin() + span.end_ns, true);
       streaming.add(span);
     });
-    EXPECT_EQ(streaming.length_ns(), std::ranges::count(covered, true));
+    EXPECT_EQ(streaming.total().busy_ns(), std::ranges::count(covered, true));
     sort_nearly_sorted(spans.begin(), spans.end(), [](TimeSpan a, TimeSpan b) { return a.start_ns < b.start_ns; });
     ASSERT_TRUE(std::ranges::is_sorted(spans, {}, &TimeSpan::start_ns));
     PackedIntervals packed;
@@ -78,6 +78,26 @@ TEST(Unions, MatchCountingEveryNanosecond) {
       EXPECT_EQ(packed.covered_ns({from, to}), std::count(covered.begin() + from, covered.begin() + to, true));
     });
   }
+}
+
+TEST(BoundedUnion, GivesTheExactLengthOrSaysThatItCannot) {
+  size_t exact_count = 0;
+  for (uint32_t seed = 0; seed < 200; ++seed) {
+    std::mt19937 random(seed);
+    StreamingUnion bounded(4, 2 + seed % 7);
+    StreamingUnion whole;
+    for (int64_t i = 0; i < 300; ++i) {
+      const auto start_ns = 10 * i - static_cast<int64_t>(random() % (1 + seed));
+      const TimeSpan interval{start_ns, start_ns + static_cast<int64_t>(random() % (i % 50 == 0 ? 300 : 12))};
+      bounded.add(interval);
+      whole.add(interval);
+    }
+    if (!bounded.exact()) continue;
+    ++exact_count;
+    EXPECT_EQ(bounded.total().busy_ns(), whole.total().busy_ns()) << seed;
+  }
+  EXPECT_GT(exact_count, 50);
+  EXPECT_LT(exact_count, 200);
 }
 
 TEST(Unions, HoldGapsAndLengthsOfAnySize) {
@@ -213,13 +233,13 @@ TEST(Summary, ReportsLargeEnoughForASecondThreadHaveTheirKnownTotals) {
                         BackgroundSummarizer::kBatchEvents);
   builder.append(report);
   const Analysis analysis = analyze(report);
-  for (const Totals& totals : {summarizer.finish(builder.finish()).value().totals, analysis.totals}) {
+  for (const Totals& totals : {summarizer.finish(builder.finish()).value().totals, analysis.summary.totals}) {
     EXPECT_EQ(totals.kernel_launches, kSteps * kLaunches);
     EXPECT_EQ(totals.gpu_busy_ns, kUs * kSteps * kLaunches);
   }
-  ASSERT_EQ(analysis.steady_split.size(), 1);
-  const auto steady_steps = static_cast<int64_t>(kSteps - analysis.steps.at(0).warm_up_count);
-  EXPECT_EQ(analysis.steady_split[0].busy_ns, kUs * steady_steps * kLaunches);
+  ASSERT_EQ(analysis.timeline->steady_split.size(), 1);
+  const auto steady_steps = static_cast<int64_t>(kSteps - analysis.timeline->steps.at(0).warm_up_count);
+  EXPECT_EQ(analysis.timeline->steady_split[0].busy_ns, kUs * steady_steps * kLaunches);
 }
 
 }  // namespace

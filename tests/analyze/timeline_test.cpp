@@ -25,7 +25,7 @@ TEST(Attribution, AHelperThreadBorrowsTheRangeOfTheThreadThatWaits) {
     });
   }));
   EXPECT_EQ(range_at(analysis, "backward").total.kernel_launches, 5);
-  EXPECT_EQ(analysis.ranges.outside.kernel_launches, 0);
+  EXPECT_EQ(analysis.timeline->ranges.outside.kernel_launches, 0);
 }
 
 TEST(Attribution, AThreadThatRunsBesideAnotherBorrowsNothing) {
@@ -40,7 +40,7 @@ TEST(Attribution, AThreadThatRunsBesideAnotherBorrowsNothing) {
     });
   }));
   EXPECT_EQ(range_at(analysis, "main").total.kernel_launches, 20);
-  EXPECT_EQ(analysis.ranges.outside.kernel_launches, 20);
+  EXPECT_EQ(analysis.timeline->ranges.outside.kernel_launches, 20);
 }
 
 TEST(Attribution, AGraphsKernelsKeepTheRangesOfTheirCapture) {
@@ -95,15 +95,15 @@ Report steps_of(const std::vector<int64_t>& lengths_ms, const std::string& name)
 TEST(Steps, SlowFirstOnesAreWarmUpAndSlowLaterOnesOutliers) {
   for (const char* name : {"step", "anything that repeats"}) {
     const Analysis analysis = analyze(steps_of({200, 30, 10, 10, 11, 40, 10, 10, 10}, name));
-    const Steps& steps = analysis.steps.at(0);
+    const Steps& steps = analysis.timeline->steps.at(0);
     EXPECT_EQ(steps.warm_up_count, 2);
     EXPECT_EQ(steps.steady.count, 7);
     EXPECT_NEAR(steps.steady.median_ns, 10 * kMs, 20 * kUs);
     for (size_t i = 0; i < steps.steps.size(); ++i) EXPECT_EQ(steps.steps[i].outlier, i == 5) << i;
-    EXPECT_EQ(analysis.steady_split.at(0).compute_ns, 101 * kMs);
+    EXPECT_EQ(analysis.timeline->steady_split.at(0).compute_ns, 101 * kMs);
   }
-  EXPECT_EQ(analyze(steps_of({10, 10, 10}, "step")).steps.at(0).warm_up_count, 0);
-  EXPECT_TRUE(analyze(steps_of({10}, "once")).steps.empty());
+  EXPECT_EQ(analyze(steps_of({10, 10, 10}, "step")).timeline->steps.at(0).warm_up_count, 0);
+  EXPECT_TRUE(analyze(steps_of({10}, "once")).timeline->steps.empty());
 }
 
 TEST(Steps, ThoseWithCountersAreNeitherSteadyNorSlow) {
@@ -117,19 +117,19 @@ TEST(Steps, ThoseWithCountersAreNeitherSteadyNorSlow) {
       });
     }
   }));
-  EXPECT_EQ(analysis.steps.at(0).steady.count, 2);
-  EXPECT_NEAR(analysis.steps.at(0).steady.median_ns, 10 * kMs, 20 * kUs);
-  EXPECT_TRUE(std::ranges::none_of(analysis.steps.at(0).steps, &Step::outlier));
+  EXPECT_EQ(analysis.timeline->steps.at(0).steady.count, 2);
+  EXPECT_NEAR(analysis.timeline->steps.at(0).steady.median_ns, 10 * kMs, 20 * kUs);
+  EXPECT_TRUE(std::ranges::none_of(analysis.timeline->steps.at(0).steps, &Step::outlier));
 }
 
 TEST(Steps, TakeTheGpusTimeWhenTheHostRunsAhead) {
   const Analysis analysis =
       analyze(record([](Program& p) { repeat(6, [&] { p.range("step", [&] { p.launch("k", 10 * kMs); }); }); }));
-  EXPECT_EQ(analysis.steps.at(0).steady.median_ns, 10 * kMs);
+  EXPECT_EQ(analysis.timeline->steps.at(0).steady.median_ns, 10 * kMs);
 }
 
 TEST(TimeSplit, OverlapIsCountedOnce) {
-  const TimeSplit split = split_time(record([](Program& p) {
+  const TimeSplit split = analyze(record([](Program& p) {
                             p.launch_ns = 0;
                             p.launch("gemm", 10 * kMs);  // from 0 to 10 ms
                             p.stream = 2;
@@ -140,7 +140,7 @@ TEST(TimeSplit, OverlapIsCountedOnce) {
                             p.copy(1, 3 * kMs);  // from 13 to 16
                             p.now_ns = 19 * kMs;
                             p.launch("gemm", 1 * kMs);
-                          })).at(0);
+                          })).timeline->time_split.at(0);
   EXPECT_EQ(split.compute_ns, 11 * kMs);
   EXPECT_EQ(split.exposed_communication_ns, 4 * kMs);
   EXPECT_EQ(split.exposed_copy_ns, 2 * kMs);
@@ -156,11 +156,11 @@ TEST(Gaps, NameTheCallAndTheRangeThatFillThem) {
     p.allocate(1, 100, 9 * kMs);
     p.launch("c", kUs);
   }));
-  ASSERT_EQ(analysis.gaps.size(), 2);
-  EXPECT_EQ(analysis.gaps[0].range, "load");
-  EXPECT_EQ(analysis.gaps[0].next_name, "b");
-  EXPECT_EQ(analysis.gaps[1].host_activity, "cudaMalloc");
-  EXPECT_EQ(analysis.launch_latency.at(0).all->median_ns, 5 * kUs);
+  ASSERT_EQ(analysis.timeline->gaps.size(), 2);
+  EXPECT_EQ(analysis.timeline->gaps[0].range, "load");
+  EXPECT_EQ(analysis.timeline->gaps[0].next_name, "b");
+  EXPECT_EQ(analysis.timeline->gaps[1].host_activity, "cudaMalloc");
+  EXPECT_EQ(analysis.timeline->launch_latency.at(0).all->median_ns, 5 * kUs);
 }
 
 TEST(Memory, PeakFollowsAllocationsAndReleases) {
@@ -210,19 +210,19 @@ TEST(RandomPrograms, PartsAddUpAndSavingsFitInTheRun) {
   size_t savings = 0;
   for (uint32_t seed = 0; seed < 60; ++seed) {
     const Analysis analysis = analyze(random_program(seed));
-    EXPECT_EQ(analysis.ranges.all_work().kernel_ns, analysis.totals.kernel_time_ns);
-    EXPECT_EQ(analysis.ranges.all_work().kernel_launches, analysis.totals.kernel_launches);
-    for (const TimeSplit& split : analysis.time_split) {
+    EXPECT_EQ(analysis.timeline->ranges.all_work().kernel_ns, analysis.summary.totals.kernel_time_ns);
+    EXPECT_EQ(analysis.timeline->ranges.all_work().kernel_launches, analysis.summary.totals.kernel_launches);
+    for (const TimeSplit& split : analysis.timeline->time_split) {
       EXPECT_EQ(split.compute_ns + split.exposed_communication_ns + split.exposed_copy_ns, split.busy_ns);
       EXPECT_GE(split.idle_ns(), 0);
-      EXPECT_LE(split.busy_ns, analysis.totals.gpu_busy_ns);
+      EXPECT_LE(split.busy_ns, analysis.summary.totals.gpu_busy_ns);
     }
     EXPECT_TRUE(std::ranges::is_sorted(analysis.findings, ranks_before));
     for (const Finding& one : analysis.findings) {
       if (!one.estimated_saving_ns) continue;
       ++savings;
       EXPECT_GT(*one.estimated_saving_ns, 0) << one.rule;
-      EXPECT_LE(*one.estimated_saving_ns, *analysis.totals.gpu_span_ns) << one.rule;
+      EXPECT_LE(*one.estimated_saving_ns, *analysis.summary.totals.gpu_span_ns) << one.rule;
     }
   }
   EXPECT_GT(savings, 60);

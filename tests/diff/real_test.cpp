@@ -83,20 +83,6 @@ TEST(RealKernels, EachHasItsTrueCauseAmongItsFirstTwoReasons) {
   EXPECT_NEAR(sectors->fraction().value(), -0.875, 0.01);
 }
 
-TEST(RealKernels, StreamingGivesTheSameKernelsAndSaysWhatItLeavesOut) {
-  const RealPair full("kernels");
-  const RealPair streamed("kernels", {.detail = Detail::kernels});
-  const Comparison whole = kerf::compare(full.runs[0], full.runs[1], {.basis = Basis::run});
-  for (const KernelChange& one : whole.kernels) {
-    const KernelChange& other = kernel(streamed.forward, one.name());
-    EXPECT_NEAR(static_cast<double>(other.time.delta_ns()), static_cast<double>(one.time.delta_ns()), 2);
-    EXPECT_EQ(reason_codes(other), reason_codes(one));
-  }
-  EXPECT_EQ(streamed.runs[0].whole.span_ns(), full.runs[0].whole.span_ns());
-  EXPECT_TRUE(streamed.forward.ranges.empty());
-  EXPECT_THAT(warning_codes(streamed.forward), Contains("kernels-only"));
-}
-
 TEST(RealHostFaults, TheFourFindingsAreFixed) {
   const RealPair pair("host-faults");
   EXPECT_EQ(pair.forward.verdict, Verdict::faster);

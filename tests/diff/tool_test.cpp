@@ -110,7 +110,6 @@ TEST_F(Tool, BadUsageNamesTheCauseAndLosesNothing) {
       {{"--base", fast_, fast_, "--new", slow_}, "given twice"},
       {{"--fail-on-regression", "-5", fast_, slow_}, "0 or more"},
       {{"--pair", "x=y", fast_, slow_}, "no base kernel"},
-      {{"--detail", "kernels", "--range", "step", fast_, slow_}, "filters need"},
       {{"-o", scratch_ / "kept.txt", fast_, slow_}, "--force"},
       {{"-o", slow_, "--force", fast_, slow_}, "both an input and the output"}};
   for (const auto& [arguments, message] : cases) {
@@ -136,42 +135,12 @@ TEST_F(Tool, NamesStayText) {
   EXPECT_THAT(json({fast_, odd})["kernels"].at(0)["new_name"].text(), HasSubstr("<script>|%s{}\x1b"));
 }
 
-TEST_F(Tool, ALargeReportIsStreamedUnlessAFilterNeedsIt) {
-  const std::vector<RunInput> inputs = find_runs({fast_}, false);
-  EXPECT_FALSE(load_runs(inputs, {})[0].kernels_only);
-  EXPECT_TRUE(load_runs(inputs, {.most_events_in_full = 10})[0].kernels_only);
-  EXPECT_FALSE(load_runs(inputs, {.filter = {.kernel = "a"}, .most_events_in_full = 10})[0].kernels_only);
-  EXPECT_FALSE(load_runs(inputs, {.detail = Detail::full, .most_events_in_full = 10})[0].kernels_only);
-}
-
-TEST_F(Tool, ProcessesThatRanSideBySideAreStreamedAgainWithoutTheBound) {
-  save("job/rank-0.kerf", {{{"a", 100 * kUs}}, 50, false, 50 * kUs});
-  save("job/rank-1.kerf", {{{"a", 30 * kUs}}, 50, false, 70 * kUs});
-  const std::vector<RunInput> inputs = find_runs({scratch_ / "job"}, true);
-  const RunDigest full = load_runs(inputs, {})[0];
-  const RunDigest streamed = load_runs(inputs, {.detail = Detail::kernels, .bounded_busy = StreamingUnion(4, 4)})[0];
-  EXPECT_GT(full.whole.overlap_ns, 0);
-  EXPECT_EQ(streamed.whole.overlap_ns, full.whole.overlap_ns);
-  EXPECT_EQ(streamed.whole.idle_ns, full.whole.idle_ns);
-}
-
-TEST(BoundedUnion, GivesTheExactLengthOrSaysThatItCannot) {
-  size_t exact_count = 0;
-  for (uint32_t seed = 0; seed < 200; ++seed) {
-    std::mt19937 random(seed);
-    StreamingUnion bounded(4, 2 + seed % 7);
-    StreamingUnion whole;
-    for (int64_t i = 0; i < 300; ++i) {
-      const auto start_ns = 10 * i - static_cast<int64_t>(random() % (1 + seed));
-      const TimeSpan interval{start_ns, start_ns + static_cast<int64_t>(random() % (i % 50 == 0 ? 300 : 12))};
-      bounded.add(interval);
-      whole.add(interval);
-    }
-    if (!bounded.exact()) continue;
-    ++exact_count;
-    EXPECT_EQ(bounded.length_ns(), whole.length_ns()) << seed;
+TEST_F(Tool, DetailIsAcceptedAndChangesNothing) {
+  const Outcome plain = diff({"--kernel", "a", fast_, slow_});
+  ASSERT_EQ(plain.status, 0);
+  for (const char* detail : {"auto", "full", "kernels"}) {
+    EXPECT_EQ(diff({"--detail", detail, "--kernel", "a", fast_, slow_}).out, plain.out);
   }
-  EXPECT_THAT(exact_count, testing::AllOf(testing::Gt(50U), testing::Lt(200U)));
 }
 
 void expect_documented(const Json& value, const std::string& manual) {

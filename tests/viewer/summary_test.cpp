@@ -11,8 +11,8 @@ using testing::StartsWith;
 TEST(SummaryPage, ShowsWhatTheAnalysisComputed) {
   Driver ui(on("kernels-before.kerf"));
   const Analysis analysis = analyze(read_report(test::testdata("kernels-before.kerf")));
-  EXPECT_EQ(ui.after("Kernel time"), format_duration(*analysis.totals.kernel_time_ns));
-  for (const KernelSummary& kernel : analysis.kernels.rows) {
+  EXPECT_EQ(ui.after("Kernel time"), format_duration(*analysis.summary.totals.kernel_time_ns));
+  for (const KernelSummary& kernel : analysis.summary.kernels.rows) {
     EXPECT_EQ(ui.after(kernel.name, 2), format_duration(kernel.total_ns)) << kernel.name;
   }
 }

@@ -132,7 +132,7 @@ void App::take_shortcuts() {
 void App::select_wanted_kernel(const Contents& contents) {
   if (wanted_kernel_.empty() || !contents.insights) return;
   const Pattern pattern(wanted_kernel_, "--kernel");
-  const Table<KernelSummary>& rows = contents.insights->analysis.kernels.rows;
+  const Table<KernelSummary>& rows = contents.insights->analysis.summary.kernels.rows;
   const auto kernel = std::ranges::find_if(rows, [&](const KernelSummary& row) { return pattern.matches(row.name); });
   if (kernel != rows.end()) {
     workspace_.selection.kernel = kernel->name;

@@ -26,21 +26,22 @@ const RunDigest& Insights::digest(const Report& report) const {
   return *digest_;
 }
 
-std::shared_ptr<const Contents> lay_out(Report report) {
-  auto shared = std::make_shared<const Report>(std::move(report));
-  return std::make_shared<const Contents>(Contents{next_version(), shared, build_timeline(*shared), nullptr});
+std::shared_ptr<const Contents> lay_out(ScopedReport scoped) {
+  auto shared = std::make_shared<const Report>(std::move(scoped.report));
+  return std::make_shared<const Contents>(
+      Contents{next_version(), shared, build_timeline(*shared, scoped.scope.origin_ns), nullptr, scoped.scope});
 }
 
 std::shared_ptr<const Contents> add_insights(const Contents& contents, std::string label, const Progress& progress) {
   const Report& report = *contents.report;
   auto insights = std::make_shared<Insights>();
-  insights->attribution = attribute(report);
-  insights->analysis = analyze(report, insights->attribution, progress);
+  insights->analysis = analyze(report, contents.scope, insights->attribution, progress);
   insights->label = std::move(label);
-  const Table<KernelSummary>& rows = insights->analysis.kernels.rows;
+  const Table<KernelSummary>& rows = insights->analysis.summary.kernels.rows;
   for (const KernelSummary& row : rows) insights->kernel_rows.emplace(row.name, rows.id_of(row));
   Timeline timeline = with_analysis(contents.timeline, report, insights->attribution, insights->analysis);
-  return std::make_shared<const Contents>(Contents{next_version(), contents.report, std::move(timeline), insights});
+  return std::make_shared<const Contents>(
+      Contents{next_version(), contents.report, std::move(timeline), insights, contents.scope});
 }
 
 }  // namespace kerf::view

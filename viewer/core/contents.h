@@ -39,9 +39,10 @@ struct Contents {
   std::shared_ptr<const Report> report;
   Timeline timeline;
   std::shared_ptr<const Insights> insights;
+  Scope scope;
 };
 
-std::shared_ptr<const Contents> lay_out(Report report);
+std::shared_ptr<const Contents> lay_out(ScopedReport scoped);
 // `progress` may cancel.
 std::shared_ptr<const Contents> add_insights(const Contents& contents, std::string label, const Progress& progress);
 

@@ -43,7 +43,7 @@ void add_work_facts(Facts& facts, const Contents& contents, const Work& work) {
   }
   if (!contents.insights) return;
   const Attribution& attribution = contents.insights->attribution;
-  const RangeTable& ranges = contents.insights->analysis.ranges;
+  const RangeTable& ranges = contents.insights->analysis.timeline->ranges;
   if (const Position call = attribution.call_of(work.ref)) {
     add_text(facts, "Launched by", report.strings[report.calls.site(*call).name]);
   }
@@ -61,7 +61,7 @@ void add_range_facts(Facts& facts, const Contents& contents, size_t position) {
   add_text(facts, "Domain", report.strings[site.domain]);
   if (site.unclosed != 0) add_text(facts, "Timing", "never closed");
   if (!contents.insights) return;
-  const RangeTable& ranges = contents.insights->analysis.ranges;
+  const RangeTable& ranges = contents.insights->analysis.timeline->ranges;
   add_text(facts, site.kind == RangeKind::operation ? "In range" : "Path", ranges.path(ranges.row_of_range[position]));
 }
 
@@ -84,7 +84,7 @@ Facts event_facts(const Contents& contents, EventRef event) {
     add_text(facts, "On", thread_name(report, site.thread));
     if (site.result.value_or(0) != 0) add_known(facts, "Error code", site.result, plain_number);
     if (contents.insights) {
-      const RangeTable& ranges = contents.insights->analysis.ranges;
+      const RangeTable& ranges = contents.insights->analysis.timeline->ranges;
       add_text(
           facts, "In range",
           ranges.path(ranges.row_of_call(contents.insights->attribution, static_cast<uint32_t>(event.position()))));

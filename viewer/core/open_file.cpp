@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "format/convert/open.h"
+#include "analyze/load/load.h"
 #include "support/freed_memory.h"
 #include "support/text/utf8.h"
 
@@ -33,9 +33,7 @@ struct OpenFile::Load {
         throw Error(from_path(path) +
                     " is a folder: open its files, or merge them with kerf-convert FILE... -o merged.kerf");
       }
-      Report report = open_report(path, progress);
-      if (!filter.empty()) report = apply_filter(std::move(report), filter);
-      const std::shared_ptr<const Contents> laid_out = lay_out(std::move(report));
+      const std::shared_ptr<const Contents> laid_out = lay_out(load({&path, 1}, filter, progress));
       if (early) hand_over(laid_out);
       analysing = true;
       if (!progress(0)) throw Cancelled();

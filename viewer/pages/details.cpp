@@ -17,7 +17,7 @@ void explain_uncollected(std::string_view what, std::string_view set) {
 namespace {
 
 Subject subject_of(const PageContext& context, KernelId id, std::optional<size_t> shape) {
-  const KernelSummary& summary = context.analysis().kernels.rows[id];
+  const KernelSummary& summary = context.analysis().summary.kernels.rows[id];
   const KernelDetails& details = context.analysis().details[id.index];
   const ShapeDetails& shown = details.shapes[shape.value_or(0)];
   Subject subject = {id, summary, details, shown, shape ? shown.counters.get() : details.counters.get()};
@@ -174,7 +174,7 @@ class DetailsPage : public Page {
     const bool to_source = button("Source");
     ImGui::SameLine(0, 4);
     if (!button("Show on the timeline") && !to_source) return;
-    context.selection.kernel = context.analysis().kernels.rows[id].name;
+    context.selection.kernel = context.analysis().summary.kernels.rows[id].name;
     context.selection.page = to_source ? "source" : "timeline";
     context.selection.show_launch = !to_source;
   }

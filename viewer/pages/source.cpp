@@ -17,7 +17,7 @@ class SourcePage : public Page {
     if (explain_no_kernels(context)) return;
     const KernelId id = picker_.draw(context, std::min(ImGui::GetContentRegionAvail().x * 0.4F, 700.0F));
     const KernelDetails& details = context.analysis().details[id.index];
-    const std::string& kernel = context.analysis().kernels.rows[id].name;
+    const std::string& kernel = context.analysis().summary.kernels.rows[id].name;
     const std::optional<SourceLocation> wanted = std::exchange(context.selection.show_line, std::nullopt);
     if (!details.source || details.source->instructions.empty()) {
       empty_state("No source-level data",

@@ -17,8 +17,8 @@ constexpr float kSplitNameWidth = 200;
 void draw_figures(const PageContext& context) {
   const Analysis& analysis = context.analysis();
   const Totals none;
-  const Totals& base = context.compared != nullptr ? context.compared->base_analysis().totals : none;
-  const Totals& totals = analysis.totals;
+  const Totals& base = context.compared != nullptr ? context.compared->base_analysis().summary.totals : none;
+  const Totals& totals = analysis.summary.totals;
   const auto next = [](std::string_view name, const Cell& value, const Cell& change, std::string_view help) {
     if (ImGui::GetContentRegionAvail().x < 100) return;
     figure(name, value, remark_of(change));
@@ -26,8 +26,8 @@ void draw_figures(const PageContext& context) {
     ImGui::SameLine(0, 36);
   };
   const Analysis* base_analysis = context.compared != nullptr ? &context.compared->base_analysis() : nullptr;
-  const bool paused =
-      analysis.kernels.disturbed > 0 || (base_analysis != nullptr && base_analysis->kernels.disturbed > 0);
+  const bool paused = analysis.summary.paused_by_counters() ||
+                      (base_analysis != nullptr && base_analysis->summary.paused_by_counters());
   const auto total = [&](std::string_view name, std::optional<int64_t> Totals::* which, bool comparable,
                          std::string_view help) {
     next(name, duration_cell(as_number(totals.*which)),
@@ -39,12 +39,12 @@ void draw_figures(const PageContext& context) {
   total("Kernel time", &Totals::kernel_time_ns, true, "The sum over all launches");
   next("Launches", count_cell(as_number(totals.kernel_launches)),
        change_cell(as_number(base.kernel_launches), as_number(totals.kernel_launches)), "Of kernels");
-  if (!analysis.steps.empty()) {
-    const Steps& steps = *main_steps(analysis.steps);
+  if (!analysis.timeline->steps.empty()) {
+    const Steps& steps = *main_steps(analysis.timeline->steps);
     const auto all_disturbed = [](const Steps& process) {
       return std::ranges::all_of(std::span(process.steps).subspan(process.warm_up_count), &Step::disturbed);
     };
-    const Steps* base_steps = base_analysis != nullptr ? main_steps(base_analysis->steps) : nullptr;
+    const Steps* base_steps = base_analysis != nullptr ? main_steps(base_analysis->timeline->steps) : nullptr;
     std::optional<double> before;
     if (base_steps != nullptr && base_steps->name == steps.name && !all_disturbed(*base_steps)) {
       before = base_steps->steady.median_ns;
@@ -54,10 +54,11 @@ void draw_figures(const PageContext& context) {
          disturbed ? Cell{"slowed by counters", {}, Tone::warning} : change_cell(before, steps.steady.median_ns),
          formatted("Of {} '{}' ranges, after {} of warm-up", steps.steady.count, steps.name, steps.warm_up_count));
   }
-  const auto peak = std::max_element(analysis.memory.begin(), analysis.memory.end(), [](const auto& a, const auto& b) {
-    return std::pair(a.device.valid(), a.peak_bytes) < std::pair(b.device.valid(), b.peak_bytes);
-  });
-  if (peak != analysis.memory.end() && peak->device.valid()) {
+  const auto peak = std::max_element(
+      analysis.timeline->memory.begin(), analysis.timeline->memory.end(), [](const auto& a, const auto& b) {
+        return std::pair(a.device.valid(), a.peak_bytes) < std::pair(b.device.valid(), b.peak_bytes);
+      });
+  if (peak != analysis.timeline->memory.end() && peak->device.valid()) {
     next("Peak memory", number_cell(peak->peak_bytes, format_bytes), {}, "The most that was allocated on one GPU");
   }
   ImGui::NewLine();
@@ -79,7 +80,7 @@ std::array<Part, 4> parts_of(const TimeSplit& split, bool all_work) {
 
 void draw_split(const std::string& name, const TimeSplit& split, bool all_work) {
   const auto share_of = [&](int64_t ns) {
-    return static_cast<double>(ns) / static_cast<double>(std::max<int64_t>(split.span.duration_ns(), 1));
+    return static_cast<double>(ns) / static_cast<double>(std::max<int64_t>(split.span_ns(), 1));
   };
   std::vector<Segment> segments;
   for (const Part& part : parts_of(split, all_work)) {
@@ -91,38 +92,39 @@ void draw_split(const std::string& name, const TimeSplit& split, bool all_work) 
   ImGui::SameLine(kSplitNameWidth + ImGui::GetStyle().WindowPadding.x);
   stacked_bar(segments, {ImGui::GetContentRegionAvail().x - 160, kSmallSize});
   const std::string busy =
-      formatted("{} busy of {}", format_percent(share_of(split.busy_ns)), format_duration(split.span.duration_ns()));
+      formatted("{} busy of {}", format_percent(share_of(split.busy_ns)), format_duration(split.span_ns()));
   align_right(text_width(busy) + 1);
   label(busy);
 }
 
 void draw_time_split(const PageContext& context) {
   const Analysis& analysis = context.analysis();
-  if (analysis.time_split.empty()) return;
+  if (analysis.timeline->time_split.empty()) return;
   const FontScope font(kSmallSize);
   ImGui::Spacing();
-  const auto shown = std::span(analysis.time_split).first(std::min(analysis.time_split.size(), kMaxDevices));
-  const std::vector<TimeSplit>& steady = analysis.steady_split;
+  const auto shown =
+      std::span(analysis.timeline->time_split).first(std::min(analysis.timeline->time_split.size(), kMaxDevices));
+  const std::vector<TimeSplit>& steady = analysis.timeline->steady_split;
   for (const TimeSplit& split : shown) {
-    draw_split(device_name(context.report(), split.device), split, analysis.all_work);
+    draw_split(device_name(context.report(), split.device), split, analysis.scope.all_work());
     const auto steps = std::ranges::find(steady, split.device, &TimeSplit::device);
-    if (steps != steady.end() && !pauses_in_steady_steps(analysis.steps) && shown.size() <= kMaxDevices / 2)
-      draw_split("    in the steps after warm-up", *steps, analysis.all_work);
+    if (steps != steady.end() && !analysis.timeline->steady_steps_paused() && shown.size() <= kMaxDevices / 2)
+      draw_split("    in the steps after warm-up", *steps, analysis.scope.all_work());
   }
   ImGui::SetCursorPosX(ImGui::GetCursorPosX() + kSplitNameWidth);
   for (size_t i = 0; i < 4; ++i) {
     if (std::ranges::none_of(shown, [&](const TimeSplit& split) { return parts_of(split, true)[i].ns > 0; })) continue;
-    const Part part = parts_of(shown.front(), analysis.all_work)[i];
+    const Part part = parts_of(shown.front(), analysis.scope.all_work())[i];
     legend_item(part.colour, part.name);
     ImGui::SameLine(0, 18);
   }
-  const size_t hidden = analysis.time_split.size() - shown.size();
+  const size_t hidden = analysis.timeline->time_split.size() - shown.size();
   std::string remark = hidden > 0 ? formatted("The timeline has {} more GPUs. ", hidden) : "";
-  if (analysis.paused_ns > 0) {
+  if (analysis.summary.paused_ns > 0) {
     remark += formatted("⚠ Kerf paused the program for at least {} to collect counters, which shows as idle.",
-                        format_duration(analysis.paused_ns));
+                        format_duration(analysis.summary.paused_ns));
   }
-  label(remark, analysis.paused_ns > 0 ? Tone::warning : Tone::dim);
+  label(remark, analysis.summary.paused_ns > 0 ? Tone::warning : Tone::dim);
 }
 
 void draw_findings(PageContext& context) {
@@ -201,11 +203,12 @@ class SummaryPage : public Page {
 
   void draw_tables(PageContext& context) {
     const Analysis& analysis = context.analysis();
-    const NamedTable tabs[kTabCount] = {{"Kernels", "kernels", kernel_table(analysis.kernels, context.compared, false)},
-                                        {"Ranges", "ranges", range_table(analysis.ranges, context.compared)},
-                                        {"Operators", "operators", operator_table(analysis.ranges.operators)},
-                                        {"Copies", "copies", copy_table(analysis.copies)},
-                                        {"API calls", "calls", call_table(analysis.calls, false)}};
+    const NamedTable tabs[kTabCount] = {
+        {"Kernels", "kernels", kernel_table(analysis.summary.kernels, context.compared, false)},
+        {"Ranges", "ranges", range_table(analysis.timeline->ranges, context.compared)},
+        {"Operators", "operators", operator_table(analysis.timeline->ranges.operators)},
+        {"Copies", "copies", copy_table(analysis.summary.copies)},
+        {"API calls", "calls", call_table(analysis.summary.calls, false)}};
     table_tabs(tabs, tab_);
     std::optional<size_t>& selected = selected_[tab_];
     if (tab_ == kKernels) {
@@ -221,7 +224,8 @@ class SummaryPage : public Page {
                                          .selected = selected,
                                          .version = context.version()});
     if (event.selected) selected = event.selected;
-    if (event.selected && tab_ == kKernels) context.selection.kernel = analysis.kernels.rows[KernelId(*selected)].name;
+    if (event.selected && tab_ == kKernels)
+      context.selection.kernel = analysis.summary.kernels.rows[KernelId(*selected)].name;
     if (event.opened && *event.opened < tabs[tab_].table.rows) open(context, tabs[tab_].table, *event.opened);
     const FontScope font(kSmallSize);
     const char* hint =
@@ -231,7 +235,7 @@ class SummaryPage : public Page {
 
   void open(PageContext& context, const TableModel& table, size_t row) const {
     const std::string name =
-        tab_ == kRanges ? context.analysis().ranges.rows[RangeId(row)].name : table.cell(row, 0).text;
+        tab_ == kRanges ? context.analysis().timeline->ranges.rows[RangeId(row)].name : table.cell(row, 0).text;
     (tab_ == kKernels ? context.selection.kernel : context.selection.show_search) = name;
     context.selection.page = tab_ == kKernels ? "details" : "timeline";
   }

@@ -92,7 +92,7 @@ std::string roofline_chart(const Analysis& analysis) {
     const Roofline& roofline = details.counters->roofline;
     if (first == nullptr) first = &details;
     if (!(roofline.points[0].flop_per_byte > 0.0) || details.shapes[0].device != first->shapes[0].device) continue;
-    markers.push_back({analysis.kernels.rows[KernelId(i)].name, roofline.points.data()});
+    markers.push_back({analysis.summary.kernels.rows[KernelId(i)].name, roofline.points.data()});
     roofs.insert(roofs.end(), roofline.roofs.begin(), roofline.roofs.end());
   }
   // Clocks and tensor types differ from kernel to kernel: the highest roof of each kind is the one drawn.

@@ -22,7 +22,7 @@ constexpr double kMostRetrying = 0.7;  // of a warp's lanes
 constexpr const char* kCombineInWarp =
     "Combine a warp's updates with shuffles first, or keep several copies of each counter.";
 
-std::optional<SourceLocation> culprit(const SourceView& source, bool shared) {
+std::optional<SourceLocation> fault_line(const SourceView& source, bool shared) {
   return costliest_line(source, [&](const Code& code) {
     const bool atomic = code.sass.empty() ? line_mentions(source, code, "atom")
                         : shared          ? sass_is(code.sass, {"ATOMS"})
@@ -38,7 +38,7 @@ std::optional<Diagnosis> in_global_memory(const ShapeFacts& facts) {
   // Combining them first leaves the rest of the kernel as it is.
   Loads after = *facts.loads;
   after.l2_slice = std::max(after.l2, after.l2_slice - busiest);
-  Diagnosis diagnosis{relief(*facts.loads, after), true, culprit(facts.source, false)};
+  Diagnosis diagnosis{relief(*facts.loads, after), true, fault_line(facts.source, false)};
   // Updates of one word wait for each other, so the unit is far from busy even when they are all that the kernel does.
   if (busiest >= kSerialLoad) {
     after.l2_slice = after.l2;
@@ -62,7 +62,7 @@ std::optional<Diagnosis> in_shared_memory(const ShapeFacts& facts) {
   const double ways = *row->wavefronts_per_request;
   Loads after = *facts.loads;
   after.l1 *= 1 - fraction_of(*row->wavefronts - *row->requests, memory.l1_wavefronts).value_or(0);
-  Diagnosis diagnosis{relief(*facts.loads, after), ways >= kCertainWays, culprit(facts.source, true)};
+  Diagnosis diagnosis{relief(*facts.loads, after), ways >= kCertainWays, fault_line(facts.source, true)};
   diagnosis.message =
       formatted("Threads of a warp queue for the same shared address: each atomic takes {} turns, and {}.",
                 format_number(ways), facts.counters.bound_reason);

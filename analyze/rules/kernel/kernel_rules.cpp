@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analyze/analysis.h"
-#include "analyze/rules/kernel/kernel_rule.h"
 #include "analyze/join/work.h"
+#include "analyze/rules/kernel/kernel_rule.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 
@@ -130,7 +129,8 @@ std::string blocks_text(uint64_t blocks) { return format_counted(blocks, "block"
 std::vector<Finding> kernel_findings(const KernelDetails& details, int64_t all_kernels_ns) {
   std::vector<ShapeFacts> shapes;
   for (const ShapeDetails& shape : details.shapes) {
-    if (shape.mean_ns > kLaunchFloorNs) shapes.push_back(facts_of(shape, details.overlapped));
+    if (shape.mean_ns > kLaunchFloorNs && !is_whole_graph(shape.site))
+      shapes.push_back(facts_of(shape, details.overlapped));
   }
   std::vector<Finding> findings;
   const auto warns = [](const Finding& finding) { return finding.severity == Severity::warning; };
@@ -145,12 +145,12 @@ std::vector<Finding> kernel_findings(const KernelDetails& details, int64_t all_k
   return findings;
 }
 
-std::vector<Finding> kernel_findings(const Analysis& analysis) {
+std::vector<Finding> kernel_findings(const KernelTable& kernels, std::span<const KernelDetails> details) {
   std::vector<Finding> findings;
-  for (uint32_t i = 0; i < analysis.details.size(); ++i) {
-    const KernelSummary& kernel = analysis.kernels.rows[KernelId(i)];
+  for (uint32_t i = 0; i < details.size(); ++i) {
+    const KernelSummary& kernel = kernels.rows[KernelId(i)];
     if (is_communication(kernel.name)) continue;
-    for (Finding& finding : kernel_findings(analysis.details[i], analysis.kernels.total_ns)) {
+    for (Finding& finding : kernel_findings(details[i], kernels.total_ns)) {
       finding.kernel = kernel.name;
       findings.push_back(std::move(finding));
     }
@@ -169,7 +169,8 @@ bool can_judge(std::string_view rule, const KernelDetails& details) {
   if (found == std::end(kRules)) return false;
   int64_t judged_ns = 0;
   for (const ShapeDetails& shape : details.shapes) {
-    if (shape.mean_ns && (*found)->has_data(facts_of(shape, details.overlapped))) judged_ns += shape.total_ns;
+    if (shape.mean_ns && !is_whole_graph(shape.site) && (*found)->has_data(facts_of(shape, details.overlapped)))
+      judged_ns += shape.total_ns;
   }
   return judged_ns > details.total_ns / 2;
 }

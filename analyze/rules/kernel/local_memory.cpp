@@ -29,7 +29,7 @@ double indexed_sectors(const Code& code) {
 }
 
 // The line to change is the one that indexes, not the one that fills the array. Without SASS, that is the later one.
-std::optional<SourceLocation> culprit(const SourceView& source) {
+std::optional<SourceLocation> fault_line(const SourceView& source) {
   if (std::optional<SourceLocation> indexing = costliest_line(source, indexed_sectors)) return indexing;
   if (has_sass(source)) return costliest_line(source, sectors_of);
   return costliest_line(source, [](const Code& code) { return sectors_of(code) * (1 + code.offset); });
@@ -72,7 +72,7 @@ std::optional<Diagnosis> diagnose(const ShapeFacts& facts) {
   Loads after = facts.loads->without_sectors(memory, sectors);
   after.lsu *= 1 - share;
   after.issue *= 1 - fraction_of(requests, facts.counters.scheduler.instructions).value_or(0);
-  Diagnosis diagnosis{relief(*facts.loads, after), true, culprit(facts.source)};
+  Diagnosis diagnosis{relief(*facts.loads, after), true, fault_line(facts.source)};
   const bool indexed = total_cost(facts.source, indexed_sectors) > 0;
   diagnosis.message =
       formatted("{} moves {} through local memory in each launch: that is {} of its memory accesses, and {}.",

@@ -10,11 +10,9 @@ namespace {
 
 constexpr double kLeastTurns = 5;  // allocations that follow a release
 
-}  // namespace
-
-void find_allocations_in_loops(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
+void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   const EventTable<CallSite>& calls = facts.report.calls;
-  Ledger ledger(facts);
+  RangeCosts costs(facts);
   for (const ProcessFacts& process : facts.processes) {
     // Allocations before the first release are set-up, and releases after the last allocation are tear-down.
     uint32_t last_allocation = 0;
@@ -23,7 +21,7 @@ void find_allocations_in_loops(const RunFacts& facts, std::vector<ProcessFinding
     }
     bool released = false;
     bool just_released = false;
-    int64_t charged_until_ns = INT64_MIN;
+    int64_t counted_until_ns = INT64_MIN;
     for (const BlockingCall& call : process.blocking) {
       const bool releases = call.kind == CallKind::release;
       if (!releases && call.kind != CallKind::allocate) continue;
@@ -32,22 +30,23 @@ void find_allocations_in_loops(const RunFacts& facts, std::vector<ProcessFinding
       released = released || releases;
       const TimeSpan span = {calls.start_ns(call.position), calls.end_ns(call.position)};
       const int64_t idle_ns = released && call.position <= last_allocation
-                                  ? process.idle_ns({std::max(span.start_ns, charged_until_ns), span.end_ns})
+                                  ? process.idle_ns({std::max(span.start_ns, counted_until_ns), span.end_ns})
                                   : 0;
-      charged_until_ns = std::max(charged_until_ns, span.end_ns);
-      ledger.add(process, facts.analysis.ranges.row_of_call(facts.attribution, call.position),
-                 {1, span.duration_ns(), idle_ns, turns ? 1.0 : 0.0, span, call.position});
+      counted_until_ns = std::max(counted_until_ns, span.end_ns);
+      costs.add(process, facts.timeline.ranges.row_of_call(facts.attribution, call.position),
+                {1, span.duration_ns(), idle_ns, turns ? 1.0 : 0.0, span, call.position});
     }
   }
-  const auto grade = [&](const Charge& charge) -> std::optional<Severity> {
-    if (charge.cost.amount < kLeastTurns) return std::nullopt;
-    const std::optional<Severity> severity = grade_by_share(facts, charge);
+  const auto grade = [&](const LocatedCost& located) -> std::optional<Severity> {
+    if (located.cost.amount < kLeastTurns) return std::nullopt;
+    const std::optional<Severity> severity = grade_by_share(facts, located);
     // When one call is most of the cost, the loop is not the cause.
-    return severity && charge.cost.example_saving_ns / 4 > charge.cost.saving_ns / 5 ? Severity::note : severity;
+    return severity && is_nearly_all(located.cost.example_saving_ns, located.cost.saving_ns) ? Severity::note
+                                                                                             : severity;
   };
-  for (const Charge& charge : ledger.by_range(grade)) {
-    const Cost& cost = charge.cost;
-    Finding& finding = findings.emplace_back(make_finding(facts, "allocation-in-loop", charge)).finding;
+  for (const LocatedCost& located : costs.by_range(grade)) {
+    const Cost& cost = located.cost;
+    Finding& finding = findings.emplace_back(make_finding(facts, located)).finding;
     finding.message = formatted(
         "Memory was released and then allocated again {} times, in {} calls such as {}. The GPU idled for {} during "
         "them.",
@@ -61,5 +60,9 @@ void find_allocations_in_loops(const RunFacts& facts, std::vector<ProcessFinding
                         {"call_time_ns", static_cast<double>(cost.time_ns)}};
   }
 }
+
+}  // namespace
+
+const RunRule kAllocationInLoop = {"allocation-in-loop", RunRule::calls, find};
 
 }  // namespace kerf

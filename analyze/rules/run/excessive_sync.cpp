@@ -9,18 +9,17 @@
 namespace kerf {
 namespace {
 
-constexpr uint64_t kLeastSyncs = 20;
+constexpr double kLaunchesOfAStep = 8;  // fewer between two waits are a loop's body, whatever the range is called
+constexpr uint64_t kLeastSyncs = 20;    // fewer are the ends of phases
 // A wait is frequent when at most this many launches precede it, or the last one ended under kLongGapNs before it.
 constexpr uint16_t kFewLaunches = 16;
 
-}  // namespace
-
-void find_excessive_syncs(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
+void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   const EventTable<CallSite>& calls = facts.report.calls;
-  Ledger ledger(facts);
+  RangeCosts costs(facts);
   for (const ProcessFacts& process : facts.processes) {
     int64_t last_sync_ns = INT64_MIN;
-    int64_t charged_until_ns = INT64_MIN;
+    int64_t counted_until_ns = INT64_MIN;
     const BlockingCall* previous = nullptr;
     for (const BlockingCall& sync : process.blocking) {
       const BlockingCall* before = std::exchange(previous, &sync);
@@ -36,28 +35,28 @@ void find_excessive_syncs(const RunFacts& facts, std::vector<ProcessFinding>& fi
       }
       // Without the wait the host would be that much further ahead, which closes at most the gap that follows.
       const std::optional<TimeSpan> gap = process.not_idle.gap_at(span.end_ns);
-      const bool stalls = gap && gap->duration_ns() < kLongGapNs && gap->start_ns >= charged_until_ns;
-      if (stalls) charged_until_ns = gap->end_ns;
+      const bool stalls = gap && gap->duration_ns() < kLongGapNs && gap->start_ns >= counted_until_ns;
+      if (stalls) counted_until_ns = gap->end_ns;
       const int64_t gap_ns = stalls ? gap->duration_ns() : 0;
-      ledger.add(
-          process, facts.analysis.ranges.row_of_call(facts.attribution, sync.position),
+      costs.add(
+          process, facts.timeline.ranges.row_of_call(facts.attribution, sync.position),
           {1, gap_ns, std::min(gap_ns, waited_ns), static_cast<double>(sync.launches_before), span, sync.position});
     }
   }
-  const auto grade = [&](const Charge& charge) -> std::optional<Severity> {
-    const Cost& cost = charge.cost;
+  const auto grade = [&](const LocatedCost& located) -> std::optional<Severity> {
+    const Cost& cost = located.cost;
     if (cost.count < kLeastSyncs) return std::nullopt;
-    const std::optional<Severity> severity = grade_by_share(facts, charge);
+    const std::optional<Severity> severity = grade_by_share(facts, located);
     // One wait at the end of a step of many launches is how steps are timed, or their results read.
     const bool ends_steps =
-        cost.count <= charge.process->step_count && cost.amount >= 8 * static_cast<double>(cost.count);
-    return severity && ends_steps && cost.share < 0.25 ? Severity::note : severity;
+        cost.count <= located.process->step_count && cost.amount >= kLaunchesOfAStep * static_cast<double>(cost.count);
+    return severity && ends_steps && cost.share < kDominantShare ? Severity::note : severity;
   };
-  for (const Charge& charge : ledger.by_range(grade)) {
-    const Cost& cost = charge.cost;
+  for (const LocatedCost& located : costs.by_range(grade)) {
+    const Cost& cost = located.cost;
     const auto count = static_cast<double>(cost.count);
     const double launches = cost.amount / count;
-    Finding& finding = findings.emplace_back(make_finding(facts, "excessive-sync", charge)).finding;
+    Finding& finding = findings.emplace_back(make_finding(facts, located)).finding;
     finding.message = formatted(
         "The host waited for the GPU {} times, in calls such as {}, after every {}. Each wait empties the queue, and "
         "the GPU then idled for {} on average, {} in all.",
@@ -71,5 +70,9 @@ void find_excessive_syncs(const RunFacts& facts, std::vector<ProcessFinding>& fi
         {"syncs", count}, {"launches_per_sync", launches}, {"idle_ns", static_cast<double>(cost.time_ns)}};
   }
 }
+
+}  // namespace
+
+const RunRule kExcessiveSync = {"excessive-sync", RunRule::calls, find};
 
 }  // namespace kerf

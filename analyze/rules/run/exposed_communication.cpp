@@ -6,21 +6,26 @@
 #include "support/text/units.h"
 
 namespace kerf {
+namespace {
 
-void find_exposed_communication(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
-  if (!facts.analysis.all_work || has_holes(facts.analysis)) return;
+// Shares of the GPU's time. Every job exposes a little, such as the last gradients of a step.
+constexpr double kNoteShare = 0.05;
+constexpr double kWarningShare = 0.1;
+
+void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
+  if (!facts.scope.all_work() || has_holes(facts.summary)) return;
   const Report& report = facts.report;
   std::vector<ProcessFinding> worst(report.recordings.size());
-  const Analysis& analysis = facts.analysis;
-  for (const TimeSplit& split : analysis.steps.empty() ? analysis.time_split : analysis.steady_split) {
-    const double share = fraction(split.exposed_communication_ns, split.span.duration_ns());
+  const TimelineAnalysis& timeline = facts.timeline;
+  for (const TimeSplit& split : timeline.steps.empty() ? timeline.time_split : timeline.steady_split) {
+    const double share = fraction(split.exposed_communication_ns, split.span_ns());
     // Communication can only hide behind compute that hides none yet. Without any, as in a benchmark, it is the job.
     const int64_t hidden_ns = split.communication_ns - split.exposed_communication_ns;
     const int64_t saving_ns = std::min(split.exposed_communication_ns, split.compute_ns - hidden_ns);
     const RecordingId process = report.devices[split.device].recording;
-    if (share < 0.05 || saving_ns < kLeastSavingNs || !process.valid()) continue;
+    if (share < kNoteShare || saving_ns < kLeastSavingNs || !process.valid()) continue;
 
-    Finding finding = {"exposed-communication", share >= 0.1 ? Severity::warning : Severity::note};
+    Finding finding = {.severity = share >= kWarningShare ? Severity::warning : Severity::note};
     finding.device = split.device;
     finding.when = split.span;
     finding.estimated_saving_ns = saving_ns;
@@ -42,5 +47,9 @@ void find_exposed_communication(const RunFacts& facts, std::vector<ProcessFindin
     if (one.process.valid()) findings.push_back(std::move(one));
   }
 }
+
+}  // namespace
+
+const RunRule kExposedCommunication = {"exposed-communication", RunRule::all_work | RunRule::collectives, find};
 
 }  // namespace kerf

@@ -10,12 +10,16 @@ namespace {
 
 constexpr int64_t kGraphGapNs = 1000;            // what stays between two kernels of a CUDA graph
 constexpr int64_t kLongestQueuedGapNs = 10'000;  // a queued kernel that waits longer waits for something else
-constexpr uint64_t kLeastGaps = 50;
+constexpr uint64_t kLeastGaps = 50;              // fewer launches are not worth a graph
+constexpr double kLeastShare = 0.05;             // of the run
+// Every program has gaps between launches, so they must be much of the time outside long gaps, or of their range.
+constexpr double kNoteShareOfActive = 0.1;
+constexpr double kWarningShareOfRange = 0.5;
 
 // Tells which gaps a synchronization, allocation or copy accounts for. Gaps must be asked about in order.
-class Returns {
+class BlockingCallEnds {
  public:
-  Returns(const Report& report, const ProcessFacts& process) {
+  BlockingCallEnds(const Report& report, const ProcessFacts& process) {
     for (const BlockingCall& call : process.blocking) ends_ns_.push_back(report.calls.end_ns(call.position));
     std::sort(ends_ns_.begin(), ends_ns_.end());
   }
@@ -26,60 +30,57 @@ class Returns {
   }
 
  private:
-  std::vector<int64_t> ends_ns_;
+  LargeVector<int64_t> ends_ns_;
   size_t next_ = 0;
 };
 
-void add_gaps(const RunFacts& facts, Ledger& ledger) {
+void add_gaps(const RunFacts& facts, RangeCosts& costs) {
   const Report& report = facts.report;
-  std::vector<GapFinder> finders(facts.processes.size());
-  std::vector<Returns> returns;
-  returns.reserve(facts.processes.size());
-  for (const ProcessFacts& process : facts.processes) returns.emplace_back(report, process);
+  std::vector<GapFinder> finders = facts.gap_finders();
+  std::vector<BlockingCallEnds> call_ends;
+  call_ends.reserve(facts.processes.size());
+  for (const ProcessFacts& process : facts.processes) call_ends.emplace_back(report, process);
   for_each_work(report, kAllTime, [&](const Work& work) {
     const RecordingId recording = report.streams[work.stream].recording;
-    const Gap* gap = finders[recording.index].add(work);
-    if (!gap || work.ref.kind != WorkKind::kernel || report.kernels.site(work.ref.index).graph != 0) return;
-    const int64_t gap_ns = gap->span.duration_ns();
-    if (gap_ns >= kLongGapNs || !facts.trusts(*gap, work) ||
-        facts.phases.at(recording, work.start_ns) != Phase::steady) {
-      return;
-    }
     const Position call = facts.attribution.call_of(work.ref);
-    if (!call || returns[recording.index].any_in(gap->span)) return;
+    const std::optional<Gap> gap = finders[recording.index].add(work, call);
+    if (!gap || !call || !work.is_kernel() || report.kernels.site(work.ref.index).graph != 0) return;
+    const int64_t gap_ns = facts.trusted_ns(*gap, call);
+    if (gap_ns == 0 || gap_ns >= kLongGapNs || facts.phases.at(recording, work.start_ns) != Phase::steady) return;
+    if (call_ends[recording.index].any_in(gap->span)) return;
     if (report.calls.end_ns(*call) <= gap->span.start_ns && gap_ns > kLongestQueuedGapNs) return;
     // Not every source marks a graph's kernels.
-    if (call == facts.attribution.call_of(gap->previous)) return;
-    ledger.add(
-        facts.processes[recording.index], facts.analysis.ranges.row_of_call(facts.attribution, *call),
+    if (call == gap->previous_call) return;
+    costs.add(
+        facts.processes[recording.index], facts.timeline.ranges.row_of_call(facts.attribution, *call),
         {1, gap_ns, std::max<int64_t>(0, gap_ns - kGraphGapNs), static_cast<double>(work.duration_ns()), gap->span});
   });
 }
 
-}  // namespace
-
-void find_launch_bound_runs(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
+void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   if (facts.working_processes == 0) return;
-  Ledger ledger(facts);
-  add_gaps(facts, ledger);
-  const auto grade = [&](const Charge& charge) -> std::optional<Severity> {
-    const Cost& cost = charge.cost;
-    if (cost.count < kLeastGaps || cost.saving_ns < kLeastSavingNs || cost.share < 0.05) return std::nullopt;
-    const double of_active = fraction(cost.saving_ns, charge.process->steady_ns - charge.process->steady_long_gaps_ns);
-    if (of_active >= 0.25 || share_of_range(facts, charge) >= 0.5) return Severity::warning;
-    return of_active >= 0.1 ? std::optional(Severity::note) : std::nullopt;
+  RangeCosts costs(facts);
+  add_gaps(facts, costs);
+  const auto grade = [&](const LocatedCost& located) -> std::optional<Severity> {
+    const Cost& cost = located.cost;
+    if (cost.count < kLeastGaps || cost.saving_ns < kLeastSavingNs || cost.share < kLeastShare) return std::nullopt;
+    const double of_active =
+        fraction(cost.saving_ns, located.process->steady_ns - located.process->steady_long_gaps_ns);
+    if (of_active >= kDominantShare || share_of_range(facts, located) >= kWarningShareOfRange) return Severity::warning;
+    return of_active >= kNoteShareOfActive ? std::optional(Severity::note) : std::nullopt;
   };
-  for (const Charge& charge : ledger.by_process(grade)) {
-    const Cost& cost = charge.cost;
+  for (const LocatedCost& located : costs.by_process(grade)) {
+    const Cost& cost = located.cost;
     const auto count = static_cast<double>(cost.count);
-    const double idle_share = fraction(cost.time_ns, charge.process->steady_ns);
-    Finding& finding = findings.emplace_back(make_finding(facts, "launch-bound", charge)).finding;
+    const double idle_share = fraction(cost.time_ns, located.process->steady_ns);
+    Finding& finding = findings.emplace_back(make_finding(facts, located)).finding;
     finding.message = formatted(
         "The GPU waited for the next launch {} times, for {} in all, which is {} of {}. Those kernels run for {} on "
         "average, after a gap of {}.",
-        format_count(cost.count), time_text(cost.time_ns), format_percent(idle_share), run_name(facts, *charge.process),
-        format_duration(cost.amount / count), format_duration(static_cast<double>(cost.time_ns) / count));
-    if (!facts.analysis.ranges.operators.empty()) {
+        format_count(cost.count), time_text(cost.time_ns), format_percent(idle_share),
+        run_name(facts, *located.process), format_duration(cost.amount / count),
+        format_duration(static_cast<double>(cost.time_ns) / count));
+    if (!facts.timeline.ranges.operators.empty()) {
       finding.message += " Recording operators slows the host, so the gaps are shorter without the profiler.";
     }
     finding.remedy =
@@ -91,5 +92,9 @@ void find_launch_bound_runs(const RunFacts& facts, std::vector<ProcessFinding>& 
                         {"mean_kernel_ns", cost.amount / count}};
   }
 }
+
+}  // namespace
+
+const RunRule kLaunchBound = {"launch-bound", RunRule::calls, find};
 
 }  // namespace kerf

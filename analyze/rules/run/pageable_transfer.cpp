@@ -11,6 +11,11 @@ namespace {
 constexpr uint64_t kLeastBytes = 256 * 1024;  // below this a copy's fixed cost hides the staging
 // Pinning costs about as much as a copy or two, so it pays only for a buffer that is used again.
 constexpr uint64_t kLeastCopiesToWarn = 4;
+constexpr uint64_t kBytesAtFullSpeed = 16 * kLeastBytes;  // smaller pinned copies understate what the bus can do
+// What 16 lanes of PCIe reach in practice.
+constexpr double kPcie3BytesPerS = 12e9;
+constexpr double kPcie4BytesPerS = 24e9;
+constexpr double kPcie5BytesPerS = 50e9;
 
 bool crosses_bus(const CopySite& site, MemoryKind host_memory) {
   return site.timing == Timing::measured && site.bytes.value_or(0) >= kLeastBytes &&
@@ -24,20 +29,18 @@ double pinned_bytes_per_s(const Report& report, DeviceId device) {
   double ns = 0;
   for (const Event<CopySite> copy : report.copies) {
     const CopySite& site = report.copies.site(copy);
-    if (!crosses_bus(site, MemoryKind::pinned) || *site.bytes < 16 * kLeastBytes) continue;
+    if (!crosses_bus(site, MemoryKind::pinned) || *site.bytes < kBytesAtFullSpeed) continue;
     bytes += static_cast<double>(*site.bytes);
     ns += static_cast<double>(copy.duration_ns);
   }
   if (ns > 0) return bytes * 1e9 / ns;
   const uint32_t major = device.valid() ? report.devices[device].compute_major.value_or(0) : 0;
-  return major >= 9 ? 50e9 : major == 8 ? 24e9 : 12e9;
+  return major >= 9 ? kPcie5BytesPerS : major == 8 ? kPcie4BytesPerS : kPcie3BytesPerS;
 }
 
-}  // namespace
-
-void find_pageable_transfers(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
+void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   const Report& report = facts.report;
-  Ledger ledger(facts);
+  RangeCosts costs(facts);
   double pinned = 0;
   for (uint32_t i = 0; i < report.copies.size(); ++i) {
     const CopySite& site = report.copies.site(i);
@@ -49,25 +52,25 @@ void find_pageable_transfers(const RunFacts& facts, std::vector<ProcessFinding>&
     const double slower_ns = std::max(0.0, static_cast<double>(span.duration_ns()) - bytes * 1e9 / pinned);
     // A copy that runs beside kernels delays nothing.
     const int64_t exposed_ns = span.duration_ns() - process.kernels_beside_copies.covered_ns(span);
-    ledger.add(process, facts.analysis.ranges.row_of(report, facts.attribution, {WorkKind::copy, i}),
-               {1, span.duration_ns(), std::min(static_cast<int64_t>(slower_ns), exposed_ns), bytes, span});
+    costs.add(process, facts.timeline.ranges.row_of(report, facts.attribution, {WorkKind::copy, i}),
+              {1, span.duration_ns(), std::min(static_cast<int64_t>(slower_ns), exposed_ns), bytes, span});
   }
-  const auto grade = [&](const Charge& charge) {
-    const std::optional<Severity> severity = grade_by_share(facts, charge);
-    const Cost& cost = charge.cost;
+  const auto grade = [&](const LocatedCost& located) {
+    const std::optional<Severity> severity = grade_by_share(facts, located);
+    const Cost& cost = located.cost;
     const bool recurs = cost.count - cost.set_up_count >= kLeastCopiesToWarn ||
-                        (cost.count >= 2 * kLeastCopiesToWarn && cost.share >= 0.25);
+                        (cost.count >= 2 * kLeastCopiesToWarn && cost.share >= kDominantShare);
     return severity && !recurs ? Severity::note : severity;
   };
-  for (const Charge& charge : ledger.by_range(grade)) {
-    const Cost& cost = charge.cost;
+  for (const LocatedCost& located : costs.by_range(grade)) {
+    const Cost& cost = located.cost;
     const double reached = cost.amount * 1e9 / static_cast<double>(cost.time_ns);
-    Finding& finding = findings.emplace_back(make_finding(facts, "pageable-transfer", charge)).finding;
+    Finding& finding = findings.emplace_back(make_finding(facts, located)).finding;
     finding.message =
         formatted("{} moved {} through pageable host memory in {}, at {}. Pinned memory should reach about {}.",
                   format_counted(cost.count, "copy", "copies"), format_bytes(cost.amount), time_text(cost.time_ns),
                   format_bandwidth(reached), format_bandwidth(pinned));
-    if (charge.severity == Severity::note && cost.set_up_count == cost.count) {
+    if (located.severity == Severity::note && cost.set_up_count == cost.count) {
       finding.message += " This looks like set-up or tear-down, and pinning pays only for a buffer that is used again.";
       finding.estimated_saving_ns.reset();
     }
@@ -80,5 +83,9 @@ void find_pageable_transfers(const RunFacts& facts, std::vector<ProcessFinding>&
                         {"pinned_bytes_per_s", pinned}};
   }
 }
+
+}  // namespace
+
+const RunRule kPageableTransfer = {"pageable-transfer", RunRule::copies | RunRule::memory_kinds, find};
 
 }  // namespace kerf

@@ -17,7 +17,7 @@ void Cost::add(const Cost& other) {
   example_saving_ns = other.example_saving_ns;
 }
 
-void Ledger::add(const ProcessFacts& process, RangeId range, Cost cost) {
+void RangeCosts::add(const ProcessFacts& process, RangeId range, Cost cost) {
   const int64_t time_ns = cost.when.start_ns;
   const Phase phase = facts_.phases.at(process.recording, time_ns);
   if (phase == Phase::warm_up) return;
@@ -32,7 +32,7 @@ void Ledger::add(const ProcessFacts& process, RangeId range, Cost cost) {
   last_->second.add(cost);
 }
 
-std::vector<Charge> Ledger::settle(const Grade& grade, bool split) const {
+std::vector<LocatedCost> RangeCosts::locate(const Grade& grade, bool split) const {
   struct Node {
     Cost cost;
     uint32_t heaviest_child = 0;
@@ -42,22 +42,22 @@ std::vector<Charge> Ledger::settle(const Grade& grade, bool split) const {
   for (const auto& [key, cost] : costs_) nodes[key].cost = cost;
 
   // A range comes after the one around it, so going backwards meets children first, and the parents that they add.
-  std::vector<Charge> charges;
+  std::vector<LocatedCost> all;
   for (auto entry = nodes.end(); entry != nodes.begin();) {
     const auto& [key, node] = *--entry;
     const auto [recording, place] = key;
-    uint32_t located = place;
-    for (const Node* at = &node; at->heaviest_ns > 0 && at->heaviest_ns / 4 >= node.cost.saving_ns / 5;) {
-      located = at->heaviest_child;
-      at = &nodes.at({recording, located});
+    uint32_t innermost = place;
+    for (const Node* at = &node; at->heaviest_ns > 0 && is_nearly_all(at->heaviest_ns, node.cost.saving_ns);) {
+      innermost = at->heaviest_child;
+      at = &nodes.at({recording, innermost});
     }
-    Charge charge = {&facts_.processes[recording], RangeId(located - 1), node.cost};
-    const std::optional<Severity> severity = split || place == 0 ? grade(charge) : std::nullopt;
+    LocatedCost located = {&facts_.processes[recording], RangeId(innermost - 1), node.cost};
+    const std::optional<Severity> severity = split || place == 0 ? grade(located) : std::nullopt;
     if (severity == Severity::warning || (severity && place == 0)) {
-      charge.severity = *severity;
-      charges.push_back(charge);
+      located.severity = *severity;
+      all.push_back(located);
     } else if (place != 0) {
-      Node& parent = nodes[{recording, facts_.analysis.ranges.rows[RangeId(place - 1)].parent.index + 1}];
+      Node& parent = nodes[{recording, facts_.timeline.ranges.rows[RangeId(place - 1)].parent.index + 1}];
       parent.cost.add(node.cost);
       if (node.cost.saving_ns > parent.heaviest_ns) {
         parent.heaviest_child = place;
@@ -65,31 +65,33 @@ std::vector<Charge> Ledger::settle(const Grade& grade, bool split) const {
       }
     }
   }
-  return charges;
+  return all;
 }
 
-double share_of_range(const RunFacts& facts, const Charge& charge) {
-  const int64_t host_ns = charge.range.valid() ? facts.analysis.ranges.rows[charge.range].host_ns : 0;
+double share_of_range(const RunFacts& facts, const LocatedCost& located) {
+  const int64_t host_ns = located.range.valid() ? facts.timeline.ranges.rows[located.range].host_ns : 0;
   if (host_ns == 0) return 0;
-  return static_cast<double>(charge.cost.saving_ns) * static_cast<double>(facts.working_processes) /
+  return static_cast<double>(located.cost.saving_ns) * static_cast<double>(facts.working_processes) /
          static_cast<double>(host_ns);
 }
 
-std::optional<Severity> grade_by_share(const RunFacts& facts, const Charge& charge) {
-  if (charge.cost.saving_ns < kLeastSavingNs || charge.cost.share < 0.01) return std::nullopt;
-  if (charge.cost.share >= 0.05 || share_of_range(facts, charge) >= 0.25) return Severity::warning;
-  return charge.cost.set_up_count < charge.cost.count ? std::optional(Severity::note) : std::nullopt;
+std::optional<Severity> grade_by_share(const RunFacts& facts, const LocatedCost& located) {
+  constexpr double kNoteShare = 0.01;     // less is lost in the noise between runs
+  constexpr double kWarningShare = 0.05;  // what one run a side can show in a comparison
+  if (located.cost.saving_ns < kLeastSavingNs || located.cost.share < kNoteShare) return std::nullopt;
+  if (located.cost.share >= kWarningShare || share_of_range(facts, located) >= kDominantShare) return Severity::warning;
+  return located.cost.set_up_count < located.cost.count ? std::optional(Severity::note) : std::nullopt;
 }
 
-ProcessFinding make_finding(const RunFacts& facts, const char* rule, const Charge& charge) {
-  const RangeTable& ranges = facts.analysis.ranges;
-  Finding finding = {rule, charge.severity};
-  if (charge.range.valid()) finding.range = ranges.rows[charge.range].name;
-  finding.range_path = ranges.path(charge.range);
-  finding.device = charge.process->device;
-  finding.when = charge.cost.when;
-  finding.estimated_saving_ns = std::min(charge.cost.saving_ns, charge.process->whole_ns);
-  return {charge.process->recording, std::move(finding)};
+ProcessFinding make_finding(const RunFacts& facts, const LocatedCost& located) {
+  const RangeTable& ranges = facts.timeline.ranges;
+  Finding finding = {.severity = located.severity};
+  if (located.range.valid()) finding.range = ranges.rows[located.range].name;
+  finding.range_path = ranges.path(located.range);
+  finding.device = located.process->device;
+  finding.when = located.cost.when;
+  finding.estimated_saving_ns = std::min(located.cost.saving_ns, located.process->whole_ns);
+  return {located.process->recording, std::move(finding)};
 }
 
 }  // namespace kerf

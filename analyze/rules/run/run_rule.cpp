@@ -11,16 +11,25 @@ namespace kerf {
 std::string time_text(int64_t duration_ns) { return format_duration(static_cast<double>(duration_ns)); }
 
 std::string run_name(const RunFacts& facts, const ProcessFacts& process) {
-  if (!facts.analysis.all_work) return "the ranges that the filter keeps";
+  if (!facts.scope.all_work()) return "the ranges that the filter keeps";
   if (process.step_count > 0) return "the steady steps";
   return process.steady_ns < process.whole_ns ? "the run without its set-up" : "the run";
 }
 
+std::span<const RunRule* const> run_rules() {
+#define KERF_LIST_RULE(name) &(name),
+  static constexpr const RunRule* kRules[] = {KERF_RUN_RULES(KERF_LIST_RULE)};
+#undef KERF_LIST_RULE
+  return kRules;
+}
+
 std::vector<Finding> run_findings(const RunFacts& facts) {
   std::vector<ProcessFinding> found;
-#define KERF_RUN_RULE(name) name(facts, found);
-  KERF_RUN_RULES(KERF_RUN_RULE)
-#undef KERF_RUN_RULE
+  for (const RunRule* rule : run_rules()) {
+    const size_t first = found.size();
+    rule->find(facts, found);
+    for (size_t i = first; i < found.size(); ++i) found[i].finding.rule = rule->id;
+  }
 
   struct Alike {
     const ProcessFinding* worst = nullptr;

@@ -1,35 +1,52 @@
-// Rules about the whole run. A new one is a file in run/, a line in KERF_RUN_RULES and one in check/rule_needs.cpp.
+// What a rule about the whole run reads and returns. A new rule is a file here and a line in KERF_RUN_RULES.
 #pragma once
 
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "analyze/rules/finding.h"
 #include "analyze/rules/run/run_facts.h"
 
 namespace kerf {
 
 // A saving below this is not worth anyone's time, however short the run.
 constexpr int64_t kLeastSavingNs = 500'000;
+// A cost of this share of the run is reported even where it looks like a normal part of a program.
+constexpr double kDominantShare = 0.25;
 
 struct ProcessFinding {
   RecordingId process;  // none for one about the whole job
   Finding finding;
 };
 
-// In the order in which they run. A rule appends to `findings`, and may leave to earlier rules what they explained.
-#define KERF_RUN_RULES(RULE)       \
-  RULE(find_pageable_transfers)    \
-  RULE(find_small_transfers)       \
-  RULE(find_excessive_syncs)       \
-  RULE(find_allocations_in_loops)  \
-  RULE(find_launch_bound_runs)     \
-  RULE(find_idle_gaps)             \
-  RULE(find_exposed_communication) \
-  RULE(find_rank_imbalance)
+struct RunRule {
+  // What a report must hold, besides a timeline, before the rule's silence means anything.
+  enum Need : unsigned { calls = 1, copies = 2, memory_kinds = 4, all_work = 8, collectives = 16, ranks = 32 };
 
-#define KERF_DECLARE_RULE(name) void name(const RunFacts& facts, std::vector<ProcessFinding>& findings);
+  std::string_view id;
+  unsigned needs = 0;
+  // Appends to `findings`, and may leave to earlier rules what they explained. The caller fills in Finding::rule.
+  void (*find)(const RunFacts& facts, std::vector<ProcessFinding>& findings) = nullptr;
+};
+
+// In the order in which they run.
+#define KERF_RUN_RULES(RULE)  \
+  RULE(kPageableTransfer)     \
+  RULE(kSmallTransfers)       \
+  RULE(kExcessiveSync)        \
+  RULE(kAllocationInLoop)     \
+  RULE(kLaunchBound)          \
+  RULE(kIdleGap)              \
+  RULE(kExposedCommunication) \
+  RULE(kRankImbalance)
+
+#define KERF_DECLARE_RULE(name) extern const RunRule name;
 KERF_RUN_RULES(KERF_DECLARE_RULE)
 #undef KERF_DECLARE_RULE
+
+std::span<const RunRule* const> run_rules();
 
 // Processes run side by side, so what several show in one range is reported once, for the one that it costs most.
 std::vector<Finding> run_findings(const RunFacts& facts);

@@ -8,16 +8,14 @@
 namespace kerf {
 namespace {
 
-constexpr uint64_t kMostBytes = 32 * 1024;
-constexpr uint64_t kLeastCopies = 50;
+constexpr uint64_t kMostBytes = 32 * 1024;   // a bus moves this in less than a copy's fixed cost
+constexpr uint64_t kLeastCopies = 50;        // fewer are a program's parameters and results
 constexpr uint64_t kLeastCopiesInAStep = 8;  // a few for each step are its inputs and its loss
 
-}  // namespace
-
-void find_small_transfers(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
+void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   const Report& report = facts.report;
-  Ledger ledger(facts);
-  std::vector<int64_t> charged_until_ns(facts.processes.size(), INT64_MIN);
+  RangeCosts costs(facts);
+  std::vector<int64_t> counted_until_ns(facts.processes.size(), INT64_MIN);
   for (uint32_t i = 0; i < report.copies.size(); ++i) {
     const CopySite& site = report.copies.site(i);
     const ProcessFacts& process = facts.processes[report.recording_of(site).index];
@@ -29,27 +27,27 @@ void find_small_transfers(const RunFacts& facts, std::vector<ProcessFinding>& fi
     const TimeSpan span = {report.copies.start_ns(i), report.copies.end_ns(i)};
     int64_t cost_ns = span.duration_ns() - process.kernels_beside_copies.covered_ns(span);
     if (const Position call = facts.attribution.call_of({WorkKind::copy, i})) {
-      int64_t& until_ns = charged_until_ns[process.recording.index];
+      int64_t& until_ns = counted_until_ns[process.recording.index];
       const int64_t idle_ns =
           process.idle_ns({std::max(until_ns, report.calls.start_ns(*call)), report.calls.end_ns(*call)});
       // A call that takes this long does something else too, such as setting up a context.
       if (idle_ns < kLongGapNs) cost_ns += idle_ns;
       until_ns = std::max(until_ns, report.calls.end_ns(*call));
     }
-    ledger.add(process, facts.analysis.ranges.row_of(report, facts.attribution, {WorkKind::copy, i}),
-               {1, cost_ns, cost_ns, static_cast<double>(*site.bytes), span});
+    costs.add(process, facts.timeline.ranges.row_of(report, facts.attribution, {WorkKind::copy, i}),
+              {1, cost_ns, cost_ns, static_cast<double>(*site.bytes), span});
   }
-  const auto grade = [&](const Charge& charge) -> std::optional<Severity> {
-    if (charge.cost.count < kLeastCopies) return std::nullopt;
-    const std::optional<Severity> severity = grade_by_share(facts, charge);
-    const bool few = charge.cost.count < kLeastCopiesInAStep * charge.process->step_count;
-    return severity && few && charge.cost.share < 0.25 ? Severity::note : severity;
+  const auto grade = [&](const LocatedCost& located) -> std::optional<Severity> {
+    if (located.cost.count < kLeastCopies) return std::nullopt;
+    const std::optional<Severity> severity = grade_by_share(facts, located);
+    const bool few = located.cost.count < kLeastCopiesInAStep * located.process->step_count;
+    return severity && few && located.cost.share < kDominantShare ? Severity::note : severity;
   };
-  for (Charge& charge : ledger.by_range(grade)) {
-    Cost& cost = charge.cost;
+  for (LocatedCost& located : costs.by_range(grade)) {
+    Cost& cost = located.cost;
     const auto count = static_cast<double>(cost.count);
     cost.saving_ns -= cost.saving_ns / static_cast<int64_t>(cost.count);  // one copy remains
-    Finding& finding = findings.emplace_back(make_finding(facts, "small-transfers", charge)).finding;
+    Finding& finding = findings.emplace_back(make_finding(facts, located)).finding;
     finding.message =
         formatted("{} copies of {} on average kept the GPU from kernels for {}: {} each, nearly all of it fixed cost.",
                   format_count(cost.count), format_bytes(cost.amount / count), time_text(cost.time_ns),
@@ -60,5 +58,9 @@ void find_small_transfers(const RunFacts& facts, std::vector<ProcessFinding>& fi
     finding.evidence = {{"copies", count}, {"bytes", cost.amount}, {"time_ns", static_cast<double>(cost.time_ns)}};
   }
 }
+
+}  // namespace
+
+const RunRule kSmallTransfers = {"small-transfers", RunRule::copies, find};
 
 }  // namespace kerf

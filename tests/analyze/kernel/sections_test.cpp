@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "analyze/filter/marks.h"
 #include "analyze/sections/section.h"
 #include "support/error.h"
 #include "tests/analyze/kernel/synthetic_kernel.h"
@@ -73,7 +72,7 @@ TEST(Sections, AUsersSectionTravelsInTheReport) {
   const std::vector<SectionValues>& sections = analysis.details.at(0).counters->sections;
   ASSERT_EQ(sections.size(), 1);
   EXPECT_EQ(format_reading(sections[0].rows.at(0).reading), "2.00 KiB");
-  EXPECT_TRUE(has_diagnostic(analysis.diagnostics, "unreadable-section"));
+  EXPECT_EQ(std::ranges::count(analysis.summary.diagnostics, "unreadable-section", &Diagnostic::code), 1);
 }
 
 TEST(Sections, TheManualListsThemAllAndItsExampleIsOne) {

@@ -79,7 +79,7 @@ std::map<std::pair<std::string, std::string>, Finding> warnings_of(const Report&
 
 const KernelDetails& details_named(const Analysis& analysis, const char* name) {
   for (uint32_t i = 0; i < analysis.details.size(); ++i) {
-    if (analysis.kernels.rows[KernelId(i)].name == name) return analysis.details[i];
+    if (analysis.summary.kernels.rows[KernelId(i)].name == name) return analysis.details[i];
   }
   throw std::out_of_range(name);
 }

@@ -6,7 +6,6 @@
 #include <unordered_map>
 
 #include "analyze/analysis.h"
-#include "analyze/filter/marks.h"
 #include "support/text/formatted.h"
 #include "viewer/core/names.h"
 
@@ -191,7 +190,7 @@ bool may_hold(const Track& track, const Report& report, EventRef event) {
 
 }  // namespace
 
-Timeline build_timeline(const Report& report) {
+Timeline build_timeline(const Report& report, int64_t origin_ns) {
   Timeline timeline;
   timeline.tables.rows = {&report.kernels, &report.copies, &report.memsets,   &report.calls,
                           &report.ranges,  &report.syncs,  &report.migrations};
@@ -203,9 +202,7 @@ Timeline build_timeline(const Report& report) {
                           EventRef::kMaxPositions));
   });
   timeline.bounds = timeline.focus = *bounds;
-  if (std::ranges::any_of(report.diagnostics, [](const Diagnostic& d) { return d.code.starts_with(kFilteredCode); })) {
-    timeline.bounds.start_ns = std::min(bounds->start_ns, time_origin_ns(report));
-  }
+  timeline.bounds.start_ns = std::min(bounds->start_ns, origin_ns);
   for (const Device& device : report.devices)
     timeline.groups.push_back(device_name(report, report.devices.id_of(device)));
   for (const Recording& recording : report.recordings) timeline.groups.push_back(process_name(recording));
@@ -220,12 +217,12 @@ Timeline with_analysis(Timeline timeline, const Report& report, const Attributio
                        const Analysis& analysis) {
   if (timeline.tracks.empty()) return timeline;
   std::optional<TimeSpan> steady;
-  for (const Steps& process : analysis.steps) {
+  for (const Steps& process : analysis.timeline->steps) {
     extend(steady, {process.steps[process.warm_up_count].window.start_ns, process.steps.back().window.end_ns});
   }
   if (steady && steady->duration_ns() < timeline.focus.duration_ns() / 2) timeline.focus = *steady;
   add_projected(report, attribution, timeline);
-  for (const MemoryUse& use : analysis.memory) {
+  for (const MemoryUse& use : analysis.timeline->memory) {
     if (use.samples.empty()) continue;
     std::vector<Sample> samples;
     for (const MemorySample& sample : use.samples)

@@ -51,7 +51,7 @@ struct Timeline {
 };
 
 // Takes one pass over the events. Throws Error for more of one kind than an EventRef can name.
-Timeline build_timeline(const Report& report);
+Timeline build_timeline(const Report& report, int64_t origin_ns);
 
 // Adds the tracks that need the analysis: NVTX ranges as the GPUs saw them, and memory in use.
 Timeline with_analysis(Timeline timeline, const Report& report, const Attribution& attribution,

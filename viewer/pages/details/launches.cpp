@@ -62,7 +62,7 @@ void DurationsCard::draw(const PageContext& context, const Subject& subject, ImV
   std::optional<int64_t> base_median_ns;
   if (const KernelId base = context.compared != nullptr ? context.compared->base_kernel(kernel.name) : KernelId();
       base.valid()) {
-    if (const auto& stats = context.compared->base_analysis().kernels.rows[base].durations)
+    if (const auto& stats = context.compared->base_analysis().summary.kernels.rows[base].durations)
       base_median_ns = stats->median_ns;
   }
   const FontScope font(kSmallSize);
@@ -76,7 +76,7 @@ void DurationsCard::draw(const PageContext& context, const Subject& subject, ImV
   label(formatted("p95 {}, longest {}", format_duration(stats.p95_ns), format_duration(stats.max_ns)), Tone::dim);
   const DurationHistogram* histogram = await(
       histogram_, std::pair(context.contents->version, subject.id), [contents = context.contents, id = subject.id] {
-        return duration_histogram(*contents->report, contents->insights->analysis.kernels, id, kBins);
+        return duration_histogram(*contents->report, contents->insights->analysis.summary.kernels, id, kBins);
       });
   if (histogram == nullptr || histogram->counts.empty() || !begin_plot("##histogram", {-1, -1})) return;
   plot_histogram(*histogram, stats.median_ns, base_median_ns);

@@ -44,7 +44,7 @@ KernelId selected_kernel(const PageContext& context) {
 }
 
 KernelId KernelPicker::draw(PageContext& context, float width) {
-  const KernelTable& kernels = context.analysis().kernels;
+  const KernelTable& kernels = context.analysis().summary.kernels;
   const KernelId selected = selected_kernel(context);
   const size_t current = selected.valid() ? selected.index : 0;
   size_t chosen = current;
@@ -72,7 +72,7 @@ KernelId KernelPicker::draw(PageContext& context, float width) {
 }
 
 bool explain_no_kernels(const PageContext& context) {
-  if (!context.analysis().kernels.rows.empty()) return false;
+  if (!context.analysis().summary.kernels.rows.empty()) return false;
   empty_state("No kernels",
               "This report holds no kernel launch. Every capture records them, unless it is paused or "
               "the program launches none.",

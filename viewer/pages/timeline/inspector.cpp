@@ -29,7 +29,7 @@ std::optional<Fact> baseline_fact(const PageContext& context, EventRef event, st
     const size_t position = event.kind() == EventKind::range
                                 ? event.position()
                                 : context.contents->timeline.projected->correlation(event.position());
-    const RangeTable& ranges = context.analysis().ranges;
+    const RangeTable& ranges = context.analysis().timeline->ranges;
     const RangeChange* range = context.compared->range(ranges.path(ranges.row_of_range[position]));
     if (range != nullptr && context.report().ranges.site(position).kind != RangeKind::operation)
       change = &range->gpu_time;
@@ -80,7 +80,7 @@ void draw_gaps(const PageContext& context, TimelineState& state) {
   const Analysis& analysis = context.analysis();
   std::vector<std::vector<Cell>> rows;
   std::optional<size_t> selected;
-  for (const IdleGap& gap : analysis.gaps) {
+  for (const IdleGap& gap : analysis.timeline->gaps) {
     if (state.range == gap.span) selected = rows.size();
     rows.push_back({duration_cell(gap.span.duration_ns()),
                     duration_cell(gap.span.start_ns - state.view.bounds.start_ns),
@@ -99,14 +99,14 @@ void draw_gaps(const PageContext& context, TimelineState& state) {
   const TableEvent event =
       draw_table(table, {.name = "idle-gaps", .height = -FLT_MIN, .selectable = true, .selected = selected});
   if (!event.selected) return;
-  const IdleGap& gap = analysis.gaps[*event.selected];
+  const IdleGap& gap = analysis.timeline->gaps[*event.selected];
   state.select(gap.span, formatted("{} was idle. The host was {}.", device_name(context.report(), gap.device),
                                    describe_host(gap)));
   state.view.fit(gap.span, 0.4);
 }
 
 void draw_steps(const PageContext& context, TimelineState& state, TableState& table_state) {
-  const std::vector<Step>& steps = context.analysis().steps.front().steps;
+  const std::vector<Step>& steps = context.analysis().timeline->steps.front().steps;
   const TableModel table = {
       {number_column("Step", 50),
        number_column("Start", 80, "ns"),
@@ -128,8 +128,8 @@ void draw_steps(const PageContext& context, TimelineState& state, TableState& ta
         if (column != 2)
           return duration_cell(column == 1 ? step.window.start_ns - state.view.bounds.start_ns : step.work.gpu_ns());
         Cell time = duration_cell(step.window.duration_ns());
-        time.bar =
-            static_cast<float>(*time.number / std::max<double>(context.analysis().steps.front().steady.max_ns, 1));
+        time.bar = static_cast<float>(*time.number /
+                                      std::max<double>(context.analysis().timeline->steps.front().steady.max_ns, 1));
         return time;
       }};
   std::optional<size_t> selected;
@@ -212,8 +212,8 @@ void Inspector::draw_range(PageContext& context, TimelineState& state) {
 void Inspector::draw(PageContext& context, TimelineState& state) {
   if (std::exchange(state.selection_changed, false)) tab_ = Tab::selection;
   const Analysis* analysis = context.contents->insights ? &context.analysis() : nullptr;
-  const bool has_gaps = analysis != nullptr && !analysis->gaps.empty();
-  const bool has_steps = analysis != nullptr && !analysis->steps.empty();
+  const bool has_gaps = analysis != nullptr && !analysis->timeline->gaps.empty();
+  const bool has_steps = analysis != nullptr && !analysis->timeline->steps.empty();
   if ((tab_ == Tab::gaps && !has_gaps) || (tab_ == Tab::steps && !has_steps)) tab_.reset();
   const Tab shown = tab_.value_or(has_steps ? Tab::steps : has_gaps ? Tab::gaps : Tab::selection);
   const auto offer = [&](std::string_view title, Tab which, bool available) {

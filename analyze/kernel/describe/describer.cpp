@@ -1,4 +1,4 @@
-#include "analyze/kernel/kernel_details.h"
+#include "analyze/kernel/describe/describer.h"
 
 #include <algorithm>
 #include <map>
@@ -56,29 +56,12 @@ void add_occupancy(const Device& device, ShapeDetails& shape) {
   }
 }
 
-std::vector<ShapeDetails> gather_shapes(const Report& report, std::span<const SiteLaunches> sites) {
-  std::map<std::tuple<ShapeKey, Dim3, Maybe<uint32_t>, Maybe<uint32_t>>, size_t> positions;
-  std::vector<ShapeDetails> shapes;
-  std::vector<uint64_t> timed;
-  for (const SiteLaunches& launches : sites) {
-    const KernelSite& site = report.kernels.sites[launches.site];
-    const auto [found, added] = positions.try_emplace(
-        {key_of(report, site), site.cluster, site.registers, site.static_shared_bytes}, shapes.size());
-    if (added) {
-      shapes.push_back({site, report.streams[site.stream].device});
-      timed.push_back(0);
-    }
-    shapes[found->second].launches += launches.launches;
-    shapes[found->second].total_ns += launches.total_ns;
-    timed[found->second] += launches.launches - std::min(launches.untimed, launches.launches);
-  }
-  for (size_t i = 0; i < shapes.size(); ++i) {
-    ShapeDetails& shape = shapes[i];
-    if (shape.total_ns > 0) shape.mean_ns = ratio(static_cast<double>(shape.total_ns), static_cast<double>(timed[i]));
-    if (shape.device.valid()) add_occupancy(report.devices[shape.device], shape);
-  }
-  std::ranges::stable_sort(shapes, std::ranges::greater(), &ShapeDetails::total_ns);
-  return shapes;
+ShapeDetails describe_shape(const Report& report, const LaunchShape& launches) {
+  ShapeDetails shape = {report.kernels.sites[launches.site], launches.device, launches.launches, launches.total_ns};
+  const uint64_t timed = launches.launches - launches.untimed - launches.unfinished;
+  if (shape.total_ns > 0) shape.mean_ns = ratio(static_cast<double>(shape.total_ns), static_cast<double>(timed));
+  if (shape.device.valid()) add_occupancy(report.devices[shape.device], shape);
+  return shape;
 }
 
 Figure mean_occupancy(const std::vector<ShapeDetails>& shapes, bool timed) {
@@ -209,8 +192,6 @@ struct KernelDescriber::Index {
   }
 };
 
-KernelDescriber::KernelDescriber(const Report& report) : KernelDescriber(report, report.profiles) {}
-
 KernelDescriber::KernelDescriber(const Report& report, std::span<const KernelProfile> profiles) {
   auto index = std::make_unique<Index>(Index{report, SourceBuilder(report)});
   for (const KernelProfile& profile : profiles) {
@@ -224,14 +205,12 @@ KernelDescriber::~KernelDescriber() = default;
 
 const std::vector<std::string>& KernelDescriber::section_errors() const { return index_->section_errors; }
 
-KernelDetails KernelDescriber::describe(std::span<const SiteLaunches> sites) const {
+KernelDetails KernelDescriber::describe(const KernelSummary& kernel) const {
   const Report& report = index_->report;
-  KernelDetails details;
-  details.shapes = gather_shapes(report, sites);
+  KernelDetails details = {kernel.launches, kernel.total_ns};
+  for (const LaunchShape& shape : kernel.shapes) details.shapes.push_back(describe_shape(report, shape));
   std::vector<Profiled> profiled;
   for (ShapeDetails& shape : details.shapes) {
-    details.launches += shape.launches;
-    details.total_ns += shape.total_ns;
     const auto found = index_->profiles.find(key_of(report, shape.site));
     if (found == index_->profiles.end()) continue;
     profiled.push_back(index_->profile_shape(shape, found->second));

@@ -1,0 +1,32 @@
+// The one way from files to a report that can be analysed, for kerf-analyze, kerf-diff and kerf-view.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analyze/load/filter.h"
+#include "format/reader.h"
+
+namespace kerf {
+
+struct UnusableInput {
+  std::string path;
+  std::string message;  // names the file, the cause and the remedy
+};
+
+// Its message is that of the first. They may have left events behind, so to go on, start again without them.
+struct UnusableFiles : Error {
+  explicit UnusableFiles(std::vector<UnusableInput> all) : Error(all.front().message), files(std::move(all)) {}
+
+  std::vector<UnusableInput> files;
+};
+
+// Merges the files, which may be of any format, through `builder`. Throws UnusableFiles once it has tried them all.
+Report read_files(std::span<const std::filesystem::path> files, ReportBuilder builder, const Progress& progress);
+
+// The files as one report, filtered. Under a FileBacking (support/file_backing.h), its size is bounded by the disk.
+ScopedReport load(std::span<const std::filesystem::path> files, const Filter& filter, const Progress& progress = {});
+
+}  // namespace kerf

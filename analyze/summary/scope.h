@@ -1,0 +1,41 @@
+// How much of a run a report still holds after a filter, and so what may be concluded from it.
+#pragma once
+
+#include <algorithm>
+
+#include "format/model/report.h"
+
+namespace kerf {
+
+struct Scope {
+  enum class Kept {
+    all_work,  // of the processes, devices and stretch of time that are left
+    ranges,    // all the work of some NVTX ranges
+    kernels,   // some kernels from among others
+  };
+
+  int64_t origin_ns = 0;  // times are shown from here: the first event, even if the filter removed it
+  Kept kept = Kept::all_work;
+  bool lost_neighbours = false;  // kernels that ran beside those kept are gone
+
+  // Otherwise the gaps between the work are not idle time.
+  bool all_work() const { return kept == Kept::all_work; }
+  // Then nothing true is left to say about the run as a whole.
+  bool some_kernels_only() const { return kept == Kept::kernels; }
+};
+
+struct ScopedReport {
+  Report report;
+  Scope scope;
+};
+
+// Of a finished report that was not filtered.
+inline Scope whole_scope(const Report& report) {
+  std::optional<int64_t> first_ns;
+  for_each_event_table(report, [&](const EventRows& rows) {
+    if (!rows.empty()) first_ns = std::min(first_ns.value_or(INT64_MAX), rows.start_ns(0));
+  });
+  return {first_ns.value_or(0)};
+}
+
+}  // namespace kerf
