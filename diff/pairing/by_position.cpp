@@ -1,5 +1,3 @@
-// A cell is one pair's launches in one range. Cells with as many launches on both sides are landmarks. The launches
-// between two landmarks form a gap, and what fills a gap on one side took the place of what fills it on the other.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -14,8 +12,8 @@
 namespace kerf {
 namespace {
 
-constexpr uint32_t kEdge = UINT32_MAX;  // stands for a landmark where a range or a stream begins or ends
-// A landmark whose time moved by this factor may have taken over, or given up, the work of a neighbour.
+constexpr uint32_t kEdge = UINT32_MAX;  // stands for an anchor where a range or a stream begins or ends
+// An anchor whose time moved by this factor may have taken over, or given up, the work of a neighbour.
 constexpr double kAbsorbedRatio = 1.05;
 
 struct Cell {
@@ -23,13 +21,13 @@ struct Cell {
   uint32_t pair = 0;
   double launches[2] = {};
   double total_ns[2] = {};
-  bool landmark = false;
+  bool anchor = false;
 
   bool gained() const { return launches[1] > launches[0]; }
   bool one_sided() const { return launches[0] == 0 || launches[1] == 0; }
 };
 
-using GapKey = std::array<uint32_t, 3>;                // the range, and the landmarks before and after
+using GapKey = std::array<uint32_t, 3>;                // the range, and the anchors before and after
 using Filling = std::array<std::vector<uint32_t>, 2>;  // each side's cells, in order of first launch
 
 struct Layout {
@@ -66,7 +64,7 @@ void find_gaps(const std::vector<LaunchPlan::Launch>& order, int side, const Cel
     range = launch.range;
     if (launch.kernel == kNoKernel) continue;
     const uint32_t cell = cell_of(launch);
-    layout.cells[cell].landmark ? close(cell) : open.push_back(cell);
+    layout.cells[cell].anchor ? close(cell) : open.push_back(cell);
   }
   close(kEdge);
 }
@@ -94,7 +92,7 @@ Layout lay_out(const LaunchPlan& base, const LaunchPlan& next, const std::vector
       cell.total_ns[side] += place.total_ns;
     }
   }
-  for (Cell& cell : layout.cells) cell.landmark = layout.as_often(cell.launches[0], cell.launches[1]);
+  for (Cell& cell : layout.cells) cell.anchor = layout.as_often(cell.launches[0], cell.launches[1]);
   for (const int side : {0, 1}) {
     find_gaps(
         sides[side]->order, side, [&](const LaunchPlan::Launch& launch) { return cell_of(side, launch); }, layout);
@@ -132,7 +130,7 @@ std::vector<std::vector<uint32_t>> group_cells(const Layout& layout) {
   const std::vector<Cell>& cells = layout.cells;
   DisjointSets sets(cells.size());
   std::vector<uint8_t> moves(cells.size());
-  for (size_t i = 0; i < cells.size(); ++i) moves[i] = cells[i].landmark ? 0 : cells[i].gained() ? kGain : kLoss;
+  for (size_t i = 0; i < cells.size(); ++i) moves[i] = cells[i].anchor ? 0 : cells[i].gained() ? kGain : kLoss;
   const auto moves_by_root = [&] {
     std::vector<uint8_t> all(cells.size());
     for (uint32_t i = 0; i < cells.size(); ++i) all[sets.root(i)] |= moves[i];

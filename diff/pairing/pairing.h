@@ -1,5 +1,10 @@
 // Finds out which kernel of one side is which of the other. Linear in kernels and launches, and the same whichever
 // side is the base.
+//
+// Names come first, in ever looser forms. What they leave is paired by position. A cell is one pair's launches in one
+// range, and a cell with as many launches on both sides is an anchor. The launches between two anchors form a gap, and
+// what fills a gap on one side took the place of what fills it on the other. Cells that share a gap are joined into
+// groups; a group with both lost and gained launches is a substitution, and a one-to-one match in every gap a rename.
 #pragma once
 
 #include <cstdint>

@@ -24,6 +24,17 @@ uint32_t Program::call(const std::string& name, int64_t duration_ns) {
   return correlation_;
 }
 
+void Program::unrecorded(int64_t duration_ns) {
+  builder_.add(builder_.site(UnrecordedSite{recording_}), now_ns, duration_ns);
+  now_ns += duration_ns;
+}
+
+void Program::overhead(OverheadKind kind, int64_t duration_ns) {
+  builder_.add(builder_.site(OverheadSite{recording_, builder_.thread({recording_, thread}), kind}), now_ns,
+               duration_ns);
+  now_ns += duration_ns;
+}
+
 int64_t Program::enqueue(int64_t duration_ns) {
   const int64_t start_ns = std::max(now_ns, busy_until_ns_[stream]);
   busy_until_ns_[stream] = start_ns + duration_ns;

@@ -26,8 +26,11 @@ class Program {
   uint64_t stream = 1;
   Timing timing = Timing::measured;
   StringId graph_ranges;
+  std::string domain;  // of the ranges that open
 
   void host(int64_t duration_ns) { now_ns += duration_ns; }
+  void unrecorded(int64_t duration_ns);
+  void overhead(OverheadKind kind, int64_t duration_ns);
   void launch(const std::string& name, int64_t duration_ns);
   // These two return when the GPU is done.
   void copy(uint64_t bytes, int64_t duration_ns, MemoryKind host_memory = MemoryKind::pinned);
@@ -38,7 +41,8 @@ class Program {
 
   template <class Body>
   void range(const std::string& name, const Body& body, RangeKind kind = RangeKind::push_pop) {
-    const RangeSite site = {builder_.string(name), {}, builder_.thread({recording_, thread}), kind};
+    const RangeSite site = {builder_.string(name), builder_.string(domain), builder_.thread({recording_, thread}),
+                            kind};
     const int64_t start_ns = now_ns++;
     body();
     builder_.add(builder_.site(site), start_ns, now_ns++ - start_ns);

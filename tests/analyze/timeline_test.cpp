@@ -1,6 +1,8 @@
 // Attribution, ranges, steps, the time split, gaps and memory.
 #include <gtest/gtest.h>
 
+#include <numeric>
+#include <random>
 #include "tests/analyze/program.h"
 
 namespace kerf::test {
@@ -41,6 +43,48 @@ TEST(Attribution, AThreadThatRunsBesideAnotherBorrowsNothing) {
   }));
   EXPECT_EQ(range_at(analysis, "main").total.kernel_launches, 20);
   EXPECT_EQ(analysis.timeline->ranges.outside.kernel_launches, 20);
+}
+
+TEST(Attribution, AThreadsOwnRangesFollowTheSameRuleAsItsLaunches) {
+  for (const bool main_waits : {true, false}) {
+    const Analysis analysis = analyze(record([&](Program& p) {
+      p.range("main", [&] {
+        p.thread = 2;
+        p.range("side", [&] {
+          p.launch("theirs", kUs);
+          p.thread = 1;
+          if (!main_waits) p.launch("mine", kUs);
+        });
+        p.thread = 2;
+        p.launch("theirs", kUs);
+      });
+    }));
+    EXPECT_EQ(range_at(analysis, main_waits ? "main/side" : "side").total.kernel_launches, 1);
+    EXPECT_EQ(analysis.timeline->ranges.outside.kernel_launches, main_waits ? 0 : 1);
+  }
+}
+
+TEST(Attribution, WorkFindsItsCallWhateverTheOrderOfCorrelations) {
+  for (uint32_t seed = 0; seed < 10; ++seed) {
+    std::vector<uint32_t> correlations(300);
+    std::iota(correlations.begin(), correlations.end(), 1);
+    std::mt19937 random(seed);
+    ReportBuilder builder;
+    const RecordingId recording = builder.recording({.ended = true});
+    const auto add = [&](const auto& site, bool shuffled) {
+      if (shuffled) std::ranges::shuffle(correlations, random);
+      for (size_t i = 0; i < correlations.size(); ++i) builder.add(builder.site(site), 10 * i, 5, correlations[i]);
+    };
+    add(CallSite{{}, builder.thread({recording})}, seed % 2 == 1);
+    correlations.push_back(1000);
+    add(KernelSite{{}, builder.stream({recording})}, seed > 1);
+    const Report report = builder.finish();
+    const Attribution attribution = attribute(report);
+    for (uint32_t i = 0; i < report.kernels.size(); ++i) {
+      const Position call = attribution.call_of({WorkKind::kernel, i});
+      ASSERT_EQ(call ? report.calls.correlation(*call) : 1000, report.kernels.correlation(i)) << seed;
+    }
+  }
 }
 
 TEST(Attribution, AGraphsKernelsKeepTheRangesOfTheirCapture) {

@@ -13,11 +13,11 @@ namespace {
 
 class Recorder {
  public:
-  explicit Recorder(const Program& program) : gap_ns_(program.gap_ns) {
+  explicit Recorder(const Program& program) : gap_ns_(program.gap_ns), domain_(builder_.string(program.domain)) {
     const RecordingId recording = builder_.recording(
         {.producer = program.producer,
          .coverage = {.kernels = true, .copies = program.records_copies, .calls = true, .ranges = true},
-         .settings = {{"set", program.set}},
+         .settings = {{"set", program.set}, {"graphs", program.whole_graphs ? "whole" : "nodes"}},
          .ended = program.ended});
     const DeviceId device = builder_.device(
         {.recording = recording, .name = program.gpu, .compute_major = 9, .compute_minor = 0, .sm_count = 132});
@@ -45,13 +45,18 @@ class Recorder {
       }
       now_ns = std::max(now_ns, start_ns_ + op.ns);
       if (i + 1 < operations.size() && operations[i + 1].range == op.range) continue;
-      if (!op.range.empty()) close_range(op.range, opened_ns + 1);
+      if (!op.range.empty()) close_range(op.range, opened_ns + 1, domain_);
       opened_ns = now_ns;
     }
   }
 
-  void close_range(const std::string& name, int64_t opened_ns) {
-    builder_.add(builder_.site(RangeSite{builder_.string(name), {}, thread_}), opened_ns, now_ns - opened_ns);
+  void close_range(const std::string& name, int64_t opened_ns, StringId domain = {}) {
+    builder_.add(builder_.site(RangeSite{builder_.string(name), domain, thread_}), opened_ns, now_ns - opened_ns);
+  }
+
+  void stop_recording_for(int64_t duration_ns) {
+    builder_.add(builder_.site(UnrecordedSite{RecordingId(0)}), now_ns, duration_ns);
+    now_ns += duration_ns;
   }
 
   Report finish() { return builder_.finish(); }
@@ -63,6 +68,7 @@ class Recorder {
   StreamId streams_[2];
   ThreadId thread_;
   int64_t gap_ns_;
+  StringId domain_;
   int64_t start_ns_ = 0;
   uint32_t correlation_ = 0;
 };
@@ -105,6 +111,11 @@ Report record(const Program& program) {
     }
     recorder.launch(program.step);
     if (program.marks_steps) recorder.close_range("step", opened_ns);
+    if (program.unrecorded_ns == 0 || i % 3 != 2) continue;
+    const int64_t cut_ns = recorder.now_ns;
+    recorder.launch({program.step.begin(), program.step.begin() + static_cast<ptrdiff_t>(program.cut_step_ops)});
+    recorder.stop_recording_for(program.unrecorded_ns);
+    if (program.marks_steps) recorder.close_range("step", cut_ns);
   }
   return recorder.finish();
 }

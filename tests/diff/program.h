@@ -33,6 +33,11 @@ struct Program {
   double sm_clock_hz = 1.98e9;
   bool ended = true;
   bool records_copies = true;
+  bool whole_graphs = false;
+  std::string domain;  // of the ranges inside the step
+  // After every third step, this many of its operations run in a step that unrecorded time of this length cuts.
+  size_t cut_step_ops = 0;
+  int64_t unrecorded_ns = 0;
 };
 
 Report record(const Program& program);

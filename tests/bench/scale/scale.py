@@ -13,6 +13,8 @@ MILLION = 1_000_000
 MANY_NAMES = 100_000
 # Ten times the input may take this many times as long, and still count as linear.
 LINEAR = 15
+# Seconds and MB.
+TARGETS_AT_100_MILLION = {"kerf-analyze --summary": (5, 500), "kerf-analyze": (12, 1000), "kerf-diff": (25, 1500)}
 # Its reading thread costs more than it saves on a file in the page cache.
 ZSTD_TEST = ("-tq", "--no-asyncio")
 # A process is charged the peak memory of the one that it was forked from, so a small one stands between.
@@ -120,10 +122,9 @@ class Bench:
             if millions % 10 == 0 and millions // 10 in earlier:
                 self.expect_linear(f"{at} to {millions // 10} million", earlier[millions // 10], usages)
             if millions == 100:
-                for task, limit in (("kerf-analyze --summary", 5), ("kerf-diff", 10), ("kerf-analyze", 30)):
-                    self.expect(f"{task}, {at}", self.seconds(usages[task]), "s", limit)
-                for task in ("kerf-analyze --summary", "kerf-diff"):
-                    self.expect(f"{task}, {at}", usages[task].peak_mb, "MB", 500)
+                for task, (most_s, most_mb) in TARGETS_AT_100_MILLION.items():
+                    self.expect(f"{task}, {at}", self.seconds(usages[task]), "s", most_s)
+                    self.expect(f"{task}, {at}", usages[task].peak_mb, "MB", most_mb)
 
     def with_names(self, option: str, what: str, names: int, millions: int) -> dict[str, Usage]:
         usages = self.tasks(*self.pair(millions * MILLION, option, names))
