@@ -45,7 +45,7 @@ TEST(Filter, EachConditionKeepsWhatItNames) {
   EXPECT_EQ(launches({.kernel = "grad", .rank = 0, .skip_warm_up = true}), 12);
 }
 
-TEST(Filter, KeepsEveryUnrecordedSpanAndTheOverheadsThatPass) {
+TEST(Filter, KeepsTheUnrecordedSpansOfItsProcessesAndTheOverheadsThatPass) {
   const auto counts = [](const Filter& filter) {
     ReportBuilder builder;
     builder.append(two_ranks());
@@ -54,12 +54,12 @@ TEST(Filter, KeepsEveryUnrecordedSpanAndTheOverheadsThatPass) {
       builder.add(builder.site(UnrecordedSite{id}), start_ns + 10 * kMs, kMs);
       builder.add(builder.site(OverheadSite{id, {}, OverheadKind::lazy_loading}), start_ns + 30 * kMs, kMs);
     }
-    const Report report = apply_filter(builder.finish(), filter);
+    const Report report = apply_filter(builder.finish(), filter).report;
     return std::vector{report.unrecorded.size(), report.overheads.size()};
   };
   EXPECT_THAT(counts({.from = "20ms"}), testing::ElementsAre(2, 2));
   EXPECT_THAT(counts({.to = "5ms"}), testing::ElementsAre(2, 0));
-  EXPECT_THAT(counts({.rank = 1}), testing::ElementsAre(2, 1));
+  EXPECT_THAT(counts({.rank = 1}), testing::ElementsAre(1, 1));
   EXPECT_THAT(counts({.range = "step"}), testing::ElementsAre(2, 2));
   EXPECT_THAT(counts({.kernel = "grad"}), testing::ElementsAre(2, 0));
 }
