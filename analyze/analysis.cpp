@@ -29,15 +29,14 @@ Analysis analyze_tables(const Report& report, const Scope& scope) {
   summarizer.add(report, kAllTime);
   Analysis analysis = analyze_summary(std::exchange(summarizer, {}).finish(report), report, report.profiles, scope);
   if (!scope.lost_neighbours) add_overlap(measure_overlap(report), analysis);
-  BusyTime any_device;
-  analysis.timeline = TimelineAnalysis{.time_split = split_time(report, any_device), .memory = track_memory(report)};
-  analysis.summary.totals.set_span(any_device);
+  analysis.timeline = TimelineAnalysis{.memory = track_memory(report)};
   return analysis;
 }
 
 }  // namespace
 
-// Three rounds, each of which needs the last. Within a round, two threads take passes that do not need each other.
+// Each pass starts as soon as it has what it needs, on a thread of its own. The chain that the rest wait for is: join,
+// ranges, steps, and the facts for the rules.
 Analysis analyze(const Report& report, const Scope& scope, Attribution& attribution, const Progress& progress) {
   const auto reach = [&progress](double share) {
     if (progress && !progress(share)) throw Cancelled();
@@ -54,8 +53,20 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
   reach(0.4);
 
   auto waits = in_background(large, [&] { return measure_waits(report, attribution, kListedGaps); });
+  auto blocking = in_background(large, [&] { return find_blocking_calls(report); });
   timeline.ranges = summarize_ranges(report, attribution, kernels);
   timeline.steps = find_steps(report, attribution, timeline.ranges, kernels);
+  reach(0.6);
+
+  auto splits = in_background(large, [&] { return split_time(report, timeline.steps); });
+  RunFacts facts = {report, attribution, scope, analysis.summary, timeline};
+  facts.add_processes(blocking.get());
+  reach(0.9);
+
+  auto [whole, steady, any_device] = splits.get();
+  timeline.time_split = std::move(whole);
+  timeline.steady_split = std::move(steady);
+  analysis.summary.totals.set_span(any_device);
   auto [latencies, gaps] = waits.get();
   timeline.launch_latency = std::move(latencies);
   if (scope.all_work()) {
@@ -65,13 +76,6 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
     // Work that was filtered out may have kept the device busy.
     for (LaunchLatency& latency : timeline.launch_latency) latency.when_idle.reset();
   }
-  reach(0.6);
-
-  auto steady_split = in_background(large, [&] { return split_steady_time(report, timeline.steps); });
-  const RunFacts facts(report, attribution, scope, analysis.summary, timeline);
-  timeline.steady_split = steady_split.get();
-  reach(0.8);
-
   analysis.findings = run_findings(facts);
   for (Finding& finding : kernel_findings(kernels, analysis.details)) analysis.findings.push_back(std::move(finding));
   rank_findings(analysis.findings);

@@ -17,8 +17,8 @@ namespace kerf {
 
 class FileBacking {
  public:
-  // Enough for ten million events, so that most reports never touch the disk.
-  static constexpr size_t kHeapBytes = size_t{320} << 20;
+  // Enough for five million events, so that most reports never touch the disk.
+  static constexpr size_t kHeapBytes = size_t{160} << 20;
 
   // One at a time.
   explicit FileBacking(size_t heap_bytes = kHeapBytes);

@@ -40,7 +40,10 @@ class CallIndex {
   explicit CallIndex(const EventRows& calls) : calls_(&calls) {}
 
   void add(uint32_t call, uint32_t correlation) {
-    sorted_ = sorted_ && correlation >= last_correlation_;
+    if (correlation <= last_correlation_) {
+      distinct_ = false;
+      sorted_ = sorted_ && correlation == last_correlation_;
+    }
     last_correlation_ = correlation;
     if (!sorted_ || call != count_) {
       while (order_.size() < count_) order_.push_back(static_cast<uint32_t>(order_.size()));
@@ -57,6 +60,12 @@ class CallIndex {
 
   // Work comes in about the order of its calls, so the answer is usually just after the last one.
   Position find(uint32_t correlation, int64_t work_start_ns) {
+    if (distinct_ && guess_ < count_ && calls_->correlation(at(guess_)) == correlation) return at(guess_++);
+    return search(correlation, work_start_ns);
+  }
+
+ private:
+  [[gnu::noinline]] Position search(uint32_t correlation, int64_t work_start_ns) {
     const auto matches = [&](size_t i) { return i < count_ && calls_->correlation(at(i)) == correlation; };
     const size_t first =
         partition_near(guess_, count_, [&](size_t i) { return calls_->correlation(at(i)) < correlation; });
@@ -72,7 +81,6 @@ class CallIndex {
     return at(outermost);
   }
 
- private:
   uint32_t at(size_t i) const { return order_.empty() ? static_cast<uint32_t>(i) : order_[i]; }
 
   const EventRows* calls_;
@@ -81,6 +89,7 @@ class CallIndex {
   size_t guess_ = 0;
   uint32_t last_correlation_ = 0;
   bool sorted_ = true;
+  bool distinct_ = true;  // known to have no correlation twice
 };
 
 // Returns, by call, whether it launched work.

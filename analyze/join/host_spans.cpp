@@ -27,6 +27,7 @@ Overheads::Overheads(const Report& report)
     if (site.kind == OverheadKind::unknown) continue;
     ByKind& spans = site.thread.valid() ? by_thread_[site.thread.index] : by_recording_[site.recording.index];
     spans[site.kind].add({event.start_ns, event.end_ns()});
+    if (is_profilers_own(site.kind)) profilers_own_.add({event.start_ns, event.end_ns()});
   }
 }
 

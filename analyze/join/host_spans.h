@@ -28,7 +28,8 @@ class Overheads {
  public:
   explicit Overheads(const Report& report);
 
-  bool empty() const { return report_.overheads.empty(); }
+  // A quick test, for any thread.
+  bool may_be_profilers(TimeSpan span) const { return profilers_own_.overlaps(span); }
   // The parts of `span` that the profiler took.
   SpanSet profilers_own(ThreadId thread, TimeSpan span) const;
   // A kind that took more than half of `span`, and how much. Kinds nest, as compilation does in loading a module, and
@@ -44,6 +45,7 @@ class Overheads {
   const Report& report_;
   std::vector<ByKind> by_thread_;
   std::vector<ByKind> by_recording_;
+  SpanSet profilers_own_;
 };
 
 }  // namespace kerf

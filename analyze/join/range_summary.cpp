@@ -32,7 +32,7 @@ class RangeSummarizer {
 
   RangeTable run() {
     add_instances();
-    for_each_work(report_, kAllTime, [this](const Work& work) { add(work); });
+    for_each_run(report_, attribution_, kernels_, [this](const WorkRun& work) { add(work); });
     for (size_t i = table_.rows.size(); i-- > 0;) {
       RangeSummary& row = table_.rows[RangeId(i)];
       row.total.add(row.self);
@@ -140,20 +140,19 @@ class RangeSummarizer {
     return row;
   }
 
-  void add(const Work& work) {
-    const Position range = attribution_.range_of(work.ref);
+  void add(const WorkRun& work) {
+    const Position range = work.range;
     if (range && report_.ranges.site(*range).kind == RangeKind::operation) {
-      operator_of(report_.ranges.site(*range)).self.add(work, kernels_);
+      operator_of(report_.ranges.site(*range)).self.add(work.totals);
     }
     RangeId row = table_.row_at(range);
-    const StringId captured =
-        work.ref.kind == WorkKind::kernel ? report_.kernels.site(work.ref.index).graph_ranges : StringId();
+    const StringId captured = work.graph_ranges;
     if (!captured.empty()) {
       const auto [known, added] = table_.graph_rows.try_emplace(pair_key(row, captured.index));
       if (added) known->second = graph_row(row, report_.strings[captured]);
       row = known->second;
     }
-    (row.valid() ? table_.rows[row].self : table_.outside).add(work, kernels_);
+    (row.valid() ? table_.rows[row].self : table_.outside).add(work.totals);
   }
 
   // A parent is always made before its children, so a row's place follows from the sizes of the subtrees before it.
@@ -207,6 +206,37 @@ class RangeSummarizer {
 };
 
 }  // namespace
+
+[[gnu::flatten]] void for_each_run(const Report& report, const Attribution& attribution, const KernelTable& kernels,
+                                   const std::function<void(const WorkRun&)>& visit) {
+  const auto scan = [&]<class Site>(const EventTable<Site>& table, WorkKind kind) {
+    constexpr bool kKernels = std::is_same_v<Site, KernelSite>;
+    const auto captured = [&table](uint32_t i) {
+      if constexpr (kKernels) return table.site(i).graph_ranges;
+      return StringId();
+    };
+    for (uint32_t i = 0; i < table.size();) {
+      const uint32_t first = i;
+      const Position range = attribution.range_of({kind, i});
+      const StringId graph_ranges = captured(i);
+      int64_t total_ns = 0;
+      TimeSpan span = WorkRun().span;
+      bool disturbed = false;
+      for (; i < table.size() && attribution.range_of({kind, i}) == range && captured(i) == graph_ranges; ++i) {
+        const Work work = work_in(table, {kind, i});
+        total_ns += natural_duration_ns(work, kernels);
+        if (work.timing == Timing::disturbed) disturbed = true;
+        if (has_duration(work.timing))
+          span = {std::min(span.start_ns, work.start_ns), std::max(span.end_ns, work.end_ns)};
+      }
+      const WorkTotals totals = kKernels ? WorkTotals{i - first, total_ns} : WorkTotals{0, 0, i - first, total_ns};
+      visit({range, graph_ranges, totals, span, disturbed});
+    }
+  };
+  scan(report.kernels, WorkKind::kernel);
+  scan(report.copies, WorkKind::copy);
+  scan(report.memsets, WorkKind::memset);
+}
 
 void WorkTotals::add(const WorkTotals& other) {
   kernel_launches += other.kernel_launches;

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <functional>
 #include "analyze/join/attribution.h"
 #include "analyze/join/host_spans.h"
 
@@ -21,12 +22,21 @@ struct WorkTotals {
   int64_t copy_ns = 0;
 
   int64_t gpu_ns() const { return kernel_ns + copy_ns; }
-  void add(const Work& work, const KernelTable& kernels) {
-    ++(work.is_kernel() ? kernel_launches : copies);
-    (work.is_kernel() ? kernel_ns : copy_ns) += natural_duration_ns(work, kernels);
-  }
   void add(const WorkTotals& other);
 };
+
+// Work of one kind, next to each other in its table, that was launched in one range instance.
+struct WorkRun {
+  Position range;
+  StringId graph_ranges;
+  WorkTotals totals;
+  TimeSpan span = {INT64_MAX, INT64_MIN};  // of what has a duration; this way round if none has
+  bool disturbed = false;
+};
+
+// All work, kernels first. Runs are usually long, so what `visit` costs hardly counts.
+void for_each_run(const Report& report, const Attribution& attribution, const KernelTable& kernels,
+                  const std::function<void(const WorkRun&)>& visit);
 
 // All instances of one name and domain under one chain of parents.
 struct RangeSummary {

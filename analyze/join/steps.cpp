@@ -126,13 +126,13 @@ std::vector<Steps> find_steps(const Report& report, const Attribution& attributi
     step_of_range[range] = static_cast<uint32_t>(steps.size());
     steps.push_back({range, host});
   }
-  for_each_work(report, kAllTime, [&](const Work& work) {
-    const Position range = attribution.range_of(work.ref);
-    if (!range || !step_of_range[*range]) return;
-    Step& step = processes[report.streams[work.stream].recording.index].steps[*step_of_range[*range]];
-    step.work.add(work, kernels);
-    step.disturbed = step.disturbed || work.timing == Timing::disturbed;
-    if (has_duration(work.timing)) extend(step.gpu, {work.start_ns, work.end_ns});
+  for_each_run(report, attribution, kernels, [&](const WorkRun& work) {
+    const Position index = work.range ? step_of_range[*work.range] : Position();
+    if (!index) return;
+    Step& step = processes[report.recording_of(report.ranges.site(*work.range)).index].steps[*index];
+    step.work.add(work.totals);
+    step.disturbed = step.disturbed || work.disturbed;
+    if (work.span.start_ns <= work.span.end_ns) extend(step.gpu, work.span);
   });
 
   for (size_t i = 0; i < processes.size(); ++i) {

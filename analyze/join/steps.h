@@ -62,6 +62,9 @@ class Phases {
     if (time_ns < bounds.start_ns || time_ns > bounds.end_ns) return Phase::outside;
     return time_ns < bounds.steady_ns ? Phase::warm_up : Phase::steady;
   }
+  bool is_steady(RecordingId recording, int64_t time_ns) const {
+    return time_ns >= processes_[recording.index].steady_ns && time_ns <= processes_[recording.index].end_ns;
+  }
   TimeSpan steady(RecordingId recording) const {
     return {processes_[recording.index].steady_ns, processes_[recording.index].end_ns};
   }

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include <algorithm>
-#include <utility>
 #include "analyze/summary/kernel_summary.h"
 #include "format/model/report.h"
 
@@ -57,29 +56,30 @@ inline Work work_at(const Report& report, WorkRef ref) {
 constexpr TimeSpan kAllTime = {-kMaxTimeNs, kMaxTimeNs + kMaxDurationNs};
 
 // Calls `visit` with each Work of a finished report that starts in `window`, in order of start. It merges the three
-// sorted tables. Most work is kernels, so those run in a tight loop up to the next copy or memset.
+// sorted tables. Most work is kernels, so those run in a loop of their own up to the next copy or memset.
+//
+// `visit` is inlined so that a Work stays in registers, which makes a pass several times as fast. Keep what it seldom
+// does out of line, and pass that only numbers.
 template <class Visit>
-void for_each_work(const Report& report, TimeSpan window, const Visit& visit) {
-  const auto positions = [window](const EventRows& rows) {
-    return std::pair(static_cast<uint32_t>(rows.first_at_or_after(window.start_ns)),
-                     static_cast<uint32_t>(rows.first_at_or_after(window.end_ns)));
+[[gnu::flatten]] void for_each_work(const Report& report, TimeSpan window, const Visit& visit) {
+  const auto first = [window](const EventRows& rows) {
+    return static_cast<uint32_t>(rows.first_at_or_after(window.start_ns));
   };
-  auto [kernel, kernels_end] = positions(report.kernels);
-  auto [copy, copies_end] = positions(report.copies);
-  auto [set, sets_end] = positions(report.memsets);
-  int64_t copy_ns = copy < copies_end ? report.copies.start_ns(copy) : INT64_MAX;
-  int64_t set_ns = set < sets_end ? report.memsets.start_ns(set) : INT64_MAX;
-  for (Work work;; visit(work)) {
-    if (kernel < kernels_end && report.kernels.start_ns(kernel) <= std::min(copy_ns, set_ns)) [[likely]] {
-      work = work_in(report.kernels, {WorkKind::kernel, kernel++});
-    } else if (set_ns < copy_ns) {
-      work = work_in(report.memsets, {WorkKind::memset, set++});
-      set_ns = set < sets_end ? report.memsets.start_ns(set) : INT64_MAX;
-    } else if (copy < copies_end) {
-      work = work_in(report.copies, {WorkKind::copy, copy++});
-      copy_ns = copy < copies_end ? report.copies.start_ns(copy) : INT64_MAX;
+  const auto start_of = [](const EventRows& rows, uint32_t i) {
+    return i < rows.size() ? rows.start_ns(i) : INT64_MAX;
+  };
+  const size_t kernels_end = report.kernels.first_at_or_after(window.end_ns);
+  for (uint32_t kernel = first(report.kernels), copy = first(report.copies), set = first(report.memsets);;) {
+    const int64_t copy_ns = start_of(report.copies, copy);
+    const int64_t other_ns = std::min(copy_ns, start_of(report.memsets, set));
+    for (; kernel < kernels_end && report.kernels.start_ns(kernel) <= other_ns; ++kernel) {
+      visit(work_in(report.kernels, {WorkKind::kernel, kernel}));
+    }
+    if (other_ns >= window.end_ns) return;
+    if (other_ns == copy_ns) {
+      visit(work_in(report.copies, {WorkKind::copy, copy++}));
     } else {
-      return;
+      visit(work_in(report.memsets, {WorkKind::memset, set++}));
     }
   }
 }

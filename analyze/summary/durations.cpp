@@ -1,19 +1,11 @@
 #include "analyze/summary/durations.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <utility>
 
 #include "support/error.h"
 
 namespace kerf {
-namespace {
-
-constexpr int kBucketBits = 9;  // so a bucket is at most 1/512 of its values wide
-constexpr size_t kBucketsPerOctave = size_t{1} << kBucketBits;
-
-}  // namespace
 
 std::vector<Durations::Bucket>& Durations::octave(size_t index) {
   if (index >= octaves_.size()) octaves_.resize(index + 1);
@@ -27,20 +19,17 @@ void Durations::for_each_loose(const Visit& visit) const {
   for (const int64_t duration_ns : long_) visit(duration_ns);
 }
 
+void Durations::add_loose(int64_t duration_ns) {
+  duration_ns <= UINT32_MAX ? short_.push_back(static_cast<uint32_t>(duration_ns)) : long_.push_back(duration_ns);
+  if (!octaves_.empty() || loose_count() > kExactCount) bin();
+}
+
 void Durations::bin() {
-  std::array<Bucket*, 64> known = {};
-  for_each_loose([&](int64_t duration_ns) {
-    const auto value = static_cast<uint64_t>(duration_ns);
-    const auto index = static_cast<size_t>(std::bit_width(value >> kBucketBits));
-    if (known[index] == nullptr) known[index] = octave(index).data();
-    Bucket& bucket = known[index][(value >> (index == 0 ? 0 : index - 1)) % kBucketsPerOctave];
-    ++bucket.count;
-    bucket.total_ns += duration_ns;
-    min_ns_ = std::min(min_ns_, duration_ns);
-    max_ns_ = std::max(max_ns_, duration_ns);
+  for_each_loose([this](int64_t duration_ns) {
+    const size_t index = octave_of(duration_ns);
+    count_in(octave(index), index, duration_ns);
   });
-  if (loose_count() > kExactCount) short_ = std::vector<uint32_t>();
-  short_.clear();
+  short_ = std::vector<uint32_t>();
   long_ = std::vector<int64_t>();
 }
 

@@ -1,6 +1,7 @@
 // Statistics of many durations in bounded memory, whatever order they come in.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -27,25 +28,33 @@ class Durations {
 
   // Not negative.
   void add(int64_t duration_ns) {
-    if (duration_ns <= UINT32_MAX) [[likely]] {
-      short_.push_back(static_cast<uint32_t>(duration_ns));
-    } else {
-      long_.push_back(duration_ns);
-    }
-    if (loose_count() > (octaves_.empty() ? kExactCount : kBatchCount)) bin();
+    const size_t index = octave_of(duration_ns);
+    if (index >= octaves_.size() || octaves_[index].empty()) return add_loose(duration_ns);
+    count_in(octaves_[index], index, duration_ns);
   }
   void add(const Durations& other);
   std::optional<DurationStats> stats() const;
 
  private:
-  // Binning a batch at a time finds the histogram in the cache, though many kernels take turns.
-  static constexpr size_t kBatchCount = 1023;
+  static constexpr int kBucketBits = 9;  // so a bucket is at most 1/512 of its values wide
+  static constexpr size_t kBucketsPerOctave = size_t{1} << kBucketBits;
 
   struct Bucket {
     uint64_t count = 0;
     int64_t total_ns = 0;
   };
 
+  static size_t octave_of(int64_t duration_ns) {
+    return static_cast<size_t>(std::bit_width(static_cast<uint64_t>(duration_ns) >> kBucketBits));
+  }
+  void count_in(std::vector<Bucket>& buckets, size_t index, int64_t duration_ns) {
+    Bucket& bucket = buckets[static_cast<size_t>(duration_ns >> (index == 0 ? 0 : index - 1)) % kBucketsPerOctave];
+    ++bucket.count;
+    bucket.total_ns += duration_ns;
+    if (duration_ns < min_ns_) min_ns_ = duration_ns;
+    if (duration_ns > max_ns_) max_ns_ = duration_ns;
+  }
+  void add_loose(int64_t duration_ns);
   size_t loose_count() const { return short_.size() + long_.size(); }
   template <class Visit>
   void for_each_loose(const Visit& visit) const;

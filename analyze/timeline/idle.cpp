@@ -39,6 +39,24 @@ const char* overhead_name(OverheadKind kind) {
   return "";
 }
 
+struct LongestGaps {
+  size_t count = 0;
+  std::vector<IdleGap> heap;  // with the shortest on top
+  int64_t shortest_ns = 0;    // once it is full
+
+  static bool longer(const IdleGap& a, const IdleGap& b) { return a.span.duration_ns() > b.span.duration_ns(); }
+
+  [[gnu::noinline]] void add(DeviceId device, TimeSpan span, WorkRef next) {
+    if (heap.size() == count) {
+      std::ranges::pop_heap(heap, longer);
+      heap.pop_back();
+    }
+    heap.push_back({.device = device, .span = span, .next = next});
+    std::ranges::push_heap(heap, longer);
+    if (heap.size() == count) shortest_ns = heap.front().span.duration_ns();
+  }
+};
+
 // The gaps that one thread ended, in order of start, with a cursor for a pass over its events.
 struct ThreadGaps {
   std::vector<uint32_t> gaps;
@@ -111,10 +129,10 @@ std::string describe_host(const IdleGap& gap) {
   return formatted("in {} for {}", gap.host_activity, format_duration(static_cast<double>(gap.host_activity_ns)));
 }
 
-void FirstLaunchGaps::add_other(const std::optional<Gap>& gap, KernelId first_launch_of) {
+void FirstLaunchGaps::add_other(TimeSpan gap, KernelId first_launch_of) {
   const bool transfer = !first_launch_of.valid();
   if (transfer && !since_kernel_.empty() && since_kernel_.back().duration_ns() < kLongGapNs) since_kernel_.pop_back();
-  if (gap) since_kernel_.push_back(gap->span);
+  if (gap.duration_ns() > 0) since_kernel_.push_back(gap);
   if (transfer) return;
   launched_.resize(std::max<size_t>(launched_.size(), first_launch_of.index + 1));
   launched_[first_launch_of.index] = 1;
@@ -127,7 +145,7 @@ Waits measure_waits(const Report& report, const Attribution& attribution, size_t
   constexpr uint64_t kLaunchesPerImpossible = 100;
   struct DeviceWaits {
     GapFinder finder;
-    Durations all;
+    Durations when_busy;
     Durations when_idle;
     uint64_t count = 0;
     uint64_t impossible = 0;
@@ -137,25 +155,15 @@ Waits measure_waits(const Report& report, const Attribution& attribution, size_t
   std::vector<DeviceWaits> devices;
   for (const SpanSet& spans : unrecorded.by_device) devices.push_back({GapFinder(spans)});
   std::vector<bool> seen(report.calls.size());
-  const auto longer = [](const IdleGap& a, const IdleGap& b) { return a.span.duration_ns() > b.span.duration_ns(); };
-  std::vector<IdleGap> gaps;  // a heap, with the shortest on top
-  int64_t shortest_ns = 0;    // once the heap is full
+  LongestGaps gaps{gap_count};
 
   for_each_work(report, kAllTime, [&](const Work& work) {
     const DeviceId id = report.streams[work.stream].device;
     if (!id.valid()) return;
     DeviceWaits& device = devices[id.index];
     const int64_t busy_until_ns = device.finder.busy_until_ns();
-    const std::optional<Gap> gap = device.finder.add(work);
-    if (gap && gap->natural && gap->span.duration_ns() > shortest_ns) [[unlikely]] {
-      if (gaps.size() == gap_count) {
-        std::ranges::pop_heap(gaps, longer);
-        gaps.pop_back();
-      }
-      gaps.push_back({.device = id, .span = gap->span, .next = work.ref});
-      std::ranges::push_heap(gaps, longer);
-      if (gaps.size() == gap_count) shortest_ns = gaps.front().span.duration_ns();
-    }
+    const Gap gap = device.finder.add(work);
+    if (gap.span.duration_ns() > gaps.shortest_ns && gap.natural) gaps.add(id, gap.span, work.ref);
 
     const Position call = attribution.call_of(work.ref);
     if (!call || !has_duration(work.timing) || seen[*call]) return;
@@ -167,17 +175,19 @@ Waits measure_waits(const Report& report, const Attribution& attribution, size_t
       ++device.impossible;
       return;
     }
-    device.all.add(work.start_ns - called_ns);
-    if (busy_until_ns <= called_ns && !unrecorded.by_device[id.index].overlaps({busy_until_ns, work.start_ns})) {
-      device.when_idle.add(work.start_ns - called_ns);
-    }
+    const bool idle =
+        busy_until_ns <= called_ns &&
+        (gap.span.duration_ns() > 0 || !unrecorded.by_device[id.index].overlaps({busy_until_ns, work.start_ns}));
+    (idle ? device.when_idle : device.when_busy).add(work.start_ns - called_ns);
   });
 
-  std::ranges::sort_heap(gaps, longer);
-  Waits waits = {.longest_gaps = std::move(gaps)};
+  std::ranges::sort_heap(gaps.heap, LongestGaps::longer);
+  Waits waits = {.longest_gaps = std::move(gaps.heap)};
   for (size_t i = 0; i < devices.size(); ++i) {
     if (devices[i].count == 0 || devices[i].impossible > devices[i].count / kLaunchesPerImpossible) continue;
-    waits.latencies.push_back({DeviceId(i), devices[i].all.stats(), devices[i].when_idle.stats()});
+    Durations& all = devices[i].when_busy;
+    all.add(devices[i].when_idle);
+    waits.latencies.push_back({DeviceId(i), all.stats(), devices[i].when_idle.stats()});
   }
   return waits;
 }

@@ -16,33 +16,37 @@ namespace kerf {
 constexpr int64_t kLongGapNs = 1'000'000;
 
 struct Gap {
-  TimeSpan span;
+  TimeSpan span;           // of no length where there is no gap
   Position previous_call;  // that launched the work before it
   // False beside a launch that was disturbed or has no times: the gap may then be the profiler's, or no gap at all.
   bool natural = true;
 };
 
-// Takes work in order of start, and gives the gap before each piece that has one. An unrecorded stretch is no gap.
+// Takes work in order of start, and gives the gap before each piece. An unrecorded stretch is no gap.
 class GapFinder {
  public:
   explicit GapFinder(const SpanSet& unrecorded) : unrecorded_(&unrecorded) {}
 
-  std::optional<Gap> add(const Work& work, Position call = {}) {
+  Gap add(const Work& work, Position call = {}) {
     const bool measured = work.timing == Timing::measured;
-    next_.natural = next_.natural && measured;
-    if (!has_duration(work.timing) || work.end_ns < next_.span.start_ns) return std::nullopt;
-    const Gap gap = {{next_.span.start_ns, work.start_ns}, next_.previous_call, next_.natural};
-    next_ = {{work.end_ns}, call, measured};
-    const bool found = gap.span.start_ns != INT64_MIN && work.start_ns > gap.span.start_ns;
-    return found && !unrecorded_->overlaps(gap.span) ? std::optional(gap) : std::nullopt;
+    if (!measured) natural_ = false;
+    if (!has_duration(work.timing) || work.end_ns < end_ns_) return {};
+    const int64_t from_ns = std::exchange(end_ns_, work.end_ns);
+    const bool found =
+        from_ns != INT64_MIN && from_ns < work.start_ns && !unrecorded_->overlaps({from_ns, work.start_ns});
+    return {{found ? from_ns : work.start_ns, work.start_ns},
+            std::exchange(call_, call),
+            std::exchange(natural_, measured)};
   }
 
   // INT64_MIN before the first work.
-  int64_t busy_until_ns() const { return next_.span.start_ns; }
+  int64_t busy_until_ns() const { return end_ns_; }
 
  private:
   const SpanSet* unrecorded_;
-  Gap next_ = {{INT64_MIN}};
+  int64_t end_ns_ = INT64_MIN;
+  Position call_;  // of the work that ends then
+  bool natural_ = true;
 };
 
 // The one rule for idle time before a kernel's first launch, which loading, compiling and tuning cause only once. It is
@@ -51,17 +55,16 @@ class GapFinder {
 class FirstLaunchGaps {
  public:
   // Takes timed work in order of start, with what a GapFinder gave for it.
-  void add(const Work& work, const std::optional<Gap>& gap, const KernelTable& kernels) {
+  void add(const Work& work, TimeSpan gap, const KernelTable& kernels) {
     const KernelId kernel = kernel_of(work, kernels);
-    if (!kernel.valid() || kernel.index >= launched_.size() || launched_[kernel.index] == 0)
-      return add_other(gap, kernel);
-    since_kernel_.clear();
+    if (kernel.index < launched_.size() && launched_[kernel.index] != 0) return since_kernel_.clear();
+    add_other(gap, kernel);
   }
 
   const SpanSet& gaps() const { return gaps_; }
 
  private:
-  void add_other(const std::optional<Gap>& gap, KernelId first_launch_of);
+  void add_other(TimeSpan gap, KernelId first_launch_of);
 
   std::vector<uint8_t> launched_;
   std::vector<TimeSpan> since_kernel_;

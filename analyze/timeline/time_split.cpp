@@ -5,46 +5,62 @@
 namespace kerf {
 namespace {
 
-enum class Activity { compute, communication, copy };
+enum class Activity { compute, communication, copy, unknown };
 
 // Exposed time is what a union gains by one more activity: kernels over compute, and all work over kernels.
 struct DeviceTimes {
+  const SpanSet* unrecorded = nullptr;
   BusyTime all;
   RunningUnion kernels;
   RunningUnion by_activity[3];
   bool disturbed = false;
 };
 
+// Kernels are looked at as they turn up, since a window may hold few of a report's many.
+class Activities {
+ public:
+  explicit Activities(const Report& report)
+      : report_(report), by_site_(report.kernels.sites.size(), Activity::unknown) {}
+
+  Activity of(const Work& work) {
+    if (!work.is_kernel()) return Activity::copy;
+    return by_site_[work.site] != Activity::unknown ? by_site_[work.site] : look_up(work.site);
+  }
+
+ private:
+  [[gnu::noinline]] Activity look_up(uint32_t site) {
+    const bool communicates = is_communication(report_.strings[report_.kernels.sites[Id<KernelSite>(site)].name]);
+    return by_site_[site] = communicates ? Activity::communication : Activity::compute;
+  }
+
+  const Report& report_;
+  std::vector<Activity> by_site_;
+};
+
 // Takes timed work in order of start.
 class Splitter {
  public:
-  explicit Splitter(const Report& report)
-      : unrecorded(report),
-        report_(report),
-        activities_(report.kernels.sites.size()),
-        devices_(report.devices.size()) {}
+  Splitter(const Report& report, const Unrecorded& unrecorded) : report_(report) {
+    for (const SpanSet& spans : unrecorded.by_device) devices_.push_back({&spans});
+  }
 
-  const Unrecorded unrecorded;
-
-  void add(const Work& work) {
-    const DeviceId id = report_.streams[work.stream].device;
-    if (!id.valid()) return;
+  void add(const Work& work, DeviceId id, Activity activity) {
     DeviceTimes& device = devices_[id.index];
-    device.all.add(work.span(), unrecorded.by_device[id.index]);
-    device.by_activity[static_cast<int>(activity_of(work))].add(work.start_ns, work.end_ns);
+    device.all.add(work.span(), *device.unrecorded);
+    device.by_activity[static_cast<int>(activity)].add(work.start_ns, work.end_ns);
     if (work.is_kernel()) device.kernels.add(work.start_ns, work.end_ns);
     if (work.timing == Timing::disturbed) device.disturbed = true;
   }
 
   // Puts an instant on every device's line, so that its span reaches there.
   void reach(int64_t time_ns) {
-    for (size_t i = 0; i < devices_.size(); ++i) devices_[i].all.add({time_ns, time_ns}, unrecorded.by_device[i]);
+    for (DeviceTimes& device : devices_) device.all.add({time_ns, time_ns}, *device.unrecorded);
   }
 
   std::vector<TimeSplit> finish() const {
     std::vector<TimeSplit> splits;
     for (size_t i = 0; i < devices_.size(); ++i) {
-      const auto& [all, kernels, by_activity, disturbed] = devices_[i];
+      const auto& [unrecorded, all, kernels, by_activity, disturbed] = devices_[i];
       if (kernels.empty() && by_activity[2].empty()) continue;
       splits.push_back({DeviceId(i), all.extent(), all.busy_ns(), by_activity[0].length_ns(),
                         by_activity[1].length_ns(), by_activity[2].length_ns(),
@@ -60,19 +76,7 @@ class Splitter {
   }
 
  private:
-  Activity activity_of(const Work& work) {
-    if (!work.is_kernel()) return Activity::copy;
-    std::optional<Activity>& known = activities_[work.site];
-    if (!known) [[unlikely]] {
-      const bool communicates =
-          is_communication(report_.strings[report_.kernels.sites[Id<KernelSite>(work.site)].name]);
-      known = communicates ? Activity::communication : Activity::compute;
-    }
-    return *known;
-  }
-
   const Report& report_;
-  std::vector<std::optional<Activity>> activities_;  // by kernel site
   std::vector<DeviceTimes> devices_;
 };
 
@@ -80,11 +84,10 @@ class Splitter {
 template <class Visit>
 void for_each_clipped(const Report& report, TimeSpan window, int64_t look_back_ns, const Visit& visit) {
   if (!has_timeline(report)) return;
-  for_each_work(report, {window.start_ns - look_back_ns, window.end_ns}, [&](Work work) {
+  for_each_work(report, {window.start_ns - look_back_ns, window.end_ns}, [&](const Work& work) {
     if (!has_duration(work.timing) || (work.start_ns < window.start_ns && work.end_ns <= window.start_ns)) return;
-    work.start_ns = std::max(work.start_ns, window.start_ns);
-    work.end_ns = std::min(work.end_ns, window.end_ns);
-    visit(work);
+    visit(Work{work.ref, std::max(work.start_ns, window.start_ns), std::min(work.end_ns, window.end_ns), work.stream,
+               work.timing, work.site});
   });
 }
 
@@ -95,23 +98,25 @@ std::optional<double> TimeSplit::communication_overlap() const {
   return static_cast<double>(communication_ns - exposed_communication_ns) / static_cast<double>(communication_ns);
 }
 
-std::vector<TimeSplit> split_time(const Report& report, BusyTime& any_device) {
-  Splitter splitter(report);
-  for_each_clipped(report, kAllTime, 0, [&](const Work& work) {
-    splitter.add(work);
-    any_device.add(work.span(), splitter.unrecorded.any_device);
-  });
-  return splitter.finish();
-}
-
-std::vector<TimeSplit> split_steady_time(const Report& report, const std::vector<Steps>& steps) {
-  if (steps.empty()) return {};
+TimeSplits split_time(const Report& report, const std::vector<Steps>& steps) {
+  if (!has_timeline(report)) return {};
+  const Unrecorded unrecorded(report);
   const Phases phases(report, steps);
-  Splitter splitter(report);
-  for_each_clipped(report, kAllTime, 0, [&](const Work& work) {
-    if (phases.at(report.streams[work.stream].recording, work.start_ns) == Phase::steady) splitter.add(work);
+  const bool has_steps = !steps.empty();
+  Activities activities(report);
+  Splitter whole(report, unrecorded);
+  Splitter steady(report, unrecorded);
+  BusyTime any_device;
+  for_each_work(report, kAllTime, [&](const Work& work) {
+    if (!has_duration(work.timing)) return;
+    any_device.add(work.span(), unrecorded.any_device);
+    const Stream& stream = report.streams[work.stream];
+    if (!stream.device.valid()) return;
+    const Activity activity = activities.of(work);
+    whole.add(work, stream.device, activity);
+    if (has_steps && phases.is_steady(stream.recording, work.start_ns)) steady.add(work, stream.device, activity);
   });
-  return splitter.finish();
+  return {whole.finish(), steady.finish(), any_device};
 }
 
 BusyTime busy_time_in(const Report& report, const Attribution& attribution, const Unrecorded& unrecorded,
@@ -127,13 +132,17 @@ BusyTime busy_time_in(const Report& report, const Attribution& attribution, cons
 WindowSummary summarize_window(const Report& report, const Attribution& attribution, TimeSpan window) {
   Summarizer summarizer;
   summarizer.add(report, window);
-  Splitter splitter(report);
+  const Unrecorded unrecorded(report);
+  Activities activities(report);
+  Splitter splitter(report, unrecorded);
   splitter.reach(window.start_ns);
-  for_each_clipped(report, window, attribution.longest_work_ns, [&](const Work& work) { splitter.add(work); });
+  for_each_clipped(report, window, attribution.longest_work_ns, [&](const Work& work) {
+    const DeviceId device = report.streams[work.stream].device;
+    if (device.valid()) splitter.add(work, device, activities.of(work));
+  });
   splitter.reach(window.end_ns);
   WindowSummary result = {summarizer.finish(report), splitter.finish()};
-  if (has_timeline(report))
-    result.summary.totals.set_span(busy_time_in(report, attribution, splitter.unrecorded, window));
+  if (has_timeline(report)) result.summary.totals.set_span(busy_time_in(report, attribution, unrecorded, window));
   return result;
 }
 

@@ -29,11 +29,13 @@ struct TimeSplit {
   std::optional<double> communication_overlap() const;
 };
 
-// One for each device that did timed work, from its first to the end of its last. Empty without a timeline. Adds
-// the work to `any_device` too.
-std::vector<TimeSplit> split_time(const Report& report, BusyTime& any_device);
-// The same for the work that starts within its process's steady steps. Empty without steps.
-std::vector<TimeSplit> split_steady_time(const Report& report, const std::vector<Steps>& steps);
+// One for each device that did timed work, from its first to the end of its last. Empty without a timeline.
+struct TimeSplits {
+  std::vector<TimeSplit> whole;
+  std::vector<TimeSplit> steady;  // of the work that starts within its process's steady steps; empty without steps
+  BusyTime any_device;
+};
+TimeSplits split_time(const Report& report, const std::vector<Steps>& steps);
 
 // All devices as one, with the work clipped to `window`, which becomes the extent. Costs about as much as the events in
 // it.

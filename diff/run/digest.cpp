@@ -81,16 +81,19 @@ struct WorkSums {
   LaunchPlan::Place& place(LaunchPlan::Launch launch) {
     if (launch.kernel >= last_place.size()) last_place.resize(launch.kernel + 1);
     Position& last = last_place[launch.kernel];
-    if (!last || slice.places[*last].range != launch.range) {
-      const auto [entry, added] =
-          place_index.try_emplace(uint64_t{launch.range} << 32 | launch.kernel, slice.places.size());
-      if (added) slice.places.push_back({launch});
-      last = entry->second;
-    }
+    if (!last || slice.places[*last].range != launch.range) last = find_place(launch);
     return slice.places[*last];
   }
 
-  void add_transfer(const Report& report, const Work& work, uint32_t range) {
+  [[gnu::noinline]] uint32_t find_place(LaunchPlan::Launch launch) {
+    const auto [entry, added] =
+        place_index.try_emplace(uint64_t{launch.range} << 32 | launch.kernel, slice.places.size());
+    if (added) slice.places.push_back({launch});
+    return entry->second;
+  }
+
+  [[gnu::noinline]] void add_transfer(const Report& report, WorkRef ref, uint32_t range) {
+    const Work work = work_at(report, ref);
     const auto ns = static_cast<double>(work.duration_ns());
     const bool memset = work.ref.kind == WorkKind::memset;
     const CopySite site = memset ? CopySite() : report.copies.site(work.ref.index);
@@ -185,13 +188,13 @@ class RunSums {
     auto part = parts.begin();
     for_each_work(report_, kAllTime, [&](const Work& work) {
       while (part + 1 != parts.end() && part[1].first <= work.start_ns) ++part;
-      if (has_duration(work.timing)) first_launches.add(work, finder.add(work), kernels);
+      if (has_duration(work.timing)) first_launches.add(work, finder.add(work).span, kernels);
       const uint32_t range = range_of(analysis_.timeline->ranges.row_of(report_, attribution_, work.ref));
       const LaunchPlan::Launch launch{kernel_of(work, kernels).index, range};
       const auto ns = static_cast<double>(natural_duration_ns(work, kernels));
       const auto add_to = [&](WorkSums& sums) {
         sums.timed_ns += static_cast<double>(work.duration_ns());
-        if (!work.is_kernel()) return sums.add_transfer(report_, work, range);
+        if (!work.is_kernel()) return sums.add_transfer(report_, work.ref, range);
         LaunchPlan::Place& place = sums.place(launch);
         place.launches += 1;
         place.total_ns += ns;

@@ -4,19 +4,6 @@
 
 namespace kerf {
 
-void Cost::add(const Cost& other) {
-  count += other.count;
-  time_ns += other.time_ns;
-  saving_ns += other.saving_ns;
-  amount += other.amount;
-  share += other.share;
-  set_up_count += other.set_up_count;
-  if (other.example_saving_ns <= example_saving_ns) return;
-  when = other.when;
-  example = other.example;
-  example_saving_ns = other.example_saving_ns;
-}
-
 void RangeCosts::add(const ProcessFacts& process, RangeId range, Cost cost) {
   const int64_t time_ns = cost.when.start_ns;
   const Phase phase = facts_.phases.at(process.recording, time_ns);
@@ -25,7 +12,7 @@ void RangeCosts::add(const ProcessFacts& process, RangeId range, Cost cost) {
   const bool aside =
       phase == Phase::outside || (process.step_count == 0 && (time_ns < kernels.start_ns || time_ns >= kernels.end_ns));
   cost.set_up_count = aside && !range.valid() ? 1 : 0;
-  cost.example_saving_ns = cost.saving_ns;
+  if (cost.example_saving_ns < 0) cost.example_saving_ns = cost.saving_ns;
   cost.share = fraction(cost.saving_ns, aside ? process.whole_ns : process.steady_ns);
   const Key key = {process.recording.index, range.index + 1};
   if (!last_ || last_->first != key) last_ = &*costs_.try_emplace(key).first;

@@ -16,20 +16,6 @@
 
 namespace kerf {
 
-struct Cost {
-  uint64_t count = 0;
-  int64_t time_ns = 0;  // spent on the things counted
-  int64_t saving_ns = 0;
-  double amount = 0;  // whatever else the rule adds up, such as bytes
-  TimeSpan when;      // of the instance with the largest saving, like `example`
-  uint32_t example = 0;
-  int64_t example_saving_ns = -1;
-  double share = 0;           // for the saving: of the steady run, or of the whole for what comes before or after
-  uint64_t set_up_count = 0;  // those in no range that come before or after all steps, or all kernels
-
-  void add(const Cost& other);
-};
-
 // Whether one part is so much of a saving, four fifths, that it stands for all of it.
 inline bool is_nearly_all(int64_t part_ns, int64_t saving_ns) { return part_ns / 4 >= saving_ns / 5; }
 
@@ -48,7 +34,7 @@ class RangeCosts {
 
   explicit RangeCosts(const RunFacts& facts) : facts_(facts) {}
 
-  // One instance, at `cost.when`. Those in warm-up steps do not count.
+  // One instance, or several of one phase, at `cost.when`. Those in warm-up steps do not count.
   void add(const ProcessFacts& process, RangeId range, Cost cost);
 
   // A range whose cost earns a warning gets one. Other costs pass to the range around them, and what is left at the top

@@ -1,10 +1,202 @@
 #include "analyze/rules/run/run_facts.h"
 
 #include <algorithm>
-
-#include "support/in_background.h"
+#include "analyze/summary/nearly_sorted.h"
 
 namespace kerf {
+
+namespace {
+
+constexpr int64_t kGraphGapNs = 1000;            // what stays between two kernels of a CUDA graph
+constexpr int64_t kLongestQueuedGapNs = 10'000;  // a queued kernel that waits longer waits for something else
+
+// Tells how much of a gap is the program's own doing, and not the profiler's, a filter's or that of lost events.
+class GapTrust {
+ public:
+  explicit GapTrust(const RunFacts& facts)
+      : report_(facts.report),
+        attribution_(facts.attribution),
+        overheads_(facts.report),
+        trusts_all_(facts.scope.all_work() && !has_holes(facts.summary)),
+        trusts_ranges_(!facts.scope.some_kernels_only() && !has_holes(facts.summary)) {}
+
+  // `call` ended the gap.
+  int64_t trusted_ns(const Gap& gap, Position call) const {
+    if (!gap.natural || (!trusts_all_ && !within_range(gap.previous_call, call))) return 0;
+    return overheads_.may_be_profilers(gap.span) ? without_profiler_ns(gap.span, call) : gap.span.duration_ns();
+  }
+
+  // The profiler holds the GPU up only on the thread that has yet to launch the next work.
+  SpanSet profilers_own(TimeSpan gap, Position call) const {
+    if (!call || report_.calls.end_ns(*call) <= gap.start_ns) return {};
+    return overheads_.profilers_own(report_.calls.site(*call).thread, gap);
+  }
+
+ private:
+  // A range filter keeps all of a range, so nothing is missing between two pieces of work in one instance.
+  [[gnu::noinline]] bool within_range(Position previous_call, Position call) const {
+    if (!trusts_ranges_ || !previous_call || !call) return false;
+    const Position a = enclosing_nvtx_range(report_, attribution_, attribution_.range_of_call[*previous_call]);
+    const Position b = enclosing_nvtx_range(report_, attribution_, attribution_.range_of_call[*call]);
+    return a && b && report_.ranges.end_ns(std::min(*a, *b)) >= report_.ranges.end_ns(std::max(*a, *b));
+  }
+
+  [[gnu::noinline]] int64_t without_profiler_ns(TimeSpan gap, Position call) const {
+    const int64_t profiler_ns = profilers_own(gap, call).covered_ns(gap);
+    return covers_most(profiler_ns, gap) ? 0 : gap.duration_ns() - profiler_ns;
+  }
+
+  const Report& report_;
+  const Attribution& attribution_;
+  Overheads overheads_;
+  bool trusts_all_;
+  bool trusts_ranges_;
+};
+
+// Takes one process's work in order of start.
+class ProcessScan {
+ public:
+  ProcessScan(const RunFacts& facts, const GapTrust& trust, ProcessFacts& process, const SpanSet& unrecorded)
+      : facts_(facts), trust_(trust), process_(process), finder_(unrecorded) {}
+
+  void add(const Work& work, bool meets_copy) {
+    const Position call = facts_.attribution.call_of(work.ref);
+    const int64_t busy_until_ns = finder_.busy_until_ns();
+    const Gap gap = finder_.add(work, call);
+    if (!has_duration(work.timing)) return;
+    if (busy_until_ns == INT64_MIN) begin(work.stream, work.start_ns);
+    const bool steady = is_steady(work.start_ns);
+
+    if (const int64_t gap_ns = gap.span.duration_ns() > 0 ? trust_.trusted_ns(gap, call) : 0; gap_ns > 0) {
+      add_time(gap_ns, is_steady(middle_of(gap.span)));
+      const bool plain =
+          gap_ns < kLongGapNs && gap.span.start_ns > blocked_until_ns_ && gap.span.end_ns < next_blocking_ns_;
+      const bool explained = !plain && add_notable_gap(gap.span, gap_ns, work.ref, call);
+      // Not every source marks a graph's kernels, but those share their call.
+      if (!explained && steady && work.is_kernel() && call && call != gap.previous_call &&
+          facts_.report.kernels.site(work.ref.index).graph == 0) {
+        add_launch_gap(gap.span, gap_ns, *call, work.duration_ns());
+      }
+    }
+    add_time(std::max<int64_t>(0, work.end_ns - std::max(work.start_ns, busy_until_ns)), steady);
+    if (no_steps_) first_launches_.add(work, gap.span, facts_.summary.kernels);
+    if (!work.is_kernel()) return;
+    if (meets_copy) process_.kernels_beside_copies.add(work.span());
+    kernels_.start_ns = std::min(kernels_.start_ns, work.start_ns);
+    kernels_.end_ns = std::max(kernels_.end_ns, work.end_ns);
+  }
+
+  // Appends its long gaps, which are to come back to add_explained().
+  void finish(std::vector<IdleGap>& long_gaps) {
+    if (!process_.recording.valid()) return process_.blocking.clear();
+    process_.not_idle.add({not_idle_since_ns_, finder_.busy_until_ns()});
+    if (kernels_.start_ns <= kernels_.end_ns) process_.kernel_span = kernels_;
+    long_gaps.insert(long_gaps.end(), long_gaps_.begin(), long_gaps_.end());
+    long_gaps_ = {};
+  }
+
+  void add_explained(IdleGap gap) {
+    // Steps say better where set-up ends, and a program without kernels has none to tell by.
+    gap.warm_up = no_steps_ && process_.kernel_span &&
+                  (first_launches_.gaps().overlaps(gap.span) || gap.span.start_ns >= kernels_.end_ns);
+    if (gap.warm_up) {
+      process_.steady_ns -= process_.idle_ns(gap.span);
+    } else {
+      process_.steady_long_gaps_ns += process_.idle_ns(gap.span);
+    }
+    process_.long_gaps.push_back(std::move(gap));
+  }
+
+ private:
+  bool is_steady(int64_t time_ns) const { return time_ns >= steady_.start_ns && time_ns <= steady_.end_ns; }
+
+  void add_time(int64_t duration_ns, bool steady) {
+    process_.whole_ns += duration_ns;
+    if (steady) process_.steady_ns += duration_ns;
+  }
+
+  [[gnu::noinline]] void begin(StreamId id, int64_t start_ns) {
+    const Stream& stream = facts_.report.streams[id];
+    process_.recording = stream.recording;
+    process_.device = stream.device;
+    process_.start_ns = not_idle_since_ns_ = start_ns;
+    steady_ = facts_.phases.steady(stream.recording);
+    no_steps_ = steady_ == kAllTime;
+    for (const BlockingCall& call : process_.blocking)
+      blocking_ends_ns_.push_back(facts_.report.calls.end_ns(call.position));
+    sort_nearly_sorted(blocking_ends_ns_.begin(), blocking_ends_ns_.end(), std::less<>());
+  }
+
+  // For a gap that is long or may meet a blocking call. Returns whether it has another cause than launching: it is
+  // long, or such a call returned in it.
+  [[gnu::noinline]] bool add_notable_gap(TimeSpan gap, int64_t gap_ns, WorkRef next, Position call) {
+    for (next_blocking_ns_ = INT64_MAX; next_blocking_ < process_.blocking.size(); ++next_blocking_) {
+      const Event<CallSite> blocking = facts_.report.calls[process_.blocking[next_blocking_].position];
+      if (blocking.start_ns > gap.end_ns) {
+        next_blocking_ns_ = blocking.start_ns;
+        break;
+      }
+      blocked_until_ns_ = std::max(blocked_until_ns_, blocking.end_ns());
+    }
+    if (gap_ns < kLongGapNs && blocked_until_ns_ < gap.start_ns) return false;
+    process_.not_idle.add({std::exchange(not_idle_since_ns_, gap.end_ns), gap.start_ns});
+    if (gap_ns < gap.duration_ns()) {
+      trust_.profilers_own(gap, call).for_each_in(gap, [this](TimeSpan part) { process_.not_idle.add(part); });
+    }
+    if (gap_ns >= kLongGapNs) {
+      if (!is_steady(middle_of(gap))) return true;
+      long_gaps_.push_back(
+          {.device = facts_.report.streams[work_at(facts_.report, next).stream].device, .span = gap, .next = next});
+      return true;
+    }
+    while (next_end_ < blocking_ends_ns_.size() && blocking_ends_ns_[next_end_] < gap.start_ns) ++next_end_;
+    return next_end_ < blocking_ends_ns_.size() && blocking_ends_ns_[next_end_] <= gap.end_ns;
+  }
+
+  void add_launch_gap(TimeSpan gap, int64_t gap_ns, uint32_t call, int64_t kernel_ns) {
+    if (gap_ns > kLongestQueuedGapNs && facts_.report.calls.end_ns(call) <= gap.start_ns) return;
+    const Position range = facts_.attribution.range_of_call[call];
+    const bool early = gap.start_ns < steady_.start_ns || (no_steps_ && gap.start_ns < kernels_.start_ns);
+    if (cost_ == nullptr || early || range != cost_range_) find_cost(range, early);
+    Cost& cost = *cost_;
+    if (early) cost_ = nullptr;
+    const int64_t saving_ns = std::max<int64_t>(0, gap_ns - kGraphGapNs);
+    ++cost.count;
+    cost.time_ns += gap_ns;
+    cost.saving_ns += saving_ns;
+    cost.amount += static_cast<double>(kernel_ns);
+    if (saving_ns <= cost.example_saving_ns) return;
+    cost.example_saving_ns = saving_ns;
+    cost.when = gap;
+  }
+
+  [[gnu::noinline]] void find_cost(Position range, bool early) {
+    cost_ = &process_.launch_gaps[{facts_.timeline.ranges.row_at(range), early}];
+    cost_range_ = range;
+  }
+
+  const RunFacts& facts_;
+  const GapTrust& trust_;
+  ProcessFacts& process_;
+  GapFinder finder_;
+  FirstLaunchGaps first_launches_;
+  std::vector<IdleGap> long_gaps_;
+  TimeSpan steady_;
+  bool no_steps_ = true;
+  TimeSpan kernels_ = {INT64_MAX, INT64_MIN};
+  int64_t not_idle_since_ns_ = 0;
+
+  size_t next_blocking_ = 0;  // the first blocking call that has not been seen to start, and when it does
+  int64_t next_blocking_ns_ = INT64_MIN;
+  int64_t blocked_until_ns_ = INT64_MIN;  // by those before it
+  LargeVector<int64_t> blocking_ends_ns_;
+  size_t next_end_ = 0;
+
+  Cost* cost_ = nullptr;  // that took the last launch gap
+  Position cost_range_;
+};
+
+}  // namespace
 
 int64_t ProcessFacts::idle_ns(TimeSpan span) const {
   span.start_ns = std::max(span.start_ns, start_ns);
@@ -18,125 +210,9 @@ bool has_holes(const Summary& summary) {
   });
 }
 
-RunFacts::RunFacts(const Report& its_report, const Attribution& its_attribution, const Scope& its_scope,
-                   const Summary& its_summary, const TimelineAnalysis& its_timeline)
-    : report(its_report),
-      attribution(its_attribution),
-      scope(its_scope),
-      summary(its_summary),
-      timeline(its_timeline),
-      phases(report, timeline.steps),
-      unrecorded(report),
-      processes(report.recordings.size()),
-      overheads_(report),
-      trusts_all_(scope.all_work() && !has_holes(summary)),
-      trusts_ranges_(!scope.some_kernels_only() && !has_holes(summary)) {
-  if (!has_timeline(report)) return;
-  auto calls = in_background(is_worth_threads(report), [this] { return find_blocking_calls(); });
-  add_work();
-  std::vector<LargeVector<BlockingCall>> blocking = calls.get();
-  for (ProcessFacts& process : processes) {
-    if (process.recording.valid()) process.blocking = std::move(blocking[process.recording.index]);
-  }
-}
-
-std::vector<GapFinder> RunFacts::gap_finders() const {
-  return std::vector<GapFinder>(unrecorded.by_recording.begin(), unrecorded.by_recording.end());
-}
-
-// A range filter keeps all of a range, so nothing is missing between two pieces of work in one instance.
-bool RunFacts::within_range(const Gap& gap, Position next_call) const {
-  if (!trusts_ranges_ || !gap.previous_call || !next_call) return false;
-  const Position a = enclosing_nvtx_range(report, attribution, attribution.range_of_call[*gap.previous_call]);
-  const Position b = enclosing_nvtx_range(report, attribution, attribution.range_of_call[*next_call]);
-  return a && b && report.ranges.end_ns(std::min(*a, *b)) >= report.ranges.end_ns(std::max(*a, *b));
-}
-
-// The profiler holds the GPU up only on the thread that has yet to launch the next work.
-SpanSet RunFacts::profilers_own(const Gap& gap, Position next_call) const {
-  if (!next_call || report.calls.end_ns(*next_call) <= gap.span.start_ns) return {};
-  return overheads_.profilers_own(report.calls.site(*next_call).thread, gap.span);
-}
-
-int64_t RunFacts::without_profiler_ns(const Gap& gap, Position next_call) const {
-  const int64_t profiler_ns = profilers_own(gap, next_call).covered_ns(gap.span);
-  return covers_most(profiler_ns, gap.span) ? 0 : gap.span.duration_ns() - profiler_ns;
-}
-
-void RunFacts::add_work() {
-  std::vector<GapFinder> finders = gap_finders();
-  std::vector<FirstLaunchGaps> first_launches(processes.size());
-  std::vector<IdleGap> long_gaps;
-  size_t next_copy = 0;
-  int64_t copies_end_ns = INT64_MIN;
-  for_each_work(report, kAllTime, [&](const Work& work) {
-    const Stream& stream = report.streams[work.stream];
-    const uint32_t index = stream.recording.index;
-    const Position call = attribution.call_of(work.ref);
-    const int64_t busy_until_ns = finders[index].busy_until_ns();
-    const std::optional<Gap> gap = finders[index].add(work, call);
-    if (work.ref.kind == WorkKind::copy) {
-      ++next_copy;
-      copies_end_ns = std::max(copies_end_ns, work.end_ns);
-    }
-    if (!has_duration(work.timing)) return;
-    ProcessFacts& process = processes[index];
-    if (!process.recording.valid()) [[unlikely]] {
-      process = {stream.recording, stream.device, work.start_ns};
-      ++working_processes;
-    }
-
-    if (const int64_t gap_ns = gap ? trusted_ns(*gap, call) : 0; gap_ns > 0) {
-      const bool steady = phases.at(stream.recording, middle_of(gap->span)) == Phase::steady;
-      process.whole_ns += gap_ns;
-      if (steady) process.steady_ns += gap_ns;
-      if (steady && gap_ns >= kLongGapNs)
-        long_gaps.push_back({.device = stream.device, .span = gap->span, .next = work.ref});
-      if (gap_ns < gap->span.duration_ns()) {
-        profilers_own(*gap, call).for_each_in(gap->span, [&](TimeSpan part) { process.not_idle.add(part); });
-      }
-    } else if (busy_until_ns != INT64_MIN && busy_until_ns < work.start_ns) {
-      process.not_idle.add({busy_until_ns, work.start_ns});
-    }
-    process.not_idle.add(work.span());
-    first_launches[index].add(work, gap, summary.kernels);
-
-    if (work.is_kernel()) {
-      const bool meets_copy = work.start_ns < copies_end_ns ||
-                              (next_copy < report.copies.size() && report.copies.start_ns(next_copy) < work.end_ns);
-      if (meets_copy) process.kernels_beside_copies.add(work.span());
-      extend(process.kernel_span, work.span());
-    }
-    const int64_t more_ns = std::max<int64_t>(0, work.end_ns - std::max(work.start_ns, busy_until_ns));
-    process.whole_ns += more_ns;
-    if (phases.at(stream.recording, work.start_ns) == Phase::steady) process.steady_ns += more_ns;
-  });
-  for (const Steps& steps : timeline.steps) {
-    processes[steps.recording.index].step_count = steps.steps.size() - steps.warm_up_count;
-  }
-  add_long_gaps(std::move(long_gaps), first_launches);
-}
-
-void RunFacts::add_long_gaps(std::vector<IdleGap> gaps, const std::vector<FirstLaunchGaps>& first_launches) {
-  explain_gaps(report, attribution, timeline.ranges, timeline.steps, gaps);
-  for (IdleGap& gap : gaps) {
-    const uint32_t index = report.streams[work_at(report, gap.next).stream].recording.index;
-    ProcessFacts& process = processes[index];
-    // Steps say better where set-up ends, and a program without kernels has none to tell by.
-    gap.warm_up = process.step_count == 0 && process.kernel_span &&
-                  (first_launches[index].gaps().overlaps(gap.span) || gap.span.start_ns >= process.kernel_span->end_ns);
-    if (gap.warm_up) {
-      process.steady_ns -= process.idle_ns(gap.span);
-    } else {
-      process.steady_long_gaps_ns += process.idle_ns(gap.span);
-    }
-    process.long_gaps.push_back(std::move(gap));
-  }
-}
-
-std::vector<LargeVector<BlockingCall>> RunFacts::find_blocking_calls() const {
+BlockingCalls find_blocking_calls(const Report& report) {
   const std::vector<CallKind> kinds = call_kinds(report);
-  std::vector<LargeVector<BlockingCall>> blocking(report.recordings.size());
+  BlockingCalls blocking(report.recordings.size());
   std::vector<int64_t> in_call_until_ns(report.threads.size(), INT64_MIN);
   std::vector<uint16_t> launches(blocking.size());
   for (uint32_t call = 0; call < report.calls.size(); ++call) {
@@ -151,6 +227,41 @@ std::vector<LargeVector<BlockingCall>> RunFacts::find_blocking_calls() const {
     if ((kind == CallKind::launch || kind == CallKind::copy) && launches[process] < UINT16_MAX) ++launches[process];
   }
   return blocking;
+}
+
+void RunFacts::add_processes(BlockingCalls blocking) {
+  processes.resize(report.recordings.size());
+  if (!has_timeline(report)) return;
+  const Unrecorded unrecorded(report);
+  const GapTrust trust(*this);
+  std::vector<ProcessScan> scans;
+  scans.reserve(processes.size());
+  for (size_t i = 0; i < processes.size(); ++i) {
+    processes[i].blocking = std::move(blocking[i]);
+    scans.emplace_back(*this, trust, processes[i], unrecorded.by_recording[i]);
+  }
+  size_t next_copy = 0;
+  int64_t copies_end_ns = INT64_MIN;
+  int64_t next_copy_ns = report.copies.empty() ? INT64_MAX : report.copies.start_ns(0);
+  for_each_work(report, kAllTime, [&](const Work& work) {
+    if (work.ref.kind == WorkKind::copy) {
+      copies_end_ns = std::max(copies_end_ns, work.end_ns);
+      next_copy_ns = ++next_copy < report.copies.size() ? report.copies.start_ns(next_copy) : INT64_MAX;
+    }
+    const bool meets_copy = work.start_ns < copies_end_ns || next_copy_ns < work.end_ns;
+    scans[report.streams[work.stream].recording.index].add(work, meets_copy);
+  });
+
+  for (const Steps& steps : timeline.steps) {
+    processes[steps.recording.index].step_count = steps.steps.size() - steps.warm_up_count;
+  }
+  std::vector<IdleGap> long_gaps;
+  for (ProcessScan& scan : scans) scan.finish(long_gaps);
+  explain_gaps(report, attribution, timeline.ranges, timeline.steps, long_gaps);
+  for (IdleGap& gap : long_gaps) {
+    scans[report.streams[work_at(report, gap.next).stream].recording.index].add_explained(std::move(gap));
+  }
+  for (const ProcessFacts& process : processes) working_processes += process.recording.valid() ? 1 : 0;
 }
 
 }  // namespace kerf

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <vector>
 
+#include <map>
 #include "analyze/join/call_kind.h"
+#include "analyze/rules/run/cost.h"
 #include "analyze/summary/scope.h"
 #include "analyze/timeline/timeline_analysis.h"
 
@@ -17,6 +19,10 @@ struct BlockingCall {
   uint16_t launches_before = 0;  // launches and copies by its process since the last synchronization; saturates
 };
 
+// By recording, in order.
+using BlockingCalls = std::vector<LargeVector<BlockingCall>>;
+BlockingCalls find_blocking_calls(const Report& report);
+
 // A process's GPUs count as one here: they are idle when none of them runs its work.
 struct ProcessFacts {
   RecordingId recording;
@@ -26,53 +32,34 @@ struct ProcessFacts {
   int64_t whole_ns = 0;
   int64_t steady_ns = 0;  // the steady steps; without steps, all but the gaps of set-up
   int64_t steady_long_gaps_ns = 0;
-  PackedIntervals not_idle;               // its work, and the time that cannot be trusted
+  // All of its run but the trusted gaps that are long or meet a blocking call. No rule asks about other times, and most
+  // gaps are neither.
+  PackedIntervals not_idle;
   PackedIntervals kernels_beside_copies;  // at least those that overlap one
   size_t step_count = 0;                  // after the warm-up
   LargeVector<BlockingCall> blocking;
   std::optional<TimeSpan> kernel_span;
   std::vector<IdleGap> long_gaps;  // in the steady phase, in order; those of set-up are marked as warm-up
+  // The short gaps in which the GPU waited for a kernel's launch, by the range of that launch. The flag sets apart
+  // those that begin before the steady steps or the first kernel. `amount` is the kernels' time.
+  std::map<std::pair<RangeId, bool>, Cost> launch_gaps;
 
   // The part of `span` in which the GPU waited, once its first work had begun.
   int64_t idle_ns(TimeSpan span) const;
 };
 
-class RunFacts {
- public:
-  // Of the timeline it reads the ranges and steps, and the rules read the rest.
-  RunFacts(const Report& its_report, const Attribution& its_attribution, const Scope& its_scope,
-           const Summary& its_summary, const TimelineAnalysis& its_timeline);
-
+struct RunFacts {
   const Report& report;
   const Attribution& attribution;
   const Scope& scope;
   const Summary& summary;
   const TimelineAnalysis& timeline;
-  const Phases phases;
-  const Unrecorded unrecorded;
+  const Phases phases{report, timeline.steps};
   std::vector<ProcessFacts> processes;  // by recording
   size_t working_processes = 0;
 
-  // One for each process.
-  std::vector<GapFinder> gap_finders() const;
-  // The part of a gap that is the program's own doing, given the call that ended it. None of it where the profiler, a
-  // filter or lost events may have made the gap.
-  int64_t trusted_ns(const Gap& gap, Position next_call) const {
-    if (!gap.natural || (!trusts_all_ && !within_range(gap, next_call))) return 0;
-    return overheads_.empty() ? gap.span.duration_ns() : without_profiler_ns(gap, next_call);
-  }
-
- private:
-  bool within_range(const Gap& gap, Position next_call) const;
-  SpanSet profilers_own(const Gap& gap, Position next_call) const;
-  int64_t without_profiler_ns(const Gap& gap, Position next_call) const;
-  void add_work();
-  void add_long_gaps(std::vector<IdleGap> gaps, const std::vector<FirstLaunchGaps>& first_launches);
-  std::vector<LargeVector<BlockingCall>> find_blocking_calls() const;
-
-  const Overheads overheads_;
-  bool trusts_all_ = true;
-  bool trusts_ranges_ = false;
+  // Fills in those two, in one pass over the work. Of the rest it needs the kernels, diagnostics, ranges and steps.
+  void add_processes(BlockingCalls blocking);
 };
 
 // Whether events are missing from the middle of the run, so that a gap may have been filled.
