@@ -6,6 +6,7 @@
 
 #include "analyze/join/open_ranges.h"
 #include "analyze/summary/nearly_sorted.h"
+#include "support/last_lookup.h"
 
 namespace kerf {
 namespace {
@@ -60,7 +61,7 @@ class CallIndex {
 
   // Work comes in about the order of its calls, so the answer is usually just after the last one.
   Position find(uint32_t correlation, int64_t work_start_ns) {
-    if (distinct_ && guess_ < count_ && calls_->correlation(at(guess_)) == correlation) return at(guess_++);
+    if (distinct_ && guess_ < count_ && calls_->correlation(at(guess_)) == correlation) [[likely]] return at(guess_++);
     return search(correlation, work_start_ns);
   }
 
@@ -95,19 +96,22 @@ class CallIndex {
 // Returns, by call, whether it launched work.
 std::vector<bool> find_calls(const Report& report, Attribution& attribution) {
   std::vector<CallIndex> indexes(report.recordings.size(), CallIndex(report.calls));
-  std::vector<CallIndex*> index_of_site;
-  for (const CallSite& site : report.calls.sites) index_of_site.push_back(&indexes[report.recording_of(site).index]);
+  LastLookup<ThreadId, CallIndex*> of_thread;
+  int64_t longest_ns = 0;
   for (uint32_t i = 0; i < report.calls.size(); ++i) {
-    const Event<CallSite> call = report.calls[i];
-    if (call.correlation != 0) index_of_site[call.site.index]->add(i, call.correlation);
-    attribution.longest_call_ns = std::max(attribution.longest_call_ns, call.duration_ns);
+    const ThreadId thread = report.calls.site(i).thread;
+    CallIndex& index = *of_thread(thread, [&] { return &indexes[report.threads[thread].recording.index]; });
+    if (const uint32_t correlation = report.calls.correlation(i); correlation != 0) index.add(i, correlation);
+    longest_ns = std::max(longest_ns, report.calls.duration_ns(i));
   }
+  attribution.longest_call_ns = longest_ns;
   for (CallIndex& index : indexes) index.sort();
 
   std::vector<bool> launches(report.calls.size());
+  LastLookup<StreamId, CallIndex*> of_stream;
   for_each_work(report, kAllTime, [&](const Work& work) {
     const uint32_t correlation = rows_of(report, work.ref.kind).correlation(work.ref.index);
-    CallIndex& index = indexes[report.streams[work.stream].recording.index];
+    CallIndex& index = *of_stream(work.stream, [&] { return &indexes[report.streams[work.stream].recording.index]; });
     const Position call = correlation == 0 ? Position() : index.find(correlation, work.start_ns);
     attribution.call_of_work[static_cast<int>(work.ref.kind)].push_back(call);
     attribution.longest_work_ns = std::max(attribution.longest_work_ns, work.duration_ns());

@@ -1,6 +1,7 @@
 #include "analyze/join/open_ranges.h"
 
 #include <algorithm>
+#include "support/last_lookup.h"
 
 namespace kerf {
 namespace {
@@ -173,7 +174,7 @@ class Sweep {
   void place(uint32_t call) {
     const Event<CallSite> event = report_.calls[call];
     const ThreadId id = report_.calls.site(event).thread;
-    ThreadState& thread = threads_[id.index];
+    ThreadState& thread = *calling_(id, [&] { return &threads_[id.index]; });
     thread.in_call_until_ns = std::max(thread.in_call_until_ns, event.end_ns());
     for (const uint32_t range : thread.borrowing_ranges) {
       if (ranges_.end_ns(range) > event.start_ns) ++threads_[ranges_.site(range).thread.index].shared_ranges;
@@ -210,6 +211,7 @@ class Sweep {
   std::vector<ThreadId> candidates_;
   std::vector<bool> thread_launches_;  // empty until it is needed
   uint32_t opened_ = 0;
+  LastLookup<ThreadId, ThreadState*> calling_;
   std::vector<bool> borrowed_;  // by range: it, or one around it, is under another thread's
 };
 

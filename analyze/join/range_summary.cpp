@@ -225,7 +225,7 @@ class RangeSummarizer {
       for (; i < table.size() && attribution.range_of({kind, i}) == range && captured(i) == graph_ranges; ++i) {
         const Work work = work_in(table, {kind, i});
         total_ns += natural_duration_ns(work, kernels);
-        if (work.timing == Timing::disturbed) disturbed = true;
+        disturbed |= work.timing == Timing::disturbed;
         if (has_duration(work.timing))
           span = {std::min(span.start_ns, work.start_ns), std::max(span.end_ns, work.end_ns)};
       }

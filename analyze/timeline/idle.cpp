@@ -7,6 +7,7 @@
 #include "analyze/summary/summary.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
+#include "support/last_lookup.h"
 
 namespace kerf {
 namespace {
@@ -156,9 +157,10 @@ Waits measure_waits(const Report& report, const Attribution& attribution, size_t
   for (const SpanSet& spans : unrecorded.by_device) devices.push_back({GapFinder(spans)});
   std::vector<bool> seen(report.calls.size());
   LongestGaps gaps{gap_count};
+  LastLookup<StreamId, DeviceId> device_of;
 
   for_each_work(report, kAllTime, [&](const Work& work) {
-    const DeviceId id = report.streams[work.stream].device;
+    const DeviceId id = device_of(work.stream, [&] { return report.streams[work.stream].device; });
     if (!id.valid()) return;
     DeviceWaits& device = devices[id.index];
     const int64_t busy_until_ns = device.finder.busy_until_ns();
@@ -178,7 +180,7 @@ Waits measure_waits(const Report& report, const Attribution& attribution, size_t
     const bool idle =
         busy_until_ns <= called_ns &&
         (gap.span.duration_ns() > 0 || !unrecorded.by_device[id.index].overlaps({busy_until_ns, work.start_ns}));
-    (idle ? device.when_idle : device.when_busy).add(work.start_ns - called_ns);
+    idle ? device.when_idle.add(work.start_ns - called_ns) : device.when_busy.add(work.start_ns - called_ns);
   });
 
   std::ranges::sort_heap(gaps.heap, LongestGaps::longer);

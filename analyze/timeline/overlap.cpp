@@ -1,6 +1,7 @@
 #include "analyze/timeline/overlap.h"
 
 #include <algorithm>
+#include "support/last_lookup.h"
 
 namespace kerf {
 
@@ -12,13 +13,18 @@ std::vector<Overlap> measure_overlap(const Report& report) {
   };
   std::vector<Overlap> overlap(report.kernels.sites.size());
   std::vector<Last> devices(report.devices.size());
+  LastLookup<StreamId, DeviceId> device_of;
   for (const Event<KernelSite> launch : report.kernels) {
     const KernelSite& site = report.kernels.site(launch);
-    const DeviceId device = report.streams[site.stream].device;
+    const DeviceId device = device_of(site.stream, [&] { return report.streams[site.stream].device; });
     if (site.timing != Timing::measured || !device.valid()) continue;
     Last& last = devices[device.index];
-    const int64_t shared_until_ns = std::max(launch.start_ns, std::min(launch.end_ns(), last.busy_until_ns));
     overlap[launch.site.index].total_ns += static_cast<double>(launch.duration_ns);
+    if (launch.start_ns > last.busy_until_ns) {
+      last = {launch.end_ns(), launch.site.index, launch.start_ns};
+      continue;
+    }
+    const int64_t shared_until_ns = std::max(launch.start_ns, std::min(launch.end_ns(), last.busy_until_ns));
     overlap[launch.site.index].shared_ns += static_cast<double>(shared_until_ns - launch.start_ns);
     if (const int64_t from_ns = std::max(launch.start_ns, last.counted_until_ns); from_ns < shared_until_ns) {
       overlap[last.site].shared_ns += static_cast<double>(shared_until_ns - from_ns);

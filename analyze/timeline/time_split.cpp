@@ -1,6 +1,7 @@
 #include "analyze/timeline/time_split.h"
 
 #include <algorithm>
+#include "support/last_lookup.h"
 
 namespace kerf {
 namespace {
@@ -47,7 +48,11 @@ class Splitter {
   void add(const Work& work, DeviceId id, Activity activity) {
     DeviceTimes& device = devices_[id.index];
     device.all.add(work.span(), *device.unrecorded);
-    device.by_activity[static_cast<int>(activity)].add(work.start_ns, work.end_ns);
+    if (activity == Activity::compute) [[likely]] {
+      device.by_activity[0].add(work.start_ns, work.end_ns);
+    } else {
+      device.by_activity[static_cast<int>(activity)].add(work.start_ns, work.end_ns);
+    }
     if (work.is_kernel()) device.kernels.add(work.start_ns, work.end_ns);
     if (work.timing == Timing::disturbed) device.disturbed = true;
   }
@@ -107,10 +112,11 @@ TimeSplits split_time(const Report& report, const std::vector<Steps>& steps) {
   Splitter whole(report, unrecorded);
   Splitter steady(report, unrecorded);
   BusyTime any_device;
+  LastLookup<StreamId, const Stream*> streams;
   for_each_work(report, kAllTime, [&](const Work& work) {
     if (!has_duration(work.timing)) return;
     any_device.add(work.span(), unrecorded.any_device);
-    const Stream& stream = report.streams[work.stream];
+    const Stream& stream = *streams(work.stream, [&] { return &report.streams[work.stream]; });
     if (!stream.device.valid()) return;
     const Activity activity = activities.of(work);
     whole.add(work, stream.device, activity);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "analyze/summary/nearly_sorted.h"
+#include "support/last_lookup.h"
 
 namespace kerf {
 
@@ -215,12 +216,13 @@ BlockingCalls find_blocking_calls(const Report& report) {
   BlockingCalls blocking(report.recordings.size());
   std::vector<int64_t> in_call_until_ns(report.threads.size(), INT64_MIN);
   std::vector<uint16_t> launches(blocking.size());
+  LastLookup<ThreadId, std::pair<uint32_t, uint32_t>> places;
   for (uint32_t call = 0; call < report.calls.size(); ++call) {
     const CallKind kind = kinds[report.calls.site_index(call)];
-    const ThreadId thread = report.calls.site(call).thread;
-    if (report.calls.end_ns(call) < in_call_until_ns[thread.index]) continue;
-    in_call_until_ns[thread.index] = report.calls.end_ns(call);
-    const uint32_t process = report.threads[thread].recording.index;
+    const ThreadId id = report.calls.site(call).thread;
+    const auto [thread, process] = places(id, [&] { return std::pair(id.index, report.threads[id].recording.index); });
+    if (report.calls.end_ns(call) < in_call_until_ns[thread]) continue;
+    in_call_until_ns[thread] = report.calls.end_ns(call);
     if (kind == CallKind::other) continue;
     if (kind != CallKind::launch) blocking[process].push_back({call, kind, launches[process]});
     if (kind == CallKind::sync) launches[process] = 0;
@@ -240,6 +242,7 @@ void RunFacts::add_processes(BlockingCalls blocking) {
     processes[i].blocking = std::move(blocking[i]);
     scans.emplace_back(*this, trust, processes[i], unrecorded.by_recording[i]);
   }
+  LastLookup<StreamId, ProcessScan*> scan_of;
   size_t next_copy = 0;
   int64_t copies_end_ns = INT64_MIN;
   int64_t next_copy_ns = report.copies.empty() ? INT64_MAX : report.copies.start_ns(0);
@@ -249,7 +252,7 @@ void RunFacts::add_processes(BlockingCalls blocking) {
       next_copy_ns = ++next_copy < report.copies.size() ? report.copies.start_ns(next_copy) : INT64_MAX;
     }
     const bool meets_copy = work.start_ns < copies_end_ns || next_copy_ns < work.end_ns;
-    scans[report.streams[work.stream].recording.index].add(work, meets_copy);
+    scan_of(work.stream, [&] { return &scans[report.streams[work.stream].recording.index]; })->add(work, meets_copy);
   });
 
   for (const Steps& steps : timeline.steps) {
