@@ -23,8 +23,8 @@ namespace {
 
 constexpr size_t kLeastHeapBytes = 256;
 constexpr size_t kLeastFileBytes = size_t{4} << 20;  // smaller vectors are too many to give each a file
-// A pass reads about 50 MB in this time.
-constexpr std::chrono::milliseconds kUnmapPeriod(10);
+// A pass reads about 20 MB in this time, but one that skips through a file maps far more.
+constexpr std::chrono::milliseconds kUnmapPeriod(4);
 
 std::atomic<size_t> heap_limit = SIZE_MAX;
 std::atomic<size_t> heap_in_use = 0;

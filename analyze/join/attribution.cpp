@@ -61,7 +61,8 @@ class CallIndex {
 
   // Work comes in about the order of its calls, so the answer is usually just after the last one.
   Position find(uint32_t correlation, int64_t work_start_ns) {
-    if (distinct_ && guess_ < count_ && calls_->correlation(at(guess_)) == correlation) [[likely]] return at(guess_++);
+    if (distinct_ && guess_ < count_ && calls_->correlation(at(guess_)) == correlation) [[likely]]
+      return at(guess_++);
     return search(correlation, work_start_ns);
   }
 

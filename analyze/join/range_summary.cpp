@@ -10,6 +10,9 @@ constexpr uint32_t kMaxDepth = 64;
 
 uint64_t pair_key(RangeId row, uint32_t text) { return uint64_t{row.index} << 32 | text; }
 
+StringId graph_ranges_of(const KernelSite& site) { return site.graph_ranges; }
+StringId graph_ranges_of(const auto& /*copy_or_memset*/) { return {}; }
+
 constexpr const char* kDigits = "0123456789";
 constexpr const char* kNumbering = "0123456789 #_-:=./[]()";
 
@@ -210,27 +213,28 @@ class RangeSummarizer {
 [[gnu::flatten]] void for_each_run(const Report& report, const Attribution& attribution, const KernelTable& kernels,
                                    const std::function<void(const WorkRun&)>& visit) {
   const auto scan = [&]<class Site>(const EventTable<Site>& table, WorkKind kind) {
-    constexpr bool kKernels = std::is_same_v<Site, KernelSite>;
-    const auto captured = [&table](uint32_t i) {
-      if constexpr (kKernels) return table.site(i).graph_ranges;
-      return StringId();
-    };
+    // Measured work with equal keys can share a run.
+    constexpr uint32_t kAlone = UINT32_MAX;
+    std::vector<uint32_t> keys;
+    for (const Site& site : table.sites) {
+      keys.push_back(site.timing == Timing::measured ? graph_ranges_of(site).index : kAlone);
+    }
     for (uint32_t i = 0; i < table.size();) {
-      const uint32_t first = i;
-      const Position range = attribution.range_of({kind, i});
-      const StringId graph_ranges = captured(i);
-      int64_t total_ns = 0;
-      TimeSpan span = WorkRun().span;
-      bool disturbed = false;
-      for (; i < table.size() && attribution.range_of({kind, i}) == range && captured(i) == graph_ranges; ++i) {
-        const Work work = work_in(table, {kind, i});
-        total_ns += natural_duration_ns(work, kernels);
-        disturbed |= work.timing == Timing::disturbed;
-        if (has_duration(work.timing))
-          span = {std::min(span.start_ns, work.start_ns), std::max(span.end_ns, work.end_ns)};
+      const Work first = work_in(table, {kind, i});
+      const Position range = attribution.range_of(first.ref);
+      const uint32_t key = keys[first.site];
+      int64_t total_ns = natural_duration_ns(first, kernels);
+      int64_t end_ns = first.end_ns;
+      while (++i < table.size() && key != kAlone && keys[table.site_index(i)] == key &&
+             attribution.range_of({kind, i}) == range) {
+        total_ns += table.duration_ns(i);
+        end_ns = std::max(end_ns, table.end_ns(i));
       }
-      const WorkTotals totals = kKernels ? WorkTotals{i - first, total_ns} : WorkTotals{0, 0, i - first, total_ns};
-      visit({range, graph_ranges, totals, span, disturbed});
+      const uint32_t count = i - first.ref.index;
+      visit({range, graph_ranges_of(table.site(first.ref.index)),
+             kind == WorkKind::kernel ? WorkTotals{count, total_ns} : WorkTotals{0, 0, count, total_ns},
+             has_duration(first.timing) ? std::optional(TimeSpan{first.start_ns, end_ns}) : std::nullopt,
+             first.timing == Timing::disturbed});
     }
   };
   scan(report.kernels, WorkKind::kernel);

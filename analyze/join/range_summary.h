@@ -30,7 +30,7 @@ struct WorkRun {
   Position range;
   StringId graph_ranges;
   WorkTotals totals;
-  TimeSpan span = {INT64_MAX, INT64_MIN};  // of what has a duration; this way round if none has
+  std::optional<TimeSpan> span;  // none without a duration
   bool disturbed = false;
 };
 

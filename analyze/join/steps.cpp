@@ -132,7 +132,7 @@ std::vector<Steps> find_steps(const Report& report, const Attribution& attributi
     Step& step = processes[report.recording_of(report.ranges.site(*work.range)).index].steps[*index];
     step.work.add(work.totals);
     step.disturbed = step.disturbed || work.disturbed;
-    if (work.span.start_ns <= work.span.end_ns) extend(step.gpu, work.span);
+    if (work.span) extend(step.gpu, *work.span);
   });
 
   for (size_t i = 0; i < processes.size(); ++i) {

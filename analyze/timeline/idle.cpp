@@ -5,9 +5,9 @@
 
 #include <tuple>
 #include "analyze/summary/summary.h"
+#include "support/last_lookup.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
-#include "support/last_lookup.h"
 
 namespace kerf {
 namespace {

@@ -28,7 +28,7 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
       const bool turns = just_released && !releases;
       just_released = releases;
       released = released || releases;
-      const TimeSpan span = {calls.start_ns(call.position), calls.end_ns(call.position)};
+      const TimeSpan span = call.span;
       const int64_t idle_ns = released && call.position <= last_allocation
                                   ? process.idle_ns({std::max(span.start_ns, counted_until_ns), span.end_ns})
                                   : 0;

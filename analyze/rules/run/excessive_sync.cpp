@@ -24,14 +24,14 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
     for (const BlockingCall& sync : process.blocking) {
       const BlockingCall* before = std::exchange(previous, &sync);
       if (sync.kind != CallKind::sync) continue;
-      const TimeSpan span = {calls.start_ns(sync.position), calls.end_ns(sync.position)};
+      const TimeSpan span = sync.span;
       const bool soon = span.end_ns - kLongGapNs < std::exchange(last_sync_ns, span.end_ns);
       if (sync.launches_before == 0 || (sync.launches_before > kFewLaunches && !soon)) continue;
 
       // Reading a value back, as tensor.item() does, waits in the copy just before the synchronization.
       int64_t waited_ns = span.duration_ns();
       if (before && before->kind == CallKind::copy && before->launches_before + 1 == sync.launches_before) {
-        waited_ns += calls.duration_ns(before->position);
+        waited_ns += before->span.duration_ns();
       }
       // Without the wait the host would be that much further ahead, which closes at most the gap that follows.
       const std::optional<TimeSpan> gap = process.not_idle.gap_at(span.end_ns);

@@ -123,8 +123,7 @@ class ProcessScan {
     process_.start_ns = not_idle_since_ns_ = start_ns;
     steady_ = facts_.phases.steady(stream.recording);
     no_steps_ = steady_ == kAllTime;
-    for (const BlockingCall& call : process_.blocking)
-      blocking_ends_ns_.push_back(facts_.report.calls.end_ns(call.position));
+    for (const BlockingCall& call : process_.blocking) blocking_ends_ns_.push_back(call.span.end_ns);
     sort_nearly_sorted(blocking_ends_ns_.begin(), blocking_ends_ns_.end(), std::less<>());
   }
 
@@ -132,12 +131,12 @@ class ProcessScan {
   // long, or such a call returned in it.
   [[gnu::noinline]] bool add_notable_gap(TimeSpan gap, int64_t gap_ns, WorkRef next, Position call) {
     for (next_blocking_ns_ = INT64_MAX; next_blocking_ < process_.blocking.size(); ++next_blocking_) {
-      const Event<CallSite> blocking = facts_.report.calls[process_.blocking[next_blocking_].position];
+      const TimeSpan blocking = process_.blocking[next_blocking_].span;
       if (blocking.start_ns > gap.end_ns) {
         next_blocking_ns_ = blocking.start_ns;
         break;
       }
-      blocked_until_ns_ = std::max(blocked_until_ns_, blocking.end_ns());
+      blocked_until_ns_ = std::max(blocked_until_ns_, blocking.end_ns);
     }
     if (gap_ns < kLongGapNs && blocked_until_ns_ < gap.start_ns) return false;
     process_.not_idle.add({std::exchange(not_idle_since_ns_, gap.end_ns), gap.start_ns});
@@ -224,7 +223,9 @@ BlockingCalls find_blocking_calls(const Report& report) {
     if (report.calls.end_ns(call) < in_call_until_ns[thread]) continue;
     in_call_until_ns[thread] = report.calls.end_ns(call);
     if (kind == CallKind::other) continue;
-    if (kind != CallKind::launch) blocking[process].push_back({call, kind, launches[process]});
+    if (kind != CallKind::launch)
+      blocking[process].push_back(
+          {{report.calls.start_ns(call), report.calls.end_ns(call)}, call, kind, launches[process]});
     if (kind == CallKind::sync) launches[process] = 0;
     if ((kind == CallKind::launch || kind == CallKind::copy) && launches[process] < UINT16_MAX) ++launches[process];
   }

@@ -14,6 +14,7 @@ namespace kerf {
 
 // A synchronization, allocation, release or copy that was not made by another recorded call.
 struct BlockingCall {
+  TimeSpan span;  // copied, since skipping through the calls would map all of their file
   uint32_t position = 0;
   CallKind kind = CallKind::other;
   uint16_t launches_before = 0;  // launches and copies by its process since the last synchronization; saturates
