@@ -53,5 +53,6 @@ foreach(name CAPNP KJ ZSTD)
   endif()
 endforeach()
 configure_file(${CMAKE_CURRENT_LIST_DIR}/KerfConfig.cmake.in install/KerfConfig.cmake @ONLY)
-write_basic_package_version_file(install/KerfConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+# The library only grows, so any later release serves a program that asks for an earlier one.
+write_basic_package_version_file(install/KerfConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/install/ DESTINATION lib/cmake/Kerf COMPONENT library)
