@@ -16,9 +16,9 @@ constexpr size_t kChunkEvents = size_t{1} << 16;
 constexpr size_t kChunkWeight = size_t{8} << 20;
 
 // One chunk in the making: a small report of its own, with just the strings and sites that it uses.
-class Draft {
+class ChunkBuilder {
  public:
-  Draft(const Report& from, RecordingId recording) : translate_(from, builder_) {
+  ChunkBuilder(const Report& from, RecordingId recording) : translate_(from, builder_) {
     translate_.map_recording(recording, builder_.recording({.uid = from.recordings[recording].uid}), 0);
   }
 
@@ -94,34 +94,34 @@ void for_each_event(const Report& report, const Visit& visit) {
 }  // namespace
 
 struct ReportWriter::State {
-  // Sorts what a part holds into drafts by recording, and emits each as it fills.
-  class Drafts {
+  // Sorts what a part holds into chunks by recording, and emits each as it fills.
+  class ChunkBuilders {
    public:
-    Drafts(State& state, const Report& part) : state_(state), part_(part), drafts_(part.recordings.size()) {
+    ChunkBuilders(State& state, const Report& part) : state_(state), part_(part), chunks_(part.recordings.size()) {
       state.begin(part);
     }
 
     template <class... Item>
     void add(RecordingId recording, const Item&... item) {
-      std::unique_ptr<Draft>& draft = drafts_[recording.index];
-      if (!draft) draft = std::make_unique<Draft>(part_, recording);
-      draft->add(item...);
-      if (draft->full()) close(draft);
+      std::unique_ptr<ChunkBuilder>& chunk = chunks_[recording.index];
+      if (!chunk) chunk = std::make_unique<ChunkBuilder>(part_, recording);
+      chunk->add(item...);
+      if (chunk->full()) close(chunk);
     }
 
     void close_all() {
-      for (std::unique_ptr<Draft>& draft : drafts_) close(draft);
+      for (std::unique_ptr<ChunkBuilder>& chunk : chunks_) close(chunk);
     }
 
    private:
-    void close(std::unique_ptr<Draft>& draft) {
-      if (draft) state_.emit(ChunkKind::data, draft->take());
-      draft.reset();
+    void close(std::unique_ptr<ChunkBuilder>& chunk) {
+      if (chunk) state_.emit(ChunkKind::data, chunk->take());
+      chunk.reset();
     }
 
     State& state_;
     const Report& part_;
-    std::vector<std::unique_ptr<Draft>> drafts_;
+    std::vector<std::unique_ptr<ChunkBuilder>> chunks_;
   };
 
   void emit(ChunkKind kind, const Report& content) {
@@ -163,46 +163,46 @@ ReportWriter::ReportWriter(Sink sink, int compression_level)
 ReportWriter::~ReportWriter() = default;
 
 void ReportWriter::write(const Report& part) {
-  State::Drafts drafts(*state_, part);
-  for (const Device& device : part.devices) drafts.add(device.recording, part.devices.id_of(device));
+  State::ChunkBuilders chunks(*state_, part);
+  for (const Device& device : part.devices) chunks.add(device.recording, part.devices.id_of(device));
   for (const Stream& stream : part.streams) {
-    if (!stream.name.empty()) drafts.add(stream.recording, part.streams.id_of(stream));
+    if (!stream.name.empty()) chunks.add(stream.recording, part.streams.id_of(stream));
   }
   for (const Thread& thread : part.threads) {
-    if (!thread.name.empty()) drafts.add(thread.recording, part.threads.id_of(thread));
+    if (!thread.name.empty()) chunks.add(thread.recording, part.threads.id_of(thread));
   }
   for_each_event(
-      part, [&](const auto& table, const auto& event) { drafts.add(part.recording_of(table.site(event)), event); });
+      part, [&](const auto& table, const auto& event) { chunks.add(part.recording_of(table.site(event)), event); });
   for (const KernelProfile& profile : part.profiles) {
-    drafts.add(part.recording_of(part.kernels.sites[profile.site]), profile);
+    chunks.add(part.recording_of(part.kernels.sites[profile.site]), profile);
   }
   for (const Series& series : part.series) {
     for (auto first = series.samples.begin(); first != series.samples.end();) {
       const auto last = first + std::min<ptrdiff_t>(kChunkEvents, series.samples.end() - first);
-      drafts.add(series.recording, Series{series.recording, series.device, series.metric, {first, last}});
+      chunks.add(series.recording, Series{series.recording, series.device, series.metric, {first, last}});
       first = last;
     }
   }
-  drafts.close_all();
+  chunks.close_all();
 }
 
 void ReportWriter::write_diagnostics(const Report& part) {
   if (part.recordings.empty()) throw Error("there is nothing to write: the input holds no recording");
-  State::Drafts drafts(*state_, part);
+  State::ChunkBuilders chunks(*state_, part);
   for (const Diagnostic& diagnostic : part.diagnostics) {
-    drafts.add(diagnostic.recording.valid() ? diagnostic.recording : RecordingId(0), diagnostic);
+    chunks.add(diagnostic.recording.valid() ? diagnostic.recording : RecordingId(0), diagnostic);
   }
-  drafts.close_all();
+  chunks.close_all();
 }
 
 void ReportWriter::write_pending(const Report& part) {
   KERF_ASSERT(part.recordings.size() == 1);
   state_->begin(part);
-  Draft draft(part, RecordingId(0));
-  for_each_event(part, [&draft](const auto&, const auto& event) {
-    if (!draft.full()) draft.add(event);
+  ChunkBuilder chunk(part, RecordingId(0));
+  for_each_event(part, [&chunk](const auto&, const auto& event) {
+    if (!chunk.full()) chunk.add(event);
   });
-  state_->emit(ChunkKind::pending, draft.take());
+  state_->emit(ChunkKind::pending, chunk.take());
 }
 
 void ReportWriter::end(const Report& part) {

@@ -39,7 +39,7 @@ size_t first_gap(std::string_view text) {
 }
 
 // PyTorch writes names without escaping them, and leaves out values that are empty.
-std::string mended(std::string_view json) {
+std::string repaired_json(std::string_view json) {
   std::string out;
   bool in_string = false;
   size_t last_token = kNowhere;
@@ -69,16 +69,16 @@ std::string mended(std::string_view json) {
   return valid_utf8(out);
 }
 
-class Framer {
+class TraceSplitter {
  public:
-  Framer(Source& source, const TraceVisitor& visitor) : source_(source), visitor_(visitor) {}
+  TraceSplitter(Source& source, const TraceVisitor& visitor) : source_(source), visitor_(visitor) {}
 
   TraceOutcome run() {
     const std::optional<char> first = next_token();
     if (first) advance(1);
     outcome_.closed = first == '[' ? read_events() : first == '{' && read_members();
     outcome_.more_follows = outcome_.closed && next_token().value_or(' ') == '{';
-    while (hold(1)) advance(held().size());  // a gzip file's check comes last
+    while (buffer_at_least(1)) advance(held().size());  // a gzip file's check comes last
     return outcome_;
   }
 
@@ -90,7 +90,7 @@ class Framer {
   }
 
   // Reads on until `count` bytes are held; false when the file ends first. One byte before them stays free.
-  bool hold(size_t count) {
+  bool buffer_at_least(size_t count) {
     if (end_ - begin_ >= count) return true;
     if (exhausted_) return false;
     std::memmove(buffer_.data() + 1, buffer_.data() + begin_, end_ - begin_);
@@ -107,7 +107,7 @@ class Framer {
 
   // Moves to the next character that is neither space nor a comma.
   std::optional<char> next_token() {
-    while (hold(1)) {
+    while (buffer_at_least(1)) {
       const size_t i = held().find_first_not_of(" \n\r\t,");
       advance(std::min(i, held().size()));
       if (i != kNowhere) return held().front();
@@ -120,7 +120,7 @@ class Framer {
     size_t depth = 0;
     too_deep_ = false;
     bool in_string = false;
-    for (size_t i = 0; i < kMaxJsonValueBytes && hold(i + 1); ++i) {
+    for (size_t i = 0; i < kMaxJsonValueBytes && buffer_at_least(i + 1); ++i) {
       const char c = buffer_[begin_ + i];
       if (in_string) {
         if (c == '\\') ++i;
@@ -169,7 +169,7 @@ class Framer {
       }
       const std::optional<size_t> length = measure_value();
       if (!length) return refuse_if_past_limit(), false;
-      JsonValue value = parser_.parse_value(mended(held().substr(0, *length)));
+      JsonValue value = parser_.parse_value(repaired_json(held().substr(0, *length)));
       value.key = key;
       operator_args_ |= key == kKerfMember;
       visitor_.member(value);
@@ -184,7 +184,7 @@ class Framer {
     while (const std::optional<char> token = next_token()) {
       if (*token == ']') return advance(1), true;
       if (position_ >= one_by_one_until) {
-        hold(kBlockBytes / 2);
+        buffer_at_least(kBlockBytes / 2);
         const std::string_view block = held().substr(0, 2 * kBlockBytes);
         const size_t gap = last_gap(block);
         if (gap != kNowhere && read_block(gap)) continue;
@@ -211,7 +211,7 @@ class Framer {
   bool read_one() {
     const std::optional<size_t> length = measure_value();
     if (length && *length > 0) {
-      std::string array = "[" + mended(held().substr(0, *length)) + "]";
+      std::string array = "[" + repaired_json(held().substr(0, *length)) + "]";
       const size_t size = array.size();
       array.append(TraceParser::kPaddingBytes, ' ');
       if (const TraceEvents* events = parser_.parse_events({array.data(), size}, operator_args_)) {
@@ -221,7 +221,7 @@ class Framer {
       }
     }
     // A stray quote turns strings inside out, so the brackets that were counted mean nothing.
-    hold(kBlockBytes / 2);
+    buffer_at_least(kBlockBytes / 2);
     const size_t gap = first_gap(held());
     if (gap == kNowhere && !length) return refuse_if_past_limit(), false;
     ++outcome_.garbled;
@@ -247,6 +247,6 @@ class Framer {
 
 }  // namespace
 
-TraceOutcome read_trace(Source& source, const TraceVisitor& visitor) { return Framer(source, visitor).run(); }
+TraceOutcome read_trace(Source& source, const TraceVisitor& visitor) { return TraceSplitter(source, visitor).run(); }
 
 }  // namespace kerf::convert

@@ -185,9 +185,10 @@ std::string metric_name(std::string_view label, std::string_view unit) {
     return formatted("smsp__average_warps_issue_stalled_{}_per_issue_active.ratio", name.substr(kStallOf2019.size()));
   }
   // A share of peak may have "[%]" in place of "Throughput".
-  const std::string wanted = folded(label) + (label.ends_with("[%]") ? "throughput" : "");
+  const std::string wanted = normalized_title(label) + (label.ends_with("[%]") ? "throughput" : "");
   for (const Label& known : kLabels) {
-    if ((known.unit.empty() || known.unit == unit) && folded(known.label) == wanted) return std::string(known.metric);
+    if ((known.unit.empty() || known.unit == unit) && normalized_title(known.label) == wanted)
+      return std::string(known.metric);
   }
   return {};
 }

@@ -62,7 +62,7 @@ Maybe<uint32_t> parse_id(std::string_view text) {
 }
 
 bool stands_for_no_value(std::string_view text) {
-  const std::string word = folded(text);
+  const std::string word = normalized_title(text);
   return word.empty() || word == "na" || word == "nan" || word == "inf" || word == "null" || word == "none";
 }
 

@@ -81,7 +81,7 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-std::string folded(std::string_view title) {
+std::string normalized_title(std::string_view title) {
   std::string out;
   for (const char c : title) {
     if (c >= 'A' && c <= 'Z') out += static_cast<char>(c - 'A' + 'a');
@@ -91,9 +91,9 @@ std::string folded(std::string_view title) {
 }
 
 size_t CsvRow::column(std::string_view title) const {
-  const std::string wanted = folded(title);
+  const std::string wanted = normalized_title(title);
   for (size_t i = 0; i < cells.size(); ++i) {
-    if (cells[i].size() <= title.size() + 4 && folded(cells[i]) == wanted) return i;
+    if (cells[i].size() <= title.size() + 4 && normalized_title(cells[i]) == wanted) return i;
   }
   return kNoColumn;
 }

@@ -1,4 +1,7 @@
 // Finds tables in text that also holds a program's output, as a shell or a spreadsheet saved it.
+//
+// The delimiter and the quoting are not known in advance. Each line is split in every way that a tool or a spreadsheet
+// writes, until one split gives cells that `is_header` accepts; that way then holds for the rows below it.
 #pragma once
 
 #include <cstddef>
@@ -65,6 +68,6 @@ class CsvReader {
 std::string_view trimmed(std::string_view text);
 
 // Its letters and digits, in lower case.
-std::string folded(std::string_view title);
+std::string normalized_title(std::string_view title);
 
 }  // namespace kerf::convert

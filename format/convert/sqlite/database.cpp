@@ -35,7 +35,7 @@ Database Database::open_read_only(const fs::path& path) {
   std::error_code no_log;
   const uintmax_t log_bytes = fs::file_size(fs::path(path) += "-wal", no_log);
   Database database(file_uri(path) + (no_log || log_bytes == 0 ? "?immutable=1" : ""), SQLITE_OPEN_READONLY);
-  database.distrust();
+  database.restrict_for_untrusted_file();
   return database;
 }
 
@@ -46,7 +46,7 @@ Database Database::open_read_only(std::string& bytes) {
   const auto size = static_cast<sqlite3_int64>(bytes.size());
   database.check(sqlite3_deserialize(database.handle_.get(), "main", reinterpret_cast<unsigned char*>(bytes.data()),
                                      size, size, SQLITE_DESERIALIZE_READONLY));
-  database.distrust();
+  database.restrict_for_untrusted_file();
   return database;
 }
 
@@ -56,7 +56,7 @@ Database Database::create(const fs::path& path) {
   return database;
 }
 
-void Database::distrust() {
+void Database::restrict_for_untrusted_file() {
   constexpr int kMaxValueBytes = 64 << 20;
   for (const int option :
        {SQLITE_DBCONFIG_TRUSTED_SCHEMA, SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_ENABLE_TRIGGER}) {

@@ -35,7 +35,7 @@ class Database {
  private:
   friend class Statement;
   Database(const std::string& uri, int flags);
-  void distrust();
+  void restrict_for_untrusted_file();
   void check(int status) const;
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
