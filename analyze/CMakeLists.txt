@@ -10,7 +10,7 @@ kerf_library(kerf_analysis
                      rules/*.cpp rules/*/*.cpp render/*/*.cpp
              PUBLIC kerf_summary kerf_document kerf_sections kerf_convert PRIVATE re2::re2)
 
-# What only kerf-analyze uses.
-kerf_library(kerf_analyzer SOURCES batch/*.cpp check/*.cpp render/*.cpp tool/*.cpp PUBLIC kerf_analysis)
+# What the diff does not use.
+kerf_library(kerf_analyzer SOURCES batch/*.cpp check/*.cpp render/*.cpp tables/*.cpp tool/*.cpp PUBLIC kerf_analysis)
 target_include_directories(kerf_analyzer SYSTEM PRIVATE ${KERF_TOML_INCLUDE})
 kerf_tool(kerf-analyze tool/main.cpp kerf_analyzer)

@@ -8,5 +8,5 @@ target_compile_options(kerf_support INTERFACE $<$<CXX_COMPILER_ID:MSVC>:/utf-8>)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS KERF_VERSION="${PROJECT_VERSION}")
 
 kerf_library(kerf_cli SOURCES cli/*.cpp PUBLIC kerf_support PRIVATE CLI11::CLI11)
-kerf_library(kerf_document SOURCES document/*.cpp PUBLIC kerf_cli)
+kerf_library(kerf_document SOURCES document/*.cpp table/*.cpp PUBLIC kerf_cli)
 kerf_embed(kerf_document page_css document/page.css)

@@ -18,7 +18,7 @@ find_file(KERF_TEXT_FONT DejaVuSans.ttf PATH_SUFFIXES ${font_folders} REQUIRED)
 find_file(KERF_CODE_FONT NAMES SourceCodePro-Medium.ttf DejaVuSansMono.ttf PATH_SUFFIXES ${font_folders} REQUIRED)
 
 kerf_library(kerf_view_core SOURCES core/*.cpp core/timeline/*.cpp
-             PUBLIC kerf_analysis kerf_diff Threads::Threads)
+             PUBLIC kerf_analyzer kerf_diff Threads::Threads)
 
 kerf_library(kerf_view_ui SOURCES widgets/*.cpp pages/*.cpp pages/*/*.cpp app/*.cpp
              PUBLIC kerf_view_core Kerf::implot Kerf::imgui PRIVATE PNG::PNG)

@@ -1,7 +1,6 @@
 // Puts the parts of a document together, for one report or for many.
-#include "analyze/render/labels.h"
 #include "analyze/render/report_page.h"
-#include "analyze/summary/failure.h"
+#include "analyze/tables/labels.h"
 
 namespace kerf {
 namespace {
@@ -13,17 +12,10 @@ void add_report(Document& document, const AnalyzedReport& report, const Layout& 
   document.heading(1, files > 1 ? formatted("{} ({} files merged)", report.path, format_count(files)) : report.path);
   ReportPage page(document, report.analysis, layout);
   for (const auto add : {add_overview, add_findings, add_time_split, add_steps, add_kernels, add_ranges, add_operators,
-                         add_copies, add_calls, add_gaps, add_memory, add_each_kernel}) {
+                         add_copies, add_calls, add_gaps, add_standard_tables, add_each_kernel}) {
     add(page);
   }
   page.end_section();
-}
-
-Cell first_warning(const Analysis& analysis) {
-  if (count_warnings(analysis) == 0) return "";
-  const Finding& finding = analysis.findings[0];
-  const std::string& where = finding.kernel.empty() ? finding.range_path : finding.kernel;
-  return {where.empty() ? finding.rule : finding.rule + " in " + where, Tone::warning};
 }
 
 // The folder that all paths start with, with its separator.
@@ -41,41 +33,9 @@ void add_across_reports(Document& document, const Batch& batch) {
   const std::string folder = common_folder(batch);
   document.heading(1,
                    format_counted(batch.reports.size(), "report", "reports") + (folder.empty() ? "" : " in " + folder));
-  const bool judged =
-      std::ranges::any_of(batch.reports, [](const auto& report) { return report.analysis.timeline.has_value(); });
-  TextTable table = {{{"Report", Column::name},
-                      {"State", Column::text},
-                      {"Launches"},
-                      {"Kernel time"},
-                      {"GPU span", Column::number, true},
-                      {"Busy", Column::number, true}}};
-  if (judged)
-    table.columns.insert(table.columns.end(),
-                         {{"Step", Column::number, true}, {"Warnings"}, {"First", Column::name, true}});
-  for (const AnalyzedReport& report : batch.reports) {
-    const Analysis& analysis = report.analysis;
-    const Totals& totals = analysis.summary.totals;
-    const bool lost = !analysis.summary.whole && analysis.summary.integrity == Integrity::complete;
-    const int32_t status = failure_status(analysis.summary.recordings);
-    const std::string state = status != 0 ? "ended with " + std::to_string(status)
-                                          : std::string(lost ? "lost events" : to_string(analysis.summary.integrity));
-    std::optional<int64_t> step_ns;
-    if (analysis.timeline) {
-      for (const Steps& steps : analysis.timeline->steps)
-        step_ns = std::max(step_ns.value_or(0), steps.steady.median_ns);
-    }
-    table.rows.push_back({report.path.substr(folder.size()),
-                          {state, analysis.summary.whole && status == 0 ? Tone::plain : Tone::bad},
-                          totals.kernel_launches ? format_count(*totals.kernel_launches) : kAbsentText,
-                          duration_cell(totals.kernel_time_ns),
-                          duration_cell(totals.gpu_span_ns),
-                          analysis.scope.some_kernels_only()
-                              ? Cell(kAbsentText)
-                              : share_cell(totals.gpu_busy_ns.value_or(0), totals.gpu_span_ns.value_or(0)),
-                          duration_cell(step_ns),
-                          format_count(count_warnings(analysis)),
-                          first_warning(analysis)});
-  }
+  TableParts reports = batch_table(batch, "reports");
+  for (auto& [path, part] : reports.parts) path.erase(0, folder.size());
+  TextTable table = text_table(reports, {});
   for (const UnusableInput& error : batch.errors)
     table.rows.push_back({error.path.substr(folder.size()), {"unusable", Tone::bad}});
   document.table(std::move(table));
@@ -105,6 +65,20 @@ void add_checks(Document& document, const Batch& batch) {
 }
 
 }  // namespace
+
+std::vector<std::string> table_names() {
+  std::vector<std::string> names;
+  for (const ResultTable& table : kResultTables) names.emplace_back(table.name);
+  return names;
+}
+
+TableParts batch_table(const Batch& batch, std::string_view name) {
+  TableParts table{"report", "Report"};
+  for (const AnalyzedReport& report : batch.reports) {
+    table.parts.emplace_back(report.path, result_table(name).make({report.analysis, report.checks}));
+  }
+  return table;
+}
 
 Document make_document(const Batch& batch, const Layout& layout) {
   Document document;

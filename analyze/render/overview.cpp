@@ -1,9 +1,9 @@
 // What a report is, and what to fix first.
 #include <map>
 
-#include "analyze/render/labels.h"
 #include "analyze/render/report_page.h"
 #include "analyze/rules/kernel/kernel_rules.h"
+#include "analyze/tables/labels.h"
 #include "support/text/escape.h"
 #include "support/text/utf8.h"
 
@@ -42,6 +42,7 @@ void add_facts(ReportPage& page) {
     if (main->exit_status.value_or(0) != 0) add("Exit status", std::to_string(*main->exit_status));
     if (main->producer != "kerf") add("Recorded by", main->producer);
   }
+  add("Tags", tags_text(tags_of(analysis)));
   add("GPU", devices_text(analysis));
   const Totals& totals = analysis.summary.totals;
   std::string kernels = "not recorded";
@@ -55,6 +56,10 @@ void add_facts(ReportPage& page) {
     add(analysis.timeline && analysis.timeline->time_split.size() > 1 ? "Any GPU busy" : "GPU busy",
         formatted("{} of {} ({})", duration_cell(totals.gpu_busy_ns), duration_cell(totals.gpu_span_ns),
                   share_cell(*totals.gpu_busy_ns, *totals.gpu_span_ns).text));
+  }
+  if (totals.unrecorded_ns > 0) {
+    add("Not recorded",
+        duration_cell(totals.unrecorded_ns) + " between capture windows, which is left out of the span");
   }
   if (analysis.timeline && analysis.timeline->steps.size() == 1 && analysis.timeline->steady_split.size() == 1 &&
       analysis.scope.all_work() && !analysis.timeline->steady_steps_paused()) {

@@ -6,15 +6,15 @@
 #include <vector>
 
 #include "analyze/batch/batch.h"
-#include "support/document/document.h"
+#include "support/table/table_formats.h"
 
 namespace kerf {
 
 std::string render_json(const Batch& batch);
 
-// One table, with the rows of every report.
-std::vector<std::string> csv_tables();
-std::string render_csv(const Batch& batch, std::string_view table);
+// One table, with the rows of every report. The batch must have a report, and outlive the result.
+std::vector<std::string> table_names();
+TableParts batch_table(const Batch& batch, std::string_view name);
 
 struct Layout {
   enum Medium { terminal, pull_request, page };

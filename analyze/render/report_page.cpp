@@ -1,11 +1,11 @@
 #include "analyze/render/report_page.h"
 
-#include "analyze/render/labels.h"
+#include "analyze/tables/labels.h"
 
 namespace kerf {
 
 ReportPage::ReportPage(Document& its_document, const Analysis& its_analysis, const Layout& its_layout)
-    : document(its_document), analysis(its_analysis), layout(its_layout), devices_(device_labels(analysis.summary)) {}
+    : document(its_document), analysis(its_analysis), layout(its_layout) {}
 
 void ReportPage::section(std::string title, Weight weight) {
   end_section();
@@ -25,10 +25,11 @@ void ReportPage::table(TextTable table, size_t count, const char* one, const cha
                      Tone::faint);
 }
 
-std::string ReportPage::time(int64_t time_ns) const {
-  // Three digits cannot place an event in a long run.
-  const auto ns = static_cast<double>(time_ns - analysis.scope.origin_ns);
-  return ns >= 1e9 ? formatted("{:.3f} s", ns / 1e9) : format_duration(ns);
+void ReportPage::table_section(const DataTable& rows) {
+  if (rows.size() == 0) return;
+  section(rows.title);
+  if (rows.chart && has_charts()) document.figure(rows.chart(layout.rows));
+  table(text_table(rows, rows.view, layout.rows), rows.size(), rows.one, rows.many);
 }
 
 }  // namespace kerf

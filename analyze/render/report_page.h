@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyze/render/render.h"
+#include "analyze/tables/tables.h"
 
 namespace kerf {
 
@@ -25,31 +26,29 @@ class ReportPage {
   size_t shown(size_t count) const { return std::min(count, layout.rows); }
   // Adds the table, and says how many of `count` it leaves out.
   void table(TextTable table, size_t count, const char* one, const char* many);
+  // Unless it has no rows, starts a section with the table's title and adds its view.
+  void table_section(const DataTable& rows);
 
   bool has_charts() const { return layout.medium == Layout::page; }
-  const std::string& device(DeviceId id) const { return devices_[id.index]; }
-  // Since the report's start.
-  std::string time(int64_t time_ns) const;
 
  private:
-  std::vector<std::string> devices_;
   bool folded_ = false;
 };
 
 // overview.cpp
 void add_overview(ReportPage& page);
 void add_findings(ReportPage& page);
-// timeline_tables.cpp
+// timeline_sections.cpp
 void add_time_split(ReportPage& page);
 void add_steps(ReportPage& page);
 void add_ranges(ReportPage& page);
 void add_gaps(ReportPage& page);
-void add_memory(ReportPage& page);
-// summary_tables.cpp
+// summary_sections.cpp
 void add_kernels(ReportPage& page);
 void add_copies(ReportPage& page);
 void add_operators(ReportPage& page);
 void add_calls(ReportPage& page);
+void add_standard_tables(ReportPage& page);
 void add_each_kernel(ReportPage& page);
 
 }  // namespace kerf

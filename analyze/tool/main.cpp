@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analyze/render/render.h"
+#include "analyze/tables/tables.h"
 #include "analyze/tool/progress_line.h"
 #include "format/convert/open.h"
 #include "support/cli/command_line.h"
@@ -25,7 +26,7 @@ constexpr const char* kExamples =
     "  kerf-analyze nightly/                        One table across many reports\n"
     "  kerf-analyze --merge ranks/                  The ranks of one job together\n"
     "  kerf-analyze run.kerf --check budgets.toml   Exit 1 when a limit is broken\n"
-    "  kerf-analyze run.kerf --format csv --table ranges";
+    "  kerf-analyze run.kerf --table ranges         One table, as CSV or in any --format";
 
 struct Options {
   BatchRequest request;
@@ -48,8 +49,9 @@ void declare(CommandLine& line, Options& options) {
   line.option("-o,--output", "FILE", options.output, "Write there, in place of standard output");
   line.flag("-f,--force", options.force, "Replace the output if it exists");
   line.option("--top", "N", options.top, "Rows in each table for people; 0 for all (default 12, in HTML 30)");
-  line.flag("--details", options.details, "All about each kernel listed; with many reports, each in full");
-  line.choice("--table", options.table, csv_tables(), "The table that CSV holds (default kernels)");
+  line.flag("--details", options.details,
+            "All about each kernel listed; with many reports, each in full; with --table, every column");
+  line.choice("--table", options.table, table_names(), "Only this table, in any format; by default as CSV");
   line.flag("--summary", request.summary_only, "Only kernels, copies and calls: quick, and in little memory");
   line.option("--check", "FILE", options.budgets, "Exit 1 unless every report keeps the limits in this TOML file");
   line.group("Many files");
@@ -70,10 +72,10 @@ std::string implied_format(const Options& options) {
 void refuse_misuse(const Options& options) {
   if (options.request.inputs.empty())
     throw Error("name a report, as in: kerf-analyze run.kerf. See kerf-analyze --help");
-  if (!options.table.empty() && options.format != "csv") throw Error("--table chooses a table for --format csv");
-  const bool needs_all = options.table == "findings" || options.table == "ranges" || options.table == "operators" ||
-                         options.table == "steps" || options.table == "time_split";
-  if (needs_all && options.request.summary_only) throw Error("--summary does not compute that table: leave it out");
+  if (!options.table.empty() && options.request.summary_only &&
+      result_table(options.table).needs != ResultTable::summary) {
+    throw Error("--summary does not compute that table: leave it out");
+  }
   validate(options.request.filter);
 }
 
@@ -86,8 +88,12 @@ void refuse_to_replace_input(const Options& options, const Batch& batch) {
 }
 
 std::string render(const Batch& batch, const Options& options) {
+  const TextStyle style = options.output ? TextStyle() : stdout_style();
+  if (!options.table.empty()) {
+    const size_t rows = options.top.value_or(0) == 0 ? SIZE_MAX : static_cast<size_t>(options.top.value_or(0));
+    return render_table(batch_table(batch, options.table), {options.format, rows, options.details, style});
+  }
   if (options.format == "json") return render_json(batch);
-  if (options.format == "csv") return render_csv(batch, options.table.empty() ? "kernels" : options.table);
   const bool html = options.format == "html";
   const bool markdown = options.format == "markdown";
   const auto rows = static_cast<size_t>(options.top.value_or(html ? 30 : 12));
@@ -97,12 +103,13 @@ std::string render(const Batch& batch, const Options& options) {
                                                              : Layout::terminal,
                                                   rows == 0 ? SIZE_MAX : rows, details});
   if (html) return render_html(document, "Kerf: " + (batch.reports.size() == 1 ? batch.reports[0].path : "reports"));
-  return markdown ? render_markdown(document) : render_text(document, options.output ? TextStyle() : stdout_style());
+  return markdown ? render_markdown(document) : render_text(document, style);
 }
 
 // What a terminal already shows in the result is not said twice.
 void print_messages(const Batch& batch, const Options& options) {
-  const bool seen = options.format == "text" && !options.output && is_terminal(stdout);
+  const bool in_result = options.format == "text" && !options.output && options.table.empty();
+  const bool seen = in_result && is_terminal(stdout);
   size_t failed = 0;
   for (const AnalyzedReport& report : batch.reports) {
     for (const Diagnostic& diagnostic : distinct(report.analysis.summary.diagnostics)) {
@@ -112,7 +119,7 @@ void print_messages(const Batch& batch, const Options& options) {
     for (const CheckResult& check : report.checks) {
       if (check.passed()) continue;
       ++failed;
-      if (options.format == "text" && !options.output) continue;
+      if (in_result) continue;
       print_message(kTool, formatted("{}:{}: {}: {}{}{}", *options.budgets, check.budget.line, report.path,
                                      check.subject, check.subject.empty() ? "" : ": ", check.message));
     }
@@ -133,6 +140,7 @@ int run(int argc, char** argv) {
   declare(line, options);
   if (!line.parse(argc, argv)) return kExitSuccess;
   if (options.format.empty()) options.format = implied_format(options);
+  if (options.format == "csv" && options.table.empty()) options.table = "kernels";
   refuse_misuse(options);
   options.request.threads = static_cast<size_t>(options.jobs);
   if (options.budgets) options.request.budgets = read_budgets(to_path(*options.budgets));

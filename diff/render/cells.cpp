@@ -2,11 +2,21 @@
 
 #include <algorithm>
 
-#include "diff/wording.h"
+#include "diff/render/tables.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 
 namespace kerf {
+namespace {
+
+TextTable change_cells(const Comparison& comparison, const Change* change) {
+  DataTable table;
+  add_change(table.set_row(change));
+  const TableView view = change_view(comparison, "");
+  return text_table(table, {view.begin() + 1, view.end()});
+}
+
+}  // namespace
 
 Tone tone_of(Verdict verdict) {
   switch (verdict) {
@@ -32,22 +42,15 @@ std::string format_launches(double base, double next) {
 }
 
 TextTable change_table(const Comparison& comparison, const char* first_title, std::vector<Column> more) {
-  TextTable table{{{first_title, Column::name}, {"Base"}, {"New"}, {"Change"}, {"%"}}};
-  if (comparison.has_intervals) table.columns.push_back({"Interval"});
-  table.columns.push_back({"Verdict", Column::text});
+  TextTable table = change_cells(comparison, nullptr);
+  table.columns.insert(table.columns.begin(), {first_title, Column::name});
   table.columns.insert(table.columns.end(), more.begin(), more.end());
   return table;
 }
 
 std::vector<Cell> change_row(const Comparison& comparison, Cell name, const Change& change, std::vector<Cell> more) {
-  const bool paired = change.verdict != Verdict::added && change.verdict != Verdict::removed;
-  std::vector<Cell> row{std::move(name), change.verdict == Verdict::added ? kAbsentText : format_ns(change.base_ns),
-                        change.verdict == Verdict::removed ? kAbsentText : format_ns(change.new_ns),
-                        format_delta(change.delta_ns()), paired ? format_change(change) : kAbsentText};
-  if (comparison.has_intervals) row.emplace_back(format_interval(change), Tone::faint);
-  std::string verdict(to_string(change.verdict));
-  if (change.more_runs) verdict += formatted(" (+{} {})", *change.more_runs, *change.more_runs == 1 ? "run" : "runs");
-  row.emplace_back(verdict, tone_of(change.verdict));
+  std::vector<Cell> row = change_cells(comparison, &change).rows[0];
+  row.insert(row.begin(), std::move(name));
   row.insert(row.end(), more.begin(), more.end());
   return row;
 }

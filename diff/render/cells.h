@@ -13,7 +13,7 @@ std::string format_ns(int64_t ns);
 // "40", or "40 → 20"
 std::string format_launches(double base, double next);
 
-// A name, then base, new, change, percent, the interval where there are any, the verdict, and `more`.
+// The columns of change_view(), for a table whose rows are of several kinds.
 TextTable change_table(const Comparison& comparison, const char* first_title, std::vector<Column> more = {});
 std::vector<Cell> change_row(const Comparison& comparison, Cell name, const Change& change,
                              std::vector<Cell> more = {});

@@ -3,6 +3,7 @@
 
 #include "diff/render/cells.h"
 #include "diff/render/kernels.h"
+#include "diff/render/tables.h"
 #include "diff/wording.h"
 #include "support/document/charts.h"
 #include "support/text/formatted.h"
@@ -15,9 +16,14 @@ namespace {
 constexpr size_t kKernelsInChart = 10;
 constexpr size_t kNameWidth = 100;
 
-std::string describe_side(const std::vector<ComparedRun>& runs) {
-  if (runs.size() == 1) return runs.front().path;
-  return formatted("{} runs, {} to {}", runs.size(), runs.front().path, runs.back().path);
+void add_side(TextTable& sides, const std::string& name, const std::vector<ComparedRun>& runs) {
+  const std::string paths = runs.size() == 1
+                                ? runs.front().path
+                                : formatted("{} runs, {} to {}", runs.size(), runs.front().path, runs.back().path);
+  sides.rows.push_back({name, paths});
+  Tags tags;
+  for (const ComparedRun& run : runs) tags.insert(tags.end(), run.tags.begin(), run.tags.end());
+  if (!tags.empty()) sides.rows.push_back({name + " tags", tags_text(tags)});
 }
 
 void add_gate(Document& document, const Gate& gate) {
@@ -46,8 +52,10 @@ void add_verdict(Document& document, const Comparison& comparison, const std::op
   if (gate) add_gate(document, *gate);
   for (const ComparisonWarning& warning : comparison.warnings)
     document.paragraph("Warning: " + warning.message, Tone::warning);
-  document.table({{{"", Column::text}, {"", Column::name}},
-                  {{"Base", describe_side(comparison.base_runs)}, {"New", describe_side(comparison.new_runs)}}});
+  TextTable sides{{{"", Column::text}, {"", Column::name}}};
+  add_side(sides, "Base", comparison.base_runs);
+  add_side(sides, "New", comparison.new_runs);
+  document.table(std::move(sides));
   document.paragraph(comparison.method + " " + comparison.scope, Tone::faint);
 }
 
@@ -157,18 +165,17 @@ void add_ranges(Document& document, const Comparison& comparison, const RenderOp
   shown.resize(shown_count(shown.size(), options));
   std::ranges::sort(shown);
 
-  TextTable table = change_table(comparison, "Range", {{"Launches"}});
+  const DataTable declared = range_changes_table(comparison);
+  TextTable table = text_table(declared, declared.view, shown);
   std::vector<const RangeChange*> open;
-  for (const size_t index : shown) {
-    const RangeChange& range = ranges[index];
+  for (size_t row = 0; row < shown.size(); ++row) {
+    const RangeChange& range = ranges[shown[row]];
     while (!open.empty() && !range.path.starts_with(open.back()->path + "/")) open.pop_back();
-    Cell name(range.path.substr(open.empty() ? 0 : open.back()->path.size() + 1));
+    Cell& name = table.rows[row][0] = range.path.substr(open.empty() ? 0 : open.back()->path.size() + 1);
     name.indent = open.size();
     open.push_back(&range);
-    table.rows.push_back(
-        change_row(comparison, name, range.gpu_time, {format_launches(range.base_launches, range.new_launches)}));
   }
-  document.heading(2, "GPU time by range");
+  document.heading(2, declared.title);
   document.table(std::move(table));
   note_hidden(document, ranges.size() - shown.size(), "Ranges");
 }

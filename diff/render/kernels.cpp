@@ -4,6 +4,7 @@
 
 #include "analyze/kernel/counters.h"
 #include "diff/render/cells.h"
+#include "diff/render/tables.h"
 #include "diff/wording.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
@@ -96,16 +97,11 @@ Cell samples_cell(const std::optional<LineChange::Side>& side) {
 void add_kernels(Document& document, const Comparison& comparison, const RenderOptions& options) {
   if (comparison.kernels.empty()) return;
   const std::vector<const KernelChange*> kernels = shown_kernels(comparison, options);
-  TextTable table = change_table(comparison, "Kernel", {{"Launches"}, {"A launch"}});
-  for (const KernelChange* kernel : kernels) {
-    const std::optional<Change>& each = kernel->per_launch;
-    const std::string name = kernel->name() + (kernel->pairing == Pairing::inferred ? " (inferred)" : "");
-    table.rows.push_back(change_row(comparison, name, kernel->time,
-                                    {format_launches(kernel->base_launches, kernel->new_launches),
-                                     each ? format_ns(each->base_ns) + " → " + format_ns(each->new_ns) : kAbsentText}));
-  }
-  document.heading(2, "Kernels");
-  document.table(std::move(table));
+  std::vector<size_t> rows;
+  for (const KernelChange* kernel : kernels) rows.push_back(static_cast<size_t>(kernel - comparison.kernels.data()));
+  const DataTable table = kernel_changes_table(comparison);
+  document.heading(2, table.title);
+  document.table(text_table(table, table.view, rows));
   note_hidden(document, comparison.kernels.size() - kernels.size(), "Kernels");
   add_reasons(document, kernels);
 }

@@ -1,5 +1,6 @@
 #include "diff/tool/command.h"
 
+#include "diff/render/tables.h"
 #include "support/cli/command_line.h"
 #include "support/cli/terminal.h"
 #include "support/output_file.h"
@@ -39,11 +40,16 @@ void refuse_to_replace_input(const std::string& output, const std::vector<RunInp
 }
 
 std::string render(const DiffCommand& command, const Comparison& comparison, const std::optional<Gate>& gate) {
+  const TextStyle style = command.output.empty() ? stdout_style() : TextStyle();
+  if (!command.table.empty()) {
+    const size_t rows = command.render.top == 0 ? SIZE_MAX : command.render.top;
+    return render_table(comparison_table(comparison, command.table), {command.format, rows, false, style});
+  }
   if (command.format == "json") return comparison_json(comparison, gate, command.render);
   const Document document = comparison_document(comparison, gate, command.render);
   if (command.format == "markdown") return render_markdown(document);
   if (command.format == "html") return render_html(document, formatted("kerf-diff: {}", to_string(comparison.verdict)));
-  return render_text(document, command.output.empty() ? stdout_style() : TextStyle());
+  return render_text(document, style);
 }
 
 }  // namespace
@@ -73,7 +79,7 @@ int run_diff(const DiffCommand& command) {
   }
 
   // Whoever is not reading the result on this terminal still has to hear of these.
-  if (command.format != "text" || file || !is_terminal(stdout)) {
+  if (command.format != "text" || file || !command.table.empty() || !is_terminal(stdout)) {
     for (const ComparisonWarning& warning : comparison.warnings) print_message(kTool, "warning: " + warning.message);
     for (const std::string& failure : gate ? gate->failures : Paths()) print_message(kTool, failure);
   }

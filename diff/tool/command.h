@@ -20,6 +20,7 @@ struct DiffCommand {
   std::optional<double> gate_limit;  // as a fraction
   RenderOptions render;
   std::string format = "text";
+  std::string table;   // empty for the whole comparison
   std::string output;  // empty for standard output
   bool force = false;
 };

@@ -1,3 +1,4 @@
+#include "diff/render/tables.h"
 #include "diff/tool/command.h"
 #include "format/convert/open.h"
 #include "support/cli/command_line.h"
@@ -15,10 +16,11 @@ constexpr const char* kExamples = R"(  kerf-diff before.kerf after.kerf
 Exits 0, or 1 when the gate fails, or 2 for unusable input.
 )";
 
-std::string implied_format(const std::string& output) {
-  const std::string extension = extension_of(to_path(output));
+std::string implied_format(const DiffCommand& command) {
+  const std::string extension = extension_of(to_path(command.output));
   if (extension == ".json" || extension == ".html") return extension.substr(1);
-  return extension == ".md" ? "markdown" : "text";
+  if (extension == ".md") return "markdown";
+  return command.table.empty() ? "text" : "csv";
 }
 
 int run(int argc, char** argv) {
@@ -43,8 +45,9 @@ int run(int argc, char** argv) {
               "Call a smaller change the same (default: 2, or 5 with one run a side)");
   line.choice("--detail", detail, {"auto", "full", "kernels"}, "Has no effect: every report is compared in full");
   line.group("Output");
-  line.choice("--format", command.format, {"text", "json", "markdown", "html"},
+  line.choice("--format", command.format, {"text", "json", "csv", "markdown", "html"},
               "Default: by the output's extension, else text");
+  line.choice("--table", command.table, comparison_table_names(), "Only this table, in any format; by default as CSV");
   line.option("-o,--output", "FILE", command.output, "Write to a file");
   line.flag("-f,--force", command.force, "Replace that file if it exists");
   line.option("--top", "N", top, "Rows of each table (default: 15; 0 for all)");
@@ -52,7 +55,9 @@ int run(int argc, char** argv) {
   add_filter_options(line, command.load.filter);
   if (!line.parse(argc, argv)) return kExitSuccess;
 
-  if (!line.given("--format")) command.format = implied_format(command.output);
+  if (!line.given("--format")) command.format = implied_format(command);
+  if (command.format == "csv" && command.table.empty()) command.table = "kernels";
+  if (!command.table.empty() && !line.given("--top")) top = 0;
   if (per != "auto") command.compare.basis = per == "step" ? Basis::step : Basis::run;
   if (gate_percent) command.gate_limit = *gate_percent / 100;
   if (margin_percent) command.compare.margin = command.compare.threshold = *margin_percent / 100;

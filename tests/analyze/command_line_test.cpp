@@ -2,9 +2,11 @@
 #include <gmock/gmock.h>
 
 #include <filesystem>
+#include <regex>
 #include <set>
 
 #include "analyze/render/render.h"
+#include "analyze/tables/labels.h"
 #include "format/writer.h"
 #include "support/text/utf8.h"
 #include "tests/analyze/program.h"
@@ -70,9 +72,70 @@ TEST(Analyze, ASummaryHasTheSameKernelsAndNullForTheRest) {
   EXPECT_EQ(analyze_with({file, "--summary", "--table", "ranges"}).status, 2);
 }
 
+std::string empty_csv(const std::string& table) {
+  return render_table(batch_table({.reports = {{.analysis = analyze(Report())}}}, table), {"csv"});
+}
+
+TEST(Analyze, EveryTableHasTheSameRowsInEveryFormat) {
+  const Batch batch = run_batch({.inputs = {kFaults, testdata("kernels-before.kerf")}});
+  for (const std::string& name : table_names()) {
+    SCOPED_TRACE(name);
+    const TableParts table = batch_table(batch, name);
+    const size_t rows = table.parts.at(0).second.size() + table.parts.at(1).second.size();
+    EXPECT_EQ(rows == 0, name == "checks" || name == "operators");
+    EXPECT_EQ(Json::parse(render_table(table, {"json"})).items().size(), rows);
+    EXPECT_EQ(std::ranges::count(render_table(table, {"csv"}), '\n'), rows + 1);
+    for (const bool all_columns : {false, true}) {
+      EXPECT_EQ(text_table(table, {.all_columns = all_columns}).rows.size(), rows);
+    }
+    std::set<std::string> keys;
+    for (const DataColumn& column : table.parts[0].second.flat_columns()) {
+      EXPECT_TRUE(keys.insert(column.key).second && !column.title.empty()) << column.key;
+    }
+  }
+  EXPECT_EQ(json_of({kFaults, "--table", "kernels"}).at(0)["launches"].integer(), 2200);
+  EXPECT_THAT(analyze_with({kFaults, "--table", "kernels", "--format", "text"}).out, HasSubstr(" 2,200 "));
+  EXPECT_THAT(analyze_with({kFaults, "--table", "kernels", "--format", "markdown", "--details"}).out,
+              HasSubstr("| Limited by |"));
+}
+
+TEST(Analyze, SaysHowMuchTimeWasNotRecorded) {
+  const Scratch folder;
+  const Report whole = read_report(kFaults);
+  const TimeSpan gap = timeline_of(analyze(whole)).gaps.at(0).span;
+  ReportBuilder builder;
+  builder.append(whole);
+  builder.add(builder.site(UnrecordedSite{whole.recording_of(whole.kernels.site(0))}), gap.start_ns, gap.duration_ns());
+  const std::string windows = folder / "windows.kerf";
+  write_report(builder.finish(), windows, OutputFile::Existing::refuse);
+  EXPECT_THAT(analyze_with({windows}).out, HasSubstr(duration_cell(gap.duration_ns()) + " between capture windows"));
+  EXPECT_THAT(analyze_with({windows, "--table", "time_split", "--format", "text"}).out, HasSubstr("Not recorded"));
+  EXPECT_EQ(json_of({windows, "--table", "reports"}).at(0)["unrecorded_ns"].integer(), gap.duration_ns());
+}
+
+TEST(Analyze, TagsAppearWhereverReportsAreListed) {
+  const Scratch folder;
+  Report report = read_report(kFaults);
+  for (Recording& recording : report.recordings) recording.tags = {{"commit", "1f2e"}};
+  const std::string tagged = folder / "tagged.kerf";
+  write_report(report, tagged, OutputFile::Existing::refuse);
+  for (const char* format : {"text", "markdown", "html"}) {
+    EXPECT_THAT(analyze_with({tagged, "--format", format}).out, HasSubstr("commit=1f2e")) << format;
+    EXPECT_THAT(analyze_with({kFaults, tagged, "--summary", "--format", format}).out, HasSubstr("commit=1f2e"))
+        << format;
+  }
+  EXPECT_THAT(analyze_with({tagged, "--table", "reports"}).out, HasSubstr(",commit=1f2e,"));
+  EXPECT_EQ(json_of({tagged})["reports"].at(0)["tags"]["commit"].text(), "1f2e");
+  for (const char* format : {"text", "markdown", "html", "json"}) {
+    EXPECT_THAT(run({tool("kerf-diff"), kFaults, tagged, "--format", format}).out, HasSubstr("1f2e")) << format;
+  }
+  EXPECT_THAT(run({tool("kerf-diff"), kFaults, tagged, "--table", "runs"}).out, testing::EndsWith(",commit=1f2e\n"));
+}
+
 TEST(Analyze, EveryCsvTableHasItsHeadingEvenWhenEmpty) {
-  for (const std::string& table : csv_tables()) {
-    const std::string text = render_csv({}, table);
+  for (const std::string& table : table_names()) {
+    if (table == "reports") continue;  // has a row for any report
+    const std::string text = empty_csv(table);
     EXPECT_THAT(text, StartsWith("report,")) << table;
     EXPECT_EQ(std::ranges::count(text, '\n'), 1) << table;
   }
@@ -141,7 +204,7 @@ TEST(Analyze, MisuseExitsTwoWithoutOutput) {
                                             {kGpt, "--format", "xml"},
                                             {kGpt, "--kernel", "("},
                                             {kGpt, "--from", "5"},
-                                            {kGpt, "--format", "json", "--table", "steps"},
+                                            {kGpt, "--table", "absent"},
                                             {kGpt, "--top", "-1"}};
   for (const std::vector<std::string>& arguments : cases) {
     const Outcome outcome = analyze_with(arguments);
@@ -233,12 +296,14 @@ TEST(Analyze, TheManualHasEveryJsonKeyAndCsvColumn) {
   std::set<std::string> keys;
   collect_keys(json_of({kGpt, kFaults, "missing.kerf", "--check", folder / "budgets.toml", "--skip-warmup"}), keys);
   EXPECT_GT(keys.size(), 100);
-  for (const std::string& table : csv_tables()) {
+  for (const std::string& table : table_names()) {
     keys.insert(table);
-    const std::string heading = render_csv({}, table);
+    std::string heading = empty_csv(table);
+    heading.resize(heading.find('\n') + 1);
     for (size_t start = 0, end = 0; start < heading.size(); start = end + 1) {
       end = heading.find_first_of(",\n", start);
-      keys.insert(heading.substr(start, end - start));
+      // The manual gives the keys of these groups once.
+      keys.insert(std::regex_replace(heading.substr(start, end - start), std::regex("^(steady|all|when_idle)_"), ""));
     }
   }
   const std::string manual = read_file(source_path("docs/analysis.md"));

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <random>
 
+#include "diff/render/tables.h"
 #include "diff/run/load.h"
 #include "format/writer.h"
 #include "tests/diff/program.h"
@@ -148,6 +149,23 @@ void expect_documented(const Json& value, const std::string& manual) {
     for (const Json& item : value.items()) expect_documented(item, manual);
     for (const std::string& key : value.keys()) EXPECT_TRUE(manual.find("`" + key + "`") != manual.npos) << key;
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a value without items, or without keys
+  }
+}
+
+TEST_F(Tool, GivesEachTableInEachFormat) {
+  const Json kernels = json({fast_, slow_, "--table", "kernels"});
+  ASSERT_EQ(kernels.items().size(), 3);
+  EXPECT_EQ(kernels.at(0)["delta_ns"].integer(), 200 * kUs);
+  EXPECT_EQ(kernels.at(0)["per_launch_delta_ns"].integer(), 20 * kUs);
+  EXPECT_THAT(diff({fast_, slow_, "--format", "csv"}).out, HasSubstr("\na,a,name,slower,1000000,1200000,200000,0.2,"));
+  EXPECT_THAT(diff({fast_, slow_, "--table", "runs", "--format", "markdown"}).out, HasSubstr("| Side | Run |"));
+  EXPECT_EQ(diff({fast_, slow_, "--table", "parts", "--fail-on-regression", "5"}).status, 1);
+  const std::string manual = read_file(source_path("docs/diff.md"));
+  for (const std::string& name : comparison_table_names()) {
+    const Outcome outcome = diff({fast_, slow_, "--table", name, "--format", "html"});
+    EXPECT_EQ(outcome.status, 0) << name;
+    EXPECT_THAT(outcome.out, testing::AnyOf(HasSubstr("<table"), HasSubstr("There are no "))) << name;
+    EXPECT_THAT(manual.substr(manual.find("## Tables")), HasSubstr("`" + name + "`"));
   }
 }
 

@@ -33,6 +33,10 @@ class TimelinePage : public testing::Test {
       builder.add(builder.site(KernelSite{builder.string(name), stream, {4, 2, 1}, {32, 1, 1}}), at_ns + 10 * kMs,
                   15 * kMs, correlation);
     }
+    builder.add(builder.site(OverheadSite{recording, thread, OverheadKind::lazy_loading}), kMs, 20 * kMs);
+    builder.add(builder.site(UnrecordedSite{recording}), 86 * kMs, 14 * kMs);
+    builder.add(builder.site(CallSite{builder.string("cudaEventRecord"), thread}), 10 * kMs, 9 * kMs, 7);
+    builder.add(builder.site(SyncSite{recording, {}, SyncKind::event, stream, 2}), 70 * kMs, 15 * kMs, 9);
     test::write_file(scratch_ / "run.kerf", serialize_report(builder.finish()));
     return {.files = {scratch_ / "run.kerf"}, .page = "timeline"};
   }
@@ -43,9 +47,22 @@ class TimelinePage : public testing::Test {
   Driver ui{write()};
 };
 
+TEST_F(TimelinePage, AWaitLeadsToTheRecordOfItsEvent) {
+  ui.click("Wait for an event");
+  EXPECT_EQ(ui.after("Event recorded on"), "Stream 7");
+  ui.click("Go to the event's record");
+  EXPECT_EQ(ui.after("API call"), "cudaEventRecord");
+}
+
+TEST_F(TimelinePage, AnOverheadShowsItsThread) {
+  ui.click("Lazy kernel loading");
+  EXPECT_EQ(ui.after("Thread"), "43");
+}
+
 TEST_F(TimelinePage, HasEveryKindOfTrack) {
-  for (const char* name : {"GPU 0 · Synthetic GPU", "SM use", "Memory", "peak 3.00 MiB", "NVTX on GPU", "Stream 7",
-                           "Process 42", "Thread 43", "CUDA API"}) {
+  for (const char* name :
+       {"GPU 0 · Synthetic GPU", "SM use", "Memory", "peak 3.00 MiB", "NVTX on GPU", "Stream 7", "Process 42",
+        "Thread 43", "CUDA API", "Overhead", "Not recorded", "Between capture windows"}) {
     EXPECT_THAT(ui.screen(), HasSubstr(name));
   }
   ui.click("Process 42");

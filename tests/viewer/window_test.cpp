@@ -7,7 +7,7 @@
 #include "tests/support/paths.h"
 #include "tests/support/run.h"
 #include "viewer/app/image.h"
-#include "viewer/pages/page.h"
+#include "viewer/pages/shared/page.h"
 
 namespace kerf::view {
 namespace {

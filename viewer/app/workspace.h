@@ -7,7 +7,7 @@
 #include "viewer/core/background.h"
 #include "viewer/core/open_file.h"
 #include "viewer/core/settings.h"
-#include "viewer/pages/page.h"
+#include "viewer/pages/shared/page.h"
 
 namespace kerf::view {
 

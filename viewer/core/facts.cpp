@@ -1,10 +1,14 @@
 #include "viewer/core/facts.h"
 
+#include <algorithm>
+#include <cctype>
+
 #include "analyze/rules/advice.h"
+#include "format/model/site_values.h"
 #include "support/text/escape.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
-#include "viewer/core/names.h"
+#include "viewer/core/timeline/names.h"
 
 namespace kerf::view {
 namespace {
@@ -65,7 +69,48 @@ void add_range_facts(Facts& facts, const Contents& contents, size_t position) {
   add_text(facts, site.kind == RangeKind::operation ? "In range" : "Path", ranges.path(ranges.row_of_range[position]));
 }
 
+void add_wait_facts(Facts& facts, const Contents& contents, size_t position) {
+  const Report& report = *contents.report;
+  const SyncSite& site = report.syncs.site(position);
+  if (site.stream.valid()) add_text(facts, "Stream", stream_name(report, site.stream));
+  if (site.event_stream.valid()) add_text(facts, "Event recorded on", stream_name(report, site.event_stream));
+  if (const Position call = awaited_call(report, position)) {
+    add_text(facts, "Event recorded at", format_time(report.calls.start_ns(*call) - contents.timeline.bounds.start_ns));
+  }
+}
+
+void add_site_facts(Facts& facts, const Report& /*report*/, const MigrationSite& site) {
+  const bool faults = site.kind == MigrationKind::gpu_fault || site.kind == MigrationKind::cpu_fault;
+  facts.push_back(faults ? Fact{"Faults", format_count(site.amount)}
+                         : Fact{"Size", format_bytes(static_cast<double>(site.amount))});
+}
+
+// Any other kind shows what it declares, but for its `kind`, which is its title.
+template <class Site>
+void add_site_facts(Facts& facts, const Report& report, const Site& site) {
+  for (auto [key, value] : site_values(report, site)) {
+    if (key == "kind") continue;
+    std::ranges::replace(key, '_', ' ');
+    key[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(key[0])));
+    const auto* text = std::get_if<std::string_view>(&value);
+    text ? add_text(facts, key.c_str(), *text) : add_known(facts, key.c_str(), std::get<0>(value), plain_number);
+  }
+}
+
 }  // namespace
+
+Position awaited_call(const Report& report, size_t wait) {
+  constexpr size_t kMostCallsSearched = 1'000'000;  // about 2 ms, since a tooltip asks in every frame
+  const SyncSite& site = report.syncs.site(wait);
+  const std::optional<uint32_t> correlation = awaited_record(site, report.syncs.correlation(wait));
+  const size_t end = correlation ? report.calls.first_at_or_after(report.syncs.start_ns(wait) + 1) : 0;
+  for (size_t i = end; i-- > end - std::min(end, kMostCallsSearched);) {
+    if (report.calls.correlation(i) == correlation && report.recording_of(report.calls.site(i)) == site.recording) {
+      return static_cast<uint32_t>(i);
+    }
+  }
+  return {};
+}
 
 Facts event_facts(const Contents& contents, EventRef event) {
   const Report& report = *contents.report;
@@ -93,11 +138,11 @@ Facts event_facts(const Contents& contents, EventRef event) {
     add_range_facts(facts, contents, event.position());
   } else if (event.kind() == EventKind::projected) {
     add_range_facts(facts, contents, contents.timeline.projected->correlation(event.position()));
-  } else if (event.kind() == EventKind::migration) {
-    const MigrationSite& site = report.migrations.site(event.position());
-    const bool faults = site.kind == MigrationKind::gpu_fault || site.kind == MigrationKind::cpu_fault;
-    facts.push_back(faults ? Fact{"Faults", format_count(site.amount)}
-                           : Fact{"Size", format_bytes(static_cast<double>(site.amount))});
+  } else if (event.kind() == EventKind::sync) {
+    add_wait_facts(facts, contents, event.position());
+  } else {
+    with_table(report, event.kind(),
+               [&](const auto& table) { add_site_facts(facts, report, table.site(event.position())); });
   }
   return facts;
 }
@@ -161,10 +206,12 @@ Facts recording_facts(const Recording& recording) {
                                       {coverage.ranges, "ranges"},
                                       {coverage.syncs, "synchronization"},
                                       {coverage.memory, "allocations"},
-                                      {coverage.migrations, "unified memory"}}) {
+                                      {coverage.migrations, "unified memory"},
+                                      {coverage.overheads, "overheads"}}) {
     if (covered) recorded.append(recorded.empty() ? "" : ", ").append(name);
   }
   add_text(facts, "Recorded", recorded);
+  for (const auto& [name, value] : recording.tags) facts.push_back({"Tag: " + name, value});
   for (const auto& [name, value] : recording.settings) facts.push_back({"Setting: " + name, value});
   for (const auto& [name, value] : recording.versions) facts.push_back({"Version: " + name, value});
   return facts;

@@ -15,6 +15,9 @@ struct Fact {
 // What is not known is left out.
 using Facts = std::vector<Fact>;
 
+// The call that recorded the event which the wait at this position is for, if the report has it.
+Position awaited_call(const Report& report, size_t wait);
+
 Facts event_facts(const Contents& contents, EventRef event);
 Facts launch_facts(const KernelSite& site);
 Facts device_facts(const Device& device);

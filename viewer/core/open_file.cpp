@@ -34,10 +34,10 @@ struct OpenFile::Load {
                     " is a folder: open its files, or merge them with kerf-convert FILE... -o merged.kerf");
       }
       const std::shared_ptr<const Contents> laid_out = lay_out(load({&path, 1}, filter, progress));
-      if (early) hand_over(laid_out);
+      if (early) publish(laid_out);
       analysing = true;
       if (!progress(0)) throw Cancelled();
-      hand_over(add_insights(*laid_out, from_path(path), progress));
+      publish(add_insights(*laid_out, from_path(path), progress));
     } catch (const Cancelled&) {
       error = "Loading was cancelled.";
     } catch (const std::bad_alloc&) {
@@ -49,7 +49,7 @@ struct OpenFile::Load {
     done = true;
   }
 
-  void hand_over(std::shared_ptr<const Contents> contents) {
+  void publish(std::shared_ptr<const Contents> contents) {
     const std::lock_guard lock(mutex);
     ready = std::move(contents);
   }

@@ -42,6 +42,43 @@ std::string delimited(const TableModel& table, const std::vector<uint32_t>& rows
   return out;
 }
 
+Column column_of(const DataColumn& declared) {
+  constexpr float kPointsPerLetter = 7;  // of a title
+  const auto number = [&](float width, const char* unit) {
+    return number_column(declared.title, std::max(width, kPointsPerLetter * static_cast<float>(declared.title.size())),
+                         unit, declared.help);
+  };
+  switch (declared.unit) {
+    case DataUnit::name:
+    case DataUnit::text:
+      return {.title = declared.title, .help = declared.help};
+    case DataUnit::ns:
+    case DataUnit::time_ns:
+      return number(68, "ns");
+    case DataUnit::bytes:
+      return number(76, "bytes");
+    case DataUnit::bytes_per_s:
+      return number(84, "bytes/s");
+    case DataUnit::fraction:
+    case DataUnit::share:
+      return number(62, "fraction");
+    default:
+      return number(70, "");
+  }
+}
+
+Cell cell_of(const DataColumn& column, size_t row) {
+  // In the order of kerf::Tone.
+  constexpr Tone kTones[] = {Tone::normal, Tone::normal, Tone::dim, Tone::good, Tone::bad, Tone::warning};
+  const kerf::Cell cell = column.cell(row);
+  if (cell.text == kAbsentText) return number_cell(std::nullopt, format_number);
+  const double bar = cell.bar > 0.0 ? *cell.bar / std::max(*cell.bar, column.cell(0).bar.value_or(1)) : 0;
+  // A device is a number to programs and a label to people.
+  const bool is_text = column.unit == DataUnit::name || column.unit == DataUnit::text;
+  return {cell.text, is_text ? std::nullopt : number_of(column.value(row)), kTones[static_cast<size_t>(cell.tone)],
+          static_cast<float>(bar)};
+}
+
 }  // namespace
 
 Cell number_cell(std::optional<double> value, std::string (*format)(double)) {
@@ -66,6 +103,24 @@ TableModel fixed_table(std::vector<Column> columns, std::vector<std::vector<Cell
   return {std::move(columns), count, [cells = std::move(rows)](size_t row, size_t column) {
             return column < cells[row].size() ? cells[row][column] : Cell{};
           }};
+}
+
+TableModel model_of(const DataTable& table, const TableView& view) {
+  const TableView& shown = view.empty() ? table.view : view;
+  std::vector<DataColumn> columns = table.columns(shown);
+  TableModel model = {.rows = table.size()};
+  for (size_t i = 0; i < columns.size(); ++i) {
+    model.columns.push_back(column_of(columns[i]));
+    model.columns.back().spare = !shown.empty() && shown[i].spare;
+  }
+  model.cell = [columns = std::move(columns)](size_t row, size_t column) { return cell_of(columns[column], row); };
+  return model;
+}
+
+void add_column(TableModel& table, Column column, std::function<Cell(size_t row)> cell) {
+  table.cell = [others = std::move(table.cell), added = table.columns.size(), cell = std::move(cell)](
+                   size_t row, size_t i) { return i == added ? cell(row) : others(row, i); };
+  table.columns.push_back(std::move(column));
 }
 
 std::vector<uint32_t> arrange(const TableModel& table, std::optional<SortOrder> order, std::string_view query) {

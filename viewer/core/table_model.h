@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/table/data_table.h"
+
 namespace kerf::view {
 
 enum class Tone { normal, dim, accent, good, bad, warning, baseline };
@@ -36,6 +38,7 @@ struct Column {
   bool spare = false;  // hidden in a narrow table, to leave room for the names
 };
 
+using kerf::spare;
 inline Column spare(Column column) {
   column.spare = true;
   return column;
@@ -51,6 +54,12 @@ struct TableModel {
 };
 
 TableModel fixed_table(std::vector<Column> columns, std::vector<std::vector<Cell>> rows);
+
+// Those columns of a declared table, or its own view. Bars are scaled so that the first row's is full.
+TableModel model_of(const DataTable& table, const TableView& view = {});
+
+// Adds a column that is the viewer's own.
+void add_column(TableModel& table, Column column, std::function<Cell(size_t row)> cell);
 
 struct SortOrder {
   size_t column = 0;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "diff/render/tables.h"
 #include "diff/wording.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
@@ -37,29 +38,22 @@ void draw_verdict(const Comparison& comparison) {
   if (comparison.warnings.size() > kMaxWarnings) label("kerf-diff lists more warnings.", Tone::warning);
 }
 
-// `row_at` gives a row's name and change.
-template <class RowAt>
-TableModel changes_table(const char* title, size_t count, RowAt row_at) {
-  return {
-      {{title},
-       spare(number_column("Baseline", 68, "ns")),
-       spare(number_column("Now", 68, "ns")),
-       number_column("Difference", 76, "ns"),
-       number_column("Change", 62, "fraction"),
-       {"Verdict", 84}},
-      count,
-      [row_at](size_t row, size_t column) -> Cell {
-        const auto [name, change] = row_at(row);
-        if (column == 0) return {name};
-        if (column == 1) return duration_cell(change.verdict == Verdict::added ? Figure() : Figure(change.base_ns));
-        if (column == 2) return duration_cell(change.verdict == Verdict::removed ? Figure() : Figure(change.new_ns));
-        if (column == 3) return delta_cell(change.delta_ns());
-        if (column == 5) return verdict_cell(change.verdict);
-        return change_cell(change.verdict == Verdict::added || change.verdict == Verdict::removed ? nullptr : &change);
-      }};
+// `change_at` gives a row's change.
+template <class ChangeAt>
+TableModel changes_table(const DataTable& declared, ShownColumn name, ChangeAt change_at) {
+  TableModel table = model_of(declared, {name,
+                                         spare(ShownColumn("base_ns", "Baseline")),
+                                         spare(ShownColumn("new_ns", "Now")),
+                                         {"delta_ns", "Difference"}});
+  add_column(table, number_column("Change", 62, "fraction"), [change_at](size_t row) {
+    const Change& change = change_at(row);
+    return change_cell(change.verdict == Verdict::added || change.verdict == Verdict::removed ? nullptr : &change);
+  });
+  add_column(table, {"Verdict", 84}, [change_at](size_t row) { return verdict_cell(change_at(row).verdict); });
+  return table;
 }
 
-TableModel findings_table(const Comparison& comparison) {
+TableModel fixed_and_new_findings(const Comparison& comparison) {
   return {{{"State", 60}, {"Rule", 150}, spare({"Where", 130}), {"Finding"}},
           comparison.introduced_findings.size() + comparison.fixed_findings.size(),
           [&comparison](size_t row, size_t column) -> Cell {
@@ -154,21 +148,13 @@ class ComparePage : public Page {
     const Comparison& all = context.compared->comparison();
     const NamedTable tables[kTabCount] = {
         {"Kernels", "kernel-changes",
-         changes_table("Kernel", all.kernels.size(),
-                       [&](size_t i) { return std::pair(all.kernels[i].name(), all.kernels[i].time); })},
+         changes_table(kernel_changes_table(all), "name", [&](size_t i) { return all.kernels[i].time; })},
         {"Ranges", "range-changes",
-         changes_table("Range, by its GPU time", all.ranges.size(),
-                       [&](size_t i) { return std::pair(all.ranges[i].path, all.ranges[i].gpu_time); })},
+         changes_table(range_changes_table(all), {"path", "Range, by its GPU time"},
+                       [&](size_t i) { return all.ranges[i].gpu_time; })},
         {"Fusions", "fusions",
-         changes_table("Kernels replaced (inferred)", all.replacements.size(),
-                       [&](size_t i) {
-                         const Replacement& swap = all.replacements[i];
-                         return std::pair(
-                             formatted("{} → {} launches{}{}", format_number(swap.base_launches),
-                                       format_number(swap.new_launches), swap.range.empty() ? "" : " in ", swap.range),
-                             swap.time);
-                       })},
-        {"Findings", "finding-changes", findings_table(all)}};
+         changes_table(replacements_table(all), "description", [&](size_t i) { return all.replacements[i].time; })},
+        {"Findings", "finding-changes", fixed_and_new_findings(all)}};
     table_tabs(tables, tab_);
     const bool kernels = tab_ == kKernels && !all.kernels.empty();
     return draw_table(tables[tab_].table, states_[tab_],

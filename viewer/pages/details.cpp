@@ -5,7 +5,7 @@
 
 #include "support/text/formatted.h"
 #include "support/text/units.h"
-#include "viewer/core/names.h"
+#include "viewer/core/timeline/names.h"
 #include "viewer/pages/details/cards.h"
 
 namespace kerf::view {
@@ -16,28 +16,28 @@ void explain_uncollected(std::string_view what, std::string_view set) {
 
 namespace {
 
-Subject subject_of(const PageContext& context, KernelId id, std::optional<size_t> shape) {
+ShownKernel shown_kernel(const PageContext& context, KernelId id, std::optional<size_t> shape) {
   const KernelSummary& summary = context.analysis().summary.kernels.rows[id];
   const KernelDetails& details = context.analysis().details[id.index];
-  const ShapeDetails& shown = details.shapes[shape.value_or(0)];
-  Subject subject = {id, summary, details, shown, shape ? shown.counters.get() : details.counters.get()};
+  const ShapeDetails& shown_shape = details.shapes[shape.value_or(0)];
+  ShownKernel shown = {id, summary, details, shown_shape, shape ? shown_shape.counters.get() : details.counters.get()};
   const KernelId base_id = context.compared != nullptr ? context.compared->base_kernel(summary.name) : KernelId();
-  if (!base_id.valid()) return subject;
+  if (!base_id.valid()) return shown;
   const KernelDetails& base = context.compared->base_analysis().details[base_id.index];
   const auto alike = std::ranges::find_if(base.shapes, [&](const ShapeDetails& other) {
-    return other.site.grid == shown.site.grid && other.site.block == shown.site.block;
+    return other.site.grid == shown_shape.site.grid && other.site.block == shown_shape.site.block;
   });
-  if (shape && alike == base.shapes.end()) return subject;
-  subject.base_shape = alike != base.shapes.end() ? &*alike : &base.shapes.front();
-  subject.base_counters = shape ? alike->counters.get() : base.counters.get();
-  return subject;
+  if (shape && alike == base.shapes.end()) return shown;
+  shown.base_shape = alike != base.shapes.end() ? &*alike : &base.shapes.front();
+  shown.base_counters = shape ? alike->counters.get() : base.counters.get();
+  return shown;
 }
 
-void draw_figures(const PageContext& context, const Subject& subject, bool one_shape) {
+void draw_figures(const PageContext& context, const ShownKernel& shown, bool one_shape) {
   const KernelChange* change =
-      context.compared != nullptr && !one_shape ? context.compared->kernel(subject.summary.name) : nullptr;
-  const ShapeDetails& shape = subject.shape;
-  const ShapeDetails* base = subject.base_shape;
+      context.compared != nullptr && !one_shape ? context.compared->kernel(shown.summary.name) : nullptr;
+  const ShapeDetails& shape = shown.shape;
+  const ShapeDetails* base = shown.base_shape;
   const auto next = [](std::string_view name, const Cell& value, const Cell& remark = {}) {
     figure(name, value, remark);
     ImGui::SameLine(0, 28);
@@ -47,7 +47,7 @@ void draw_figures(const PageContext& context, const Subject& subject, bool one_s
          remark_of(change_cell(base != nullptr ? base->mean_ns : Figure(), shape.mean_ns)));
     next("Launches", count_cell(shape.launches));
   } else {
-    const auto& stats = subject.summary.durations;
+    const auto& stats = shown.summary.durations;
     Cell remark = remark_of(change_cell(change == nullptr    ? nullptr
                                         : change->per_launch ? &*change->per_launch
                                                              : &change->time));
@@ -55,15 +55,15 @@ void draw_figures(const PageContext& context, const Subject& subject, bool one_s
       remark.text += " after warm-up";
     }
     next("Mean time", duration_cell(stats ? Figure(stats->mean_ns()) : Figure()), remark);
-    next("Launches", count_cell(subject.summary.launches));
-    if (stats) next("Of kernel time", {format_percent(subject.summary.share)});
+    next("Launches", count_cell(shown.summary.launches));
+    if (stats) next("Of kernel time", {format_percent(shown.summary.share)});
   }
   const auto launch = [&](const char* name, const auto& text_of) {
     const std::string text = text_of(shape);
     const std::string before = base != nullptr ? text_of(*base) : text;
     if (text != kAbsentText) next(name, {text}, {before == text ? "" : "was " + before, {}, Tone::baseline});
   };
-  launch(one_shape || subject.details.shapes.size() == 1 ? "Grid" : "Main grid",
+  launch(one_shape || shown.details.shapes.size() == 1 ? "Grid" : "Main grid",
          [](const ShapeDetails& s) { return format_dim(s.site.grid); });
   launch("Block", [](const ShapeDetails& s) { return format_dim(s.site.block); });
   launch("Registers", [](const ShapeDetails& s) { return count_cell(as_number(s.site.registers.optional())).text; });
@@ -72,18 +72,18 @@ void draw_figures(const PageContext& context, const Subject& subject, bool one_s
   ImGui::NewLine();
 }
 
-void draw_findings(PageContext& context, const Subject& subject) {
-  const KernelChange* change = context.compared != nullptr ? context.compared->kernel(subject.summary.name) : nullptr;
+void draw_findings(PageContext& context, const ShownKernel& shown) {
+  const KernelChange* change = context.compared != nullptr ? context.compared->kernel(shown.summary.name) : nullptr;
   if (change != nullptr && !change->reasons.empty()) {
     const Card card("reasons", "What changed", {}, "against the baseline, the likeliest cause first");
     draw_reasons(*change);
   }
   const std::vector<Finding>& findings = context.analysis().findings;
-  if (std::ranges::find(findings, subject.summary.name, &Finding::kernel) == findings.end()) return;
+  if (std::ranges::find(findings, shown.summary.name, &Finding::kernel) == findings.end()) return;
   const Card card("findings", "");
   ImGui::Dummy({1, 0});
   for (const Finding& finding : findings) {
-    if (finding.kernel != subject.summary.name) continue;
+    if (finding.kernel != shown.summary.name) continue;
     if (draw_finding(finding, finding.source || finding.when)) context.selection.follow(finding);
   }
 }
@@ -94,8 +94,8 @@ void explain_missing(const PageContext& context, const char* title, std::string_
   draw_command(capture_command(context.report(), "--set full"));
 }
 
-std::string_view why_no_counters(const PageContext& context, const Subject& subject) {
-  if (subject.counters != nullptr && !subject.counters->absent_reason.empty()) return subject.counters->absent_reason;
+std::string_view why_no_counters(const PageContext& context, const ShownKernel& shown) {
+  if (shown.counters != nullptr && !shown.counters->absent_reason.empty()) return shown.counters->absent_reason;
   const bool others =
       std::ranges::any_of(context.analysis().details, [](const KernelDetails& d) { return d.counters != nullptr; });
   return others ? "Other launches in this report were profiled, but not these."
@@ -106,17 +106,17 @@ class DetailsPage : public Page {
  public:
   void draw(PageContext& context) override {
     if (explain_no_kernels(context)) return;
-    std::optional<Subject> subject;
+    std::optional<ShownKernel> shown;
     {
       const Card card("kernel", "");
       const KernelId id = picker_.draw(context, std::min(ImGui::GetContentRegionAvail().x - 420, 700.0F));
       const KernelDetails& details = context.analysis().details[id.index];
       if (std::exchange(kernel_, id) != id || shape_.value_or(0) >= details.shapes.size()) shape_.reset();
       draw_buttons(context, id);
-      subject.emplace(subject_of(context, id, shape_));
-      draw_figures(context, *subject, shape_.has_value());
+      shown.emplace(shown_kernel(context, id, shape_));
+      draw_figures(context, *shown, shape_.has_value());
     }
-    const KernelCounters* counters = subject->counters;
+    const KernelCounters* counters = shown->counters;
     const bool counted = counters != nullptr &&
                          std::ranges::any_of(counters->metrics, [](const auto& m) { return m.value.has_value(); });
     const Part wanted = counted ? draw_contents(*counters) : kNoPart;
@@ -129,35 +129,35 @@ class DetailsPage : public Page {
       if (top <= ImGui::GetScrollY() + (at_end ? ImGui::GetWindowHeight() : 120)) in_view_ = part;
     };
     begin_part(kOverview);
-    draw_findings(context, *subject);
+    draw_findings(context, *shown);
     if (counted) {
-      draw_speed_of_light(*subject, {std::round(ImGui::GetContentRegionAvail().x * 0.46F), 272});
+      draw_speed_of_light(*shown, {std::round(ImGui::GetContentRegionAvail().x * 0.46F), 272});
       ImGui::SameLine(0, kGap);
       has_roofline(*counters)
-          ? draw_roofline(*subject, {0, 272})
+          ? draw_roofline(*shown, {0, 272})
           : explain_missing(context, "Roofline",
                             "The roofline, memory traffic and stall reasons come with the full set:", {0, 272});
     } else {
-      explain_missing(context, "No hardware counters", why_no_counters(context, *subject), {});
+      explain_missing(context, "No hardware counters", why_no_counters(context, *shown), {});
     }
     if (counted && has_memory(*counters)) {
       begin_part(kMemory);
-      draw_memory(*subject);
+      draw_memory(*shown);
     }
     if (counted && has_warps(*counters)) {
       begin_part(kWarps);
-      draw_warps(*subject);
+      draw_warps(*shown);
     }
     begin_part(kLaunches);
-    durations_.draw(context, *subject, {column_width(2), 220});
+    durations_.draw(context, *shown, {column_width(2), 220});
     ImGui::SameLine(0, kGap);
-    if (const auto clicked = draw_shapes(context, *subject, shape_, {0, 220}))
+    if (const auto clicked = draw_shapes(context, *shown, shape_, {0, 220}))
       shape_ = clicked == shape_ ? std::nullopt : clicked;
     begin_part(kOccupancy);
-    occupancy_.draw(*subject);
+    occupancy_.draw(*shown);
     if (counted) {
       begin_part(kMetrics);
-      metrics_.draw(context, *subject);
+      metrics_.draw(context, *shown);
     }
     ImGui::EndChild();
   }

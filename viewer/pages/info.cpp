@@ -3,7 +3,7 @@
 
 #include "support/text/formatted.h"
 #include "support/text/units.h"
-#include "viewer/core/names.h"
+#include "viewer/core/timeline/names.h"
 #include "viewer/pages/shared/parts.h"
 
 namespace kerf::view {

@@ -1,4 +1,4 @@
-#include "viewer/pages/page.h"
+#include "viewer/pages/shared/page.h"
 
 namespace kerf::view {
 

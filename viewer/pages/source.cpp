@@ -5,7 +5,7 @@
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 #include "support/text/utf8.h"
-#include "viewer/core/names.h"
+#include "viewer/core/timeline/names.h"
 #include "viewer/pages/source/listing.h"
 
 namespace kerf::view {

@@ -1,10 +1,11 @@
 // Where the time went, what to fix first, and the tables behind both.
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "support/text/formatted.h"
 #include "support/text/units.h"
-#include "viewer/core/names.h"
+#include "viewer/core/timeline/names.h"
 #include "viewer/pages/shared/parts.h"
 
 namespace kerf::view {
@@ -36,6 +37,9 @@ void draw_figures(const PageContext& context) {
   total("GPU span", &Totals::gpu_span_ns, !paused, "From the first work on any GPU to the end of the last");
   total("GPU busy", &Totals::gpu_busy_ns, !paused,
         "The part of the span in which some GPU ran a kernel, copy or memset");
+  if (totals.unrecorded_ns > 0) {
+    total("Not recorded", &Totals::unrecorded_ns, false, "The time between capture windows, which the span leaves out");
+  }
   total("Kernel time", &Totals::kernel_time_ns, true, "The sum over all launches");
   next("Launches", count_cell(as_number(totals.kernel_launches)),
        change_cell(as_number(base.kernel_launches), as_number(totals.kernel_launches)), "Of kernels");
@@ -144,38 +148,40 @@ void draw_findings(PageContext& context) {
   if (!analysis.advice->command.empty()) draw_command(analysis.advice->command);
 }
 
-TableModel range_table(const RangeTable& ranges, const Compared* compared) {
-  TableModel table = {{{"Range"},
-                       number_column("Count", 60),
-                       spare(number_column("On host", 68, "ns", "The time that it was open")),
-                       number_column("GPU time", 72, "ns", "Of the work launched inside it"),
-                       spare(number_column("Launches", 70))},
-                      ranges.rows.size()};
-  if (compared != nullptr) table.columns.push_back(change_column(*compared));
-  table.cell = [&ranges, compared](size_t index, size_t column) -> Cell {
-    const RangeSummary& row = ranges.rows[RangeId(index)];
-    if (column == 0) return {ranges.path(RangeId(index))};
-    if (column <= 2 && row.instances == 0) return count_cell(std::nullopt);
-    if (column <= 2) return column == 1 ? count_cell(row.instances) : duration_cell(row.host_ns);
-    if (!ranges.has_work) return count_cell(std::nullopt);
-    if (column <= 4) return column == 3 ? duration_cell(row.total.gpu_ns()) : count_cell(row.total.kernel_launches);
-    const RangeChange* change = compared->range(ranges.path(RangeId(index)));
-    return change_cell(change == nullptr ? nullptr : &change->gpu_time);
-  };
-  return table;
-}
-
-TableModel operator_table(const std::vector<OperatorSummary>& operators) {
-  return {{{"Operator"},
-           number_column("Count", 60),
-           number_column("GPU time", 72, "ns", "Of the work that it launched itself"),
-           number_column("Launches", 70)},
-          operators.size(),
-          [&operators](size_t index, size_t column) -> Cell {
-            const OperatorSummary& row = operators[index];
-            if (column < 2) return column == 0 ? Cell{row.name} : count_cell(row.instances);
-            return column == 2 ? duration_cell(row.self.gpu_ns()) : count_cell(row.self.kernel_launches);
-          }};
+// The tabs that SummaryPage::Tab names, and then the standard tables.
+std::vector<NamedTable> summary_tables(const Analysis& analysis, const Compared* compared) {
+  const auto optional = [](const char* key) { return spare(ShownColumn(key)); };
+  TableModel kernels = model_of(kernels_table({analysis}), {"name", optional("launches"), "total_ns", "share",
+                                                            optional("median_ns"), optional("p95_ns")});
+  TableModel ranges =
+      model_of(ranges_table({analysis}),
+               {{"path", "Range"}, "instances", optional("host_ns"), "gpu_time_ns", optional("kernel_launches")});
+  if (compared != nullptr) {
+    add_column(kernels, change_column(*compared), [&analysis, compared](size_t row) {
+      const KernelChange* change = compared->kernel(analysis.summary.kernels.rows[KernelId(row)].name);
+      return change_cell(change == nullptr ? nullptr : &change->time);
+    });
+    add_column(ranges, change_column(*compared), [&analysis, compared](size_t row) {
+      const RangeChange* change = compared->range(analysis.timeline->ranges.path(RangeId(row)));
+      return change_cell(change == nullptr ? nullptr : &change->gpu_time);
+    });
+  }
+  std::vector<NamedTable> tabs;
+  tabs.push_back({"Kernels", "kernels", std::move(kernels)});
+  tabs.push_back({"Ranges", "ranges", std::move(ranges)});
+  tabs.push_back({"Operators", "operators",
+                  model_of(operators_table({analysis}), {"name", "instances", "gpu_time_ns", "kernel_launches"})});
+  tabs.push_back({"API calls", "calls",
+                  model_of(calls_table({analysis}), {"name", "count", "total_ns", optional("median_ns"),
+                                                     optional("p95_ns"), optional("max_ns")})});
+  tabs.push_back({"Copies", "copies",
+                  model_of(copies_table({analysis}), {"description", "count", "total_ns", "bytes", "bytes_per_s"})});
+  for (const ResultTable& entry : kResultTables) {
+    if (entry.place != ResultTable::standard) continue;
+    const DataTable table = entry.make({analysis});
+    tabs.push_back({table.title, entry.name, model_of(table)});
+  }
+  return tabs;
 }
 
 class SummaryPage : public Page {
@@ -199,16 +205,11 @@ class SummaryPage : public Page {
   }
 
  private:
-  enum Tab : size_t { kKernels, kRanges, kOperators, kCopies, kCalls, kTabCount };
+  enum Tab : size_t { kKernels, kRanges, kOperators, kCalls };  // those whose rows lead somewhere
 
   void draw_tables(PageContext& context) {
     const Analysis& analysis = context.analysis();
-    const NamedTable tabs[kTabCount] = {
-        {"Kernels", "kernels", kernel_table(analysis.summary.kernels, context.compared, false)},
-        {"Ranges", "ranges", range_table(analysis.timeline->ranges, context.compared)},
-        {"Operators", "operators", operator_table(analysis.timeline->ranges.operators)},
-        {"Copies", "copies", copy_table(analysis.summary.copies)},
-        {"API calls", "calls", call_table(analysis.summary.calls, false)}};
+    const std::vector<NamedTable> tabs = summary_tables(analysis, context.compared);
     table_tabs(tabs, tab_);
     std::optional<size_t>& selected = selected_[tab_];
     if (tab_ == kKernels) {
@@ -219,18 +220,19 @@ class SummaryPage : public Page {
                                         {.name = tabs[tab_].name,
                                          .height = -20,
                                          .searchable = true,
-                                         .selectable = tab_ != kCopies,
+                                         .selectable = tab_ <= kCalls,
                                          .keyboard = true,
                                          .selected = selected,
                                          .version = context.version()});
     if (event.selected) selected = event.selected;
     if (event.selected && tab_ == kKernels)
       context.selection.kernel = analysis.summary.kernels.rows[KernelId(*selected)].name;
-    if (event.opened && *event.opened < tabs[tab_].table.rows) open(context, tabs[tab_].table, *event.opened);
+    if (event.opened && tab_ <= kCalls && *event.opened < tabs[tab_].table.rows)
+      open(context, tabs[tab_].table, *event.opened);
     const FontScope font(kSmallSize);
     const char* hint =
         tab_ == kKernels ? "Double-click a kernel for its details." : "Double-click a row to find it on the timeline.";
-    label(tab_ == kCopies ? "" : hint, Tone::dim);
+    label(tab_ <= kCalls ? hint : "", Tone::dim);
   }
 
   void open(PageContext& context, const TableModel& table, size_t row) const {
@@ -241,8 +243,8 @@ class SummaryPage : public Page {
   }
 
   size_t tab_ = kKernels;
-  TableState states_[kTabCount];
-  std::optional<size_t> selected_[kTabCount];
+  std::map<size_t, TableState> states_;  // by tab
+  std::map<size_t, std::optional<size_t>> selected_;
   float findings_share_ = 0.35F;
 };
 

@@ -5,8 +5,8 @@
 
 #include "support/text/formatted.h"
 #include "support/text/units.h"
-#include "viewer/core/names.h"
 #include "viewer/core/text_match.h"
+#include "viewer/core/timeline/names.h"
 #include "viewer/pages/timeline/state.h"
 
 namespace kerf::view {
@@ -139,19 +139,21 @@ class TimelinePage : public Page {
       });
       if (launched != nullptr) state_.launched = *launched;
     }
-    if (pending_step_ && stepped() != nullptr) step(context, *std::exchange(pending_step_, std::nullopt));
+    if (pending_step_ && steppable_matches() != nullptr) step(context, *std::exchange(pending_step_, std::nullopt));
   }
 
-  const Matches* stepped() const { return state_.matches != nullptr ? state_.matches : state_.kernel_launches; }
+  const Matches* steppable_matches() const {
+    return state_.matches != nullptr ? state_.matches : state_.kernel_launches;
+  }
 
   void step(PageContext& context, bool forward) {
-    if (stepped() == nullptr) {
+    if (steppable_matches() == nullptr) {
       if (!query_.empty()) pending_step_ = forward;
       return;
     }
     const EventTables& tables = context.contents->timeline.tables;
     const int64_t edge_ns = state_.view.time_at(forward ? 0 : state_.view.width);
-    const std::optional<EventRef> next = stepped()->step(tables, state_.event, edge_ns, forward);
+    const std::optional<EventRef> next = steppable_matches()->step(tables, state_.event, edge_ns, forward);
     if (!next) return;
     state_.select(context, next);
     state_.view.reveal(tables.span(*next));
@@ -163,7 +165,7 @@ class TimelinePage : public Page {
     if (ImGui::IsItemDeactivated() && ImGui::IsKeyPressed(ImGuiKey_Enter, false))
       step(context, !ImGui::GetIO().KeyShift);
     ImGui::SameLine(0, 4);
-    ImGui::BeginDisabled(stepped() == nullptr || stepped()->count == 0);
+    ImGui::BeginDisabled(steppable_matches() == nullptr || steppable_matches()->count == 0);
     if (button("←", Emphasis::normal, "Previous (Shift+N)")) step(context, false);
     ImGui::SameLine(0, 2);
     if (button("→", Emphasis::normal, "Next (N)")) step(context, true);
@@ -174,7 +176,7 @@ class TimelinePage : public Page {
     if (state_.matches != nullptr) {
       const size_t count = state_.matches->count;
       label(count == 1 ? "1 match" : format_count(count) + " matches", count == 0 ? Tone::warning : Tone::dim, room);
-    } else if (stepped() != nullptr && stepped()->count > 0) {
+    } else if (steppable_matches() != nullptr && steppable_matches()->count > 0) {
       label("Marked: " + context.selection.kernel, Tone::dim, room);
     } else {
       label("Scroll to zoom, drag to move, Shift+drag to measure", Tone::dim, room);

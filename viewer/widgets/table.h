@@ -43,7 +43,7 @@ struct TableEvent {
 TableEvent draw_table(const TableModel& table, TableState& state, const TableOptions& options);
 
 struct NamedTable {
-  const char* title;
+  std::string title;
   const char* name;  // for TableOptions
   TableModel table;
 };

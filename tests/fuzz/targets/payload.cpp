@@ -3,6 +3,7 @@
 #include "analyze/render/render.h"
 #include "diff/account/compare.h"
 #include "diff/render/render.h"
+#include "diff/render/tables.h"
 #include "format/convert/chrome/export.h"
 #include "format/convert/csv/export.h"
 #include "format/convert/sqlite/export.h"
@@ -20,11 +21,17 @@ void render(const Document& document) {
   render_html(document, "");
 }
 
+void render_each_way(const TableParts& table) {
+  render_table(table, {"csv"});
+  render_table(table, {"text", 8});
+}
+
 void check_diff(std::span<const RunDigest> base, std::span<const RunDigest> next) {
   const Comparison comparison = compare(base, next);
   const Gate gate = check_gate(comparison, 0.05);
   render(comparison_document(comparison, gate, {.all_metrics = true}));
   comparison_json(comparison, gate, {});
+  for (const std::string& table : comparison_table_names()) render_each_way(comparison_table(comparison, table));
 }
 
 Batch batch_of(const Report& report) { return {.reports = {{.path = "a", .analysis = analyze(report)}}}; }
@@ -32,7 +39,7 @@ Batch batch_of(const Report& report) { return {.reports = {{.path = "a", .analys
 void check_tables(const Report& report) {
   const Batch batch = batch_of(report);
   render_json(batch);
-  for (const std::string& table : csv_tables()) render_csv(batch, table);
+  for (const std::string& table : table_names()) render_each_way(batch_table(batch, table));
   project_ranges(report, attribute(report));
   apply_filter(report, {.range = ".", .skip_steps = 1});
 }

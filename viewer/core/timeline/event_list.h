@@ -2,28 +2,54 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
+#include "format/model/report.h"
+
 namespace kerf::view {
 
-// `projected` is an NVTX range as the GPU saw it.
-enum class EventKind : uint32_t { kernel, copy, memset, call, range, sync, migration, projected };
-constexpr size_t kEventKinds = 8;
+// A table's position in event_tables(), or after those, `projected`: an NVTX range as the GPU saw it. Only the kinds
+// that the viewer treats apart have a name here.
+enum class EventKind : uint32_t {
+  kernel = event_table_index<KernelSite>(),
+  copy = event_table_index<CopySite>(),
+  memset = event_table_index<MemsetSite>(),
+  call = event_table_index<CallSite>(),
+  range = event_table_index<RangeSite>(),
+  sync = event_table_index<SyncSite>(),
+  projected = kEventTableCount,
+};
+constexpr size_t kEventKinds = kEventTableCount + 1;
+
+template <class Site>
+constexpr EventKind kind_of(const EventTable<Site>& /*table*/) {
+  return static_cast<EventKind>(event_table_index<Site>());
+}
+
+// Calls `visit` with the table that holds the sites of this kind.
+template <class Visit>
+void with_table(const Report& report, EventKind kind, const Visit& visit) {
+  for_each_event_table(report, [&](const auto& table) {
+    if (kind_of(table) == (kind == EventKind::projected ? EventKind::range : kind)) visit(table);
+  });
+}
 
 // An event's kind and its position in that kind's table.
 class EventRef {
  public:
-  static constexpr size_t kMaxPositions = size_t{1} << 29;
+  static constexpr uint32_t kKindBits = std::bit_width(kEventKinds - 1);
+  static constexpr size_t kMaxPositions = size_t{1} << (32 - kKindBits);
 
   EventRef() = default;
   EventRef(EventKind kind, size_t position)
-      : bits_(static_cast<uint32_t>(position << 3) | static_cast<uint32_t>(kind)) {}
+      : bits_(static_cast<uint32_t>(position << kKindBits) | static_cast<uint32_t>(kind)) {}
 
-  EventKind kind() const { return static_cast<EventKind>(bits_ & 7); }
-  size_t position() const { return bits_ >> 3; }
+  EventKind kind() const { return static_cast<EventKind>(bits_ % (1U << kKindBits)); }
+  size_t position() const { return bits_ >> kKindBits; }
   auto operator<=>(const EventRef&) const = default;
 
  private:

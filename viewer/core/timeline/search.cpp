@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "viewer/core/names.h"
+#include "viewer/core/timeline/names.h"
 
 namespace kerf::view {
 namespace {

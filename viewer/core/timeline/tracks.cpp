@@ -7,7 +7,7 @@
 
 #include "analyze/analysis.h"
 #include "support/text/formatted.h"
-#include "viewer/core/names.h"
+#include "viewer/core/timeline/names.h"
 
 namespace kerf::view {
 namespace {
@@ -51,18 +51,8 @@ class TrackBuilder {
 
   std::vector<Track> build() {
     add_work();
-    add_table(report_.ranges, EventKind::range, [&](const RangeSite& site) {
-      std::string name(range_track_name(site.kind));
-      if (!site.domain.empty()) name += formatted(" ({})", report_.strings[site.domain]);
-      return thread_track(Kind::ranges, site.thread, std::move(name));
-    });
-    add_table(report_.calls, EventKind::call,
-              [&](const CallSite& site) { return thread_track(Kind::calls, site.thread, "CUDA API"); });
-    add_table(report_.syncs, EventKind::sync, [&](const SyncSite& site) {
-      return find({Kind::syncs, process_group(report_, site.recording), site.recording.index, "Synchronization"});
-    });
-    add_table(report_.migrations, EventKind::migration, [&](const MigrationSite& site) {
-      return find({Kind::migrations, device_group(report_, site.device, site.recording), 0, "Unified memory"});
+    for_each_event_table(report_, [this]<class Site>(const EventTable<Site>& table) {
+      if constexpr (!requires(Site site) { site.timing; }) add_table(table);
     });
     std::vector<Track> used;
     for (size_t i = 0; i < tracks_.size(); ++i) {
@@ -88,8 +78,30 @@ class TrackBuilder {
     return find({kind, process_group(report_, report_.threads[thread].recording), thread.index, std::move(name)});
   }
 
-  template <class Site, class TrackOf>
-  void add_table(const EventTable<Site>& table, EventKind kind, const TrackOf& track_of) {
+  uint32_t track_of(const RangeSite& site) {
+    std::string name(range_track_name(site.kind));
+    if (!site.domain.empty()) name += formatted(" ({})", report_.strings[site.domain]);
+    return thread_track(Kind::ranges, site.thread, std::move(name));
+  }
+
+  uint32_t track_of(const CallSite& site) { return thread_track(Kind::calls, site.thread, "CUDA API"); }
+
+  // Any other kind gets one track for each device, if its sites name one, or else for each process.
+  template <class Site>
+  uint32_t track_of(const Site& site) {
+    const RecordingId recording = report_.recording_of(site);
+    const std::string name(kind_name(report_, kind_of(table_of<Site>(report_))));
+    if constexpr (requires { site.device; }) {
+      return find({Kind::on_device, device_group(report_, site.device, recording), 0, name});
+    } else {
+      return find({Kind::on_process, process_group(report_, recording), recording.index, name});
+    }
+  }
+
+  template <class Site>
+  void add_table(const EventTable<Site>& table) {
+    const EventKind kind = kind_of(table);
+    if (kind_name(report_, kind).empty()) return;
     std::vector<uint32_t> by_site;
     for (const Site& site : table.sites) by_site.push_back(track_of(site));
     for (size_t i = 0; i < table.size(); ++i) {
@@ -126,6 +138,7 @@ void choose_hues(const Report& report, Timeline& timeline) {
   }
   for (size_t index = 0; index < kEventKinds; ++index) {
     const auto kind = static_cast<EventKind>(index);
+    if (kind_name(report, kind).empty()) continue;
     for (uint32_t site = 0; site < site_count(report, kind); ++site) {
       std::string_view name = site_name(report, kind, site);
       if (kind == EventKind::range || kind == EventKind::projected) name = range_label(name);
@@ -176,13 +189,10 @@ bool may_hold(const Track& track, const Report& report, EventRef event) {
       return track.kind == Kind::calls && track.owner == report.calls.site(event.position()).thread.index;
     case EventKind::range:
       return track.kind == Kind::ranges && track.owner == report.ranges.site(event.position()).thread.index;
-    case EventKind::sync:
-      return track.kind == Kind::syncs;
-    case EventKind::migration:
-      return track.kind == Kind::migrations;
     case EventKind::projected:
       return track.kind == Kind::projected;
     default:
+      if (!work_of(event)) return track.lanes && (*track.lanes)[0][0].kind() == event.kind();
       return (track.kind == Kind::stream || track.kind == Kind::untimed) &&
              track.owner == work_at(report, *work_of(event)).stream.index;
   }
@@ -192,8 +202,8 @@ bool may_hold(const Track& track, const Report& report, EventRef event) {
 
 Timeline build_timeline(const Report& report, int64_t origin_ns) {
   Timeline timeline;
-  timeline.tables.rows = {&report.kernels, &report.copies, &report.memsets,   &report.calls,
-                          &report.ranges,  &report.syncs,  &report.migrations};
+  for_each_event_table(report,
+                       [&](const auto& table) { timeline.tables.rows[static_cast<size_t>(kind_of(table))] = &table; });
   const std::optional<TimeSpan> bounds = report.bounds();
   if (!bounds || !has_timeline(report)) return timeline;
   for_each_event_table(report, [](const EventRows& rows) {

@@ -18,7 +18,7 @@ namespace kerf::view {
 
 struct Track {
   // In the order in which they are shown.
-  enum class Kind { utilization, clock, memory, projected, stream, untimed, migrations, ranges, calls, syncs };
+  enum class Kind { utilization, clock, memory, projected, stream, untimed, on_device, ranges, calls, on_process };
 
   Kind kind = Kind::stream;
   uint32_t group = 0;

@@ -16,7 +16,7 @@ double clamped_span(const Viewport& view, double span_ns) {
   return std::clamp(span_ns, kNarrowestNs, std::max(widest, kNarrowestNs));
 }
 
-void keep_on_report(Viewport& view) {
+void clamp_to_bounds(Viewport& view) {
   const double last = static_cast<double>(view.bounds.duration_ns()) - view.span_ns * (1 - kOverscroll);
   view.offset_ns = std::max(std::min(view.offset_ns, last), -view.span_ns * kOverscroll);
 }
@@ -47,18 +47,18 @@ void Viewport::zoom(double factor, float x) {
   const double anchor_ns = offset_ns + x * ns_per_pixel();
   span_ns = clamped_span(*this, span_ns / factor);
   offset_ns = anchor_ns - x * ns_per_pixel();
-  keep_on_report(*this);
+  clamp_to_bounds(*this);
 }
 
 void Viewport::pan(double pixels) {
   offset_ns += pixels * ns_per_pixel();
-  keep_on_report(*this);
+  clamp_to_bounds(*this);
 }
 
 void Viewport::fit(TimeSpan span, double margin) {
   span_ns = clamped_span(*this, static_cast<double>(span.duration_ns()) * (1 + 2 * margin));
   offset_ns = middle_offset(*this, span) - span_ns / 2;
-  keep_on_report(*this);
+  clamp_to_bounds(*this);
 }
 
 void Viewport::reveal(TimeSpan span) {
@@ -67,7 +67,7 @@ void Viewport::reveal(TimeSpan span) {
   if (duration_ns > span_ns) return fit(span, 0.25);
   if (x_of(span.start_ns) >= 0 && x_of(span.end_ns) <= width) return;
   offset_ns = middle_offset(*this, span) - span_ns / 2;
-  keep_on_report(*this);
+  clamp_to_bounds(*this);
 }
 
 std::vector<Tick> ticks(const Viewport& viewport, float spacing) {

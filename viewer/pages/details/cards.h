@@ -7,7 +7,7 @@
 namespace kerf::view {
 
 // The kernel on show, in one launch shape or in all.
-struct Subject {
+struct ShownKernel {
   KernelId id;
   const KernelSummary& summary;
   const KernelDetails& details;
@@ -22,14 +22,14 @@ bool has_warps(const KernelCounters& counters);
 bool has_memory(const KernelCounters& counters);
 
 // The cards from here to draw_memory() need counters.
-void draw_speed_of_light(const Subject& subject, ImVec2 size);
-void draw_roofline(const Subject& subject, ImVec2 size);
-void draw_warps(const Subject& subject);
-void draw_memory(const Subject& subject);
+void draw_speed_of_light(const ShownKernel& shown, ImVec2 size);
+void draw_roofline(const ShownKernel& shown, ImVec2 size);
+void draw_warps(const ShownKernel& shown);
+void draw_memory(const ShownKernel& shown);
 
 class OccupancyCard {
  public:
-  void draw(const Subject& subject);
+  void draw(const ShownKernel& shown);
 
  private:
   BlockDemand launched_;
@@ -38,19 +38,19 @@ class OccupancyCard {
 
 class DurationsCard {
  public:
-  void draw(const PageContext& context, const Subject& subject, ImVec2 size);
+  void draw(const PageContext& context, const ShownKernel& shown, ImVec2 size);
 
  private:
   Background<std::pair<uint64_t, KernelId>, DurationHistogram> histogram_;
 };
 
 // Returns the shape that was clicked.
-std::optional<size_t> draw_shapes(const PageContext& context, const Subject& subject, std::optional<size_t> chosen,
+std::optional<size_t> draw_shapes(const PageContext& context, const ShownKernel& shown, std::optional<size_t> chosen,
                                   ImVec2 size);
 
 class MetricsCard {
  public:
-  void draw(const PageContext& context, const Subject& subject);
+  void draw(const PageContext& context, const ShownKernel& shown);
 
  private:
   std::string section_;  // its id; empty for the raw metrics

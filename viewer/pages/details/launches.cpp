@@ -5,7 +5,7 @@
 
 #include "support/text/formatted.h"
 #include "support/text/units.h"
-#include "viewer/core/names.h"
+#include "viewer/core/timeline/names.h"
 #include "viewer/pages/details/cards.h"
 
 namespace kerf::view {
@@ -52,8 +52,8 @@ void plot_histogram(const DurationHistogram& histogram, int64_t median_ns, std::
 
 }  // namespace
 
-void DurationsCard::draw(const PageContext& context, const Subject& subject, ImVec2 size) {
-  const KernelSummary& kernel = subject.summary;
+void DurationsCard::draw(const PageContext& context, const ShownKernel& shown, ImVec2 size) {
+  const KernelSummary& kernel = shown.summary;
   const Card card("durations", "Durations", size,
                   kernel.only_disturbed() ? "timed while counters were collected"
                   : kernel.disturbed > 0  ? "without those timed while counters were collected"
@@ -74,8 +74,8 @@ void DurationsCard::draw(const PageContext& context, const Subject& subject, ImV
   }
   ImGui::SameLine(0, 14);
   label(formatted("p95 {}, longest {}", format_duration(stats.p95_ns), format_duration(stats.max_ns)), Tone::dim);
-  const DurationHistogram* histogram = await(
-      histogram_, std::pair(context.contents->version, subject.id), [contents = context.contents, id = subject.id] {
+  const DurationHistogram* histogram =
+      await(histogram_, std::pair(context.contents->version, shown.id), [contents = context.contents, id = shown.id] {
         return duration_histogram(*contents->report, contents->insights->analysis.summary.kernels, id, kBins);
       });
   if (histogram == nullptr || histogram->counts.empty() || !begin_plot("##histogram", {-1, -1})) return;
@@ -83,9 +83,9 @@ void DurationsCard::draw(const PageContext& context, const Subject& subject, ImV
   ImPlot::EndPlot();
 }
 
-std::optional<size_t> draw_shapes(const PageContext& context, const Subject& subject, std::optional<size_t> chosen,
+std::optional<size_t> draw_shapes(const PageContext& context, const ShownKernel& shown, std::optional<size_t> chosen,
                                   ImVec2 size) {
-  const std::vector<ShapeDetails>& shapes = subject.details.shapes;
+  const std::vector<ShapeDetails>& shapes = shown.details.shapes;
   const Card card("shapes", "Launch shapes", size, shapes.size() > 1 ? "click one to see it alone" : "");
   TableModel table = {{{"Grid"},
                        spare({"Block", 60}),

@@ -28,9 +28,9 @@ Figure amount_of(const MemoryLink* link) {
 
 class MemoryChart {
  public:
-  explicit MemoryChart(const Subject& subject)
-      : counters_(*subject.counters),
-        base_(subject.base_counters != nullptr ? &subject.base_counters->memory : nullptr),
+  explicit MemoryChart(const ShownKernel& shown)
+      : counters_(*shown.counters),
+        base_(shown.base_counters != nullptr ? &shown.base_counters->memory : nullptr),
         origin_(ImGui::GetCursorScreenPos()),
         width_(ImGui::GetContentRegionAvail().x),
         list_(*ImGui::GetWindowDrawList()) {
@@ -240,11 +240,11 @@ bool has_memory(const KernelCounters& counters) {
          memory.dram.bytes_per_s;
 }
 
-void draw_memory(const Subject& subject) {
+void draw_memory(const ShownKernel& shown) {
   const Card card("memory", "Memory", {}, "for one launch; reads run to the left, writes to the right");
-  const MemoryTraffic& memory = subject.counters->memory;
-  memory.links.empty() ? explain_uncollected("The traffic between levels", "full") : MemoryChart(subject).draw();
-  draw_tables(memory, subject.base_counters != nullptr ? &subject.base_counters->memory : nullptr);
+  const MemoryTraffic& memory = shown.counters->memory;
+  memory.links.empty() ? explain_uncollected("The traffic between levels", "full") : MemoryChart(shown).draw();
+  draw_tables(memory, shown.base_counters != nullptr ? &shown.base_counters->memory : nullptr);
 }
 
 }  // namespace kerf::view

@@ -60,9 +60,9 @@ void draw_section(const SectionValues& section, const KernelCounters* base) {
 
 }  // namespace
 
-void MetricsCard::draw(const PageContext& context, const Subject& subject) {
+void MetricsCard::draw(const PageContext& context, const ShownKernel& shown) {
   const Card card("metrics", "Metrics", {0, std::max(ImGui::GetWindowHeight() - 4, 300.0F)});
-  const KernelCounters& counters = *subject.counters;
+  const KernelCounters& counters = *shown.counters;
   const auto chosen = std::ranges::find(counters.sections, section_, &SectionValues::id);
   const bool raw = chosen == counters.sections.end();
   if (begin_title_choice("##section", raw ? kRawTitle : std::string_view(chosen->title), 260)) {
@@ -75,11 +75,11 @@ void MetricsCard::draw(const PageContext& context, const Subject& subject) {
   if (!raw) {
     ImGui::SameLine();
     label(chosen->description, Tone::dim, ImGui::GetContentRegionAvail().x - 130);
-    return draw_section(*chosen, subject.base_counters);
+    return draw_section(*chosen, shown.base_counters);
   }
   if (std::exchange(shown_, &counters) != &counters) table_.version.reset();
   const auto row_at = [&](size_t row) { return std::pair(&counters.metrics[row].name, &counters.metrics[row]); };
-  draw_table(readings_table(counters.metrics.size(), row_at, subject.base_counters), table_,
+  draw_table(readings_table(counters.metrics.size(), row_at, shown.base_counters), table_,
              {.name = "metrics", .height = -FLT_MIN, .searchable = true, .version = context.version()});
 }
 

@@ -68,9 +68,9 @@ std::optional<uint32_t> slider(const Demand& demand, const Points& points, uint3
 
 }  // namespace
 
-void OccupancyCard::draw(const Subject& subject) {
+void OccupancyCard::draw(const ShownKernel& shown) {
   const Card card("occupancy", "Occupancy", {}, "drag a slider to try another launch");
-  const ShapeDetails& shape = subject.shape;
+  const ShapeDetails& shape = shown.shape;
   if (!shape.sm || !shape.demand || !shape.occupancy) {
     return paragraph(
         "This needs the GPU's properties and the launch's block size, registers and shared memory. Every "
@@ -83,8 +83,7 @@ void OccupancyCard::draw(const Subject& subject) {
   tried_.carveout_bytes = trying ? std::nullopt : shape.demand->carveout_bytes;
   tried_.cluster_blocks = shape.demand->cluster_blocks;
   const Occupancy result = occupancy(*shape.sm, tried_);
-  const ShapeDetails* base =
-      subject.base_shape != nullptr && subject.base_shape->occupancy ? subject.base_shape : nullptr;
+  const ShapeDetails* base = shown.base_shape != nullptr && shown.base_shape->occupancy ? shown.base_shape : nullptr;
 
   Cell remark;
   if (base != nullptr) remark = was_remark(base->occupancy->fraction, result.fraction, format_percent);

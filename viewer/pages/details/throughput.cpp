@@ -134,7 +134,7 @@ bool has_roofline(const KernelCounters& counters) {
   return counters.roofline.dram_bytes_per_s > 0.0 && !counters.roofline.roofs.empty();
 }
 
-void draw_speed_of_light(const Subject& subject, ImVec2 size) {
+void draw_speed_of_light(const ShownKernel& shown, ImVec2 size) {
   const Card card("speed of light", "Speed of light", size, "share of each unit's peak");
   const struct {
     const char* label;
@@ -153,28 +153,28 @@ void draw_speed_of_light(const Subject& subject, ImVec2 size) {
       {"SMs with work", &SpeedOfLight::sm_active, 6, "For how much of the kernel the average SM held a warp"}};
   std::vector<Bar> bars;
   for (const auto& unit : units) {
-    const Figure value = subject.counters->speed_of_light.*unit.figure;
+    const Figure value = shown.counters->speed_of_light.*unit.figure;
     if (!value) continue;
     bars.push_back(
         fraction_bar(unit.label, *value,
-                     subject.base_counters != nullptr ? subject.base_counters->speed_of_light.*unit.figure : Figure(),
+                     shown.base_counters != nullptr ? shown.base_counters->speed_of_light.*unit.figure : Figure(),
                      palette().series[unit.series]));
     bars.back().help = unit.help;
   }
   if (bars.empty()) return explain_uncollected("Throughput", "basic");
-  if (subject.counters->bound != Bound::unknown) {
-    badge(formatted("{}-bound", to_string(subject.counters->bound)), Tone::accent);
+  if (shown.counters->bound != Bound::unknown) {
+    badge(formatted("{}-bound", to_string(shown.counters->bound)), Tone::accent);
     ImGui::SameLine();
-    label(subject.counters->bound_reason);
+    label(shown.counters->bound_reason);
   }
   bar_chart("units", bars, 0, 1, 125);
 }
 
-void draw_roofline(const Subject& subject, ImVec2 size) {
+void draw_roofline(const ShownKernel& shown, ImVec2 size) {
   const Card card("roofline", "Roofline", size, "a point near a roof cannot go much faster");
-  const Roofline& roofline = subject.counters->roofline;
+  const Roofline& roofline = shown.counters->roofline;
 
-  const Roofline* base = subject.base_counters != nullptr ? &subject.base_counters->roofline : nullptr;
+  const Roofline* base = shown.base_counters != nullptr ? &shown.base_counters->roofline : nullptr;
   const FontScope font(kSmallSize);
   if (begin_plot("##roofline", ImGui::GetContentRegionAvail() - ImVec2(165, 0))) {
     plot_roofline(roofline, base);

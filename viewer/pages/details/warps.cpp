@@ -15,7 +15,7 @@ void draw_bars(const char* title, const char* help, ImVec2 size, const std::vect
   bar_chart("bars", bars, 0, 1, 175);
 }
 
-void draw_scheduler(const Subject& subject, ImVec2 size) {
+void draw_scheduler(const ShownKernel& shown, ImVec2 size) {
   const Card card("scheduler", "Schedulers", size);
   const struct {
     const char* label;
@@ -29,13 +29,12 @@ void draw_scheduler(const Subject& subject, ImVec2 size) {
       {"Warp instructions", &SchedulerStatistics::instructions, format_number},
       {"Active threads an instruction, of 32", &SchedulerStatistics::threads_per_instruction, format_number}};
   std::vector<Column> columns = {{"Statistic"}, number_column("Value", 100)};
-  if (subject.base_counters != nullptr) add_baseline_columns(columns, 100);
+  if (shown.base_counters != nullptr) add_baseline_columns(columns, 100);
   std::vector<std::vector<Cell>> rows;
   for (const auto& statistic : statistics) {
-    const Figure value = subject.counters->scheduler.*statistic.figure;
+    const Figure value = shown.counters->scheduler.*statistic.figure;
     if (!value) continue;
-    const Figure before =
-        subject.base_counters != nullptr ? subject.base_counters->scheduler.*statistic.figure : Figure();
+    const Figure before = shown.base_counters != nullptr ? shown.base_counters->scheduler.*statistic.figure : Figure();
     rows.push_back({{statistic.label},
                     number_cell(value, statistic.format),
                     number_cell(before, statistic.format),
@@ -52,16 +51,16 @@ bool has_warps(const KernelCounters& counters) {
          counters.scheduler.active_warps;
 }
 
-void draw_warps(const Subject& subject) {
-  const KernelCounters& counters = *subject.counters;
+void draw_warps(const ShownKernel& shown) {
+  const KernelCounters& counters = *shown.counters;
   const auto base = [&](std::vector<Portion> KernelCounters::* which) {
-    return subject.base_counters != nullptr ? &(subject.base_counters->*which) : nullptr;
+    return shown.base_counters != nullptr ? &(shown.base_counters->*which) : nullptr;
   };
   const ImVec2 size = {column_width(2), 52 + kBarRowHeight * kMaxBars};
   draw_bars("Stall reasons", "share of warps' time; point at one for its remedy", size,
             stall_bars(counters.stalls, base(&KernelCounters::stalls), kMaxBars));
   ImGui::SameLine(0, kGap);
-  draw_scheduler(subject, {0, size.y});
+  draw_scheduler(shown, {0, size.y});
   draw_bars("Pipes", "share of each one's peak", size,
             portion_bars(counters.pipes, base(&KernelCounters::pipes), palette().series[0], kMaxBars));
   ImGui::SameLine(0, kGap);

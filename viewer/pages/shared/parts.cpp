@@ -5,14 +5,10 @@
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 #include "support/text/utf8.h"
-#include "viewer/core/names.h"
+#include "viewer/core/timeline/names.h"
 
 namespace kerf::view {
 namespace {
-
-Cell statistic_cell(const std::optional<DurationStats>& stats, int64_t DurationStats::* which) {
-  return duration_cell(stats ? std::optional<double>((*stats).*which) : std::nullopt);
-}
 
 // On either side, so that what a fix has removed is still seen.
 std::vector<Bar> keep_largest(std::vector<Bar> bars, size_t count) {
@@ -55,7 +51,7 @@ KernelId KernelPicker::draw(PageContext& context, float width) {
   if (begin_choice("##kernel", kernels.rows[KernelId(current)].name, width)) {
     if (ImGui::IsWindowAppearing()) ImGui::SetKeyboardFocusHere();
     if (search_box("##search", "Search kernels", list_.query, -1)) list_.version.reset();
-    TableEvent event = draw_table(kernel_table(kernels, nullptr, true), list_,
+    TableEvent event = draw_table(brief_kernel_table(kernels), list_,
                                   {.name = "kernels",
                                    .height = 340,
                                    .selectable = true,
@@ -156,72 +152,8 @@ void draw_reasons(const KernelChange& change) {
   }
 }
 
-TableModel kernel_table(const KernelTable& kernels, const Compared* compared, bool brief) {
-  TableModel table = {{{"Kernel"},
-                       spare(number_column("Launches", 70)),
-                       number_column("Total", 68, "ns"),
-                       number_column("Share", 60, "fraction", "Of all kernel time")},
-                      kernels.rows.size()};
-  if (!brief) {
-    table.columns.push_back(spare(number_column("Median", 68, "ns", "Of one launch")));
-    table.columns.push_back(spare(number_column("p95", 68, "ns", "95% of the launches took no longer")));
-    if (compared != nullptr) table.columns.push_back(change_column(*compared));
-  }
-  table.cell = [&kernels, compared](size_t index, size_t column) -> Cell {
-    const KernelSummary& row = kernels.rows[KernelId(index)];
-    switch (column) {
-      case 0:
-        return {row.name};
-      case 1:
-        return count_cell(row.launches);
-      case 2:
-        return duration_cell(row.durations ? std::optional<double>(row.total_ns) : std::nullopt);
-      case 3: {
-        Cell cell = number_cell(row.durations ? Figure(row.share) : Figure(), format_percent);
-        if (row.share > 0) cell.bar = static_cast<float>(row.share / kernels.rows.begin()->share);
-        return cell;
-      }
-      case 4:
-        return statistic_cell(row.durations, &DurationStats::median_ns);
-      case 5:
-        return statistic_cell(row.durations, &DurationStats::p95_ns);
-      default:
-        const KernelChange* change = compared->kernel(row.name);
-        return change_cell(change == nullptr ? nullptr : &change->time);
-    }
-  };
-  return table;
-}
-
-TableModel call_table(const std::vector<CallSummary>& calls, bool brief) {
-  TableModel table = {{{"API call"}, number_column("Calls", 60), number_column("Total", 68, "ns")}, calls.size()};
-  if (!brief) {
-    for (const char* title : {"Median", "p95", "Longest"})
-      table.columns.push_back(spare(number_column(title, 68, "ns")));
-  }
-  table.cell = [&calls](size_t row, size_t column) -> Cell {
-    const DurationStats& stats = calls[row].durations;
-    if (column < 2) return column == 0 ? Cell{calls[row].name} : count_cell(stats.count);
-    return duration_cell(std::array{stats.total_ns, stats.median_ns, stats.p95_ns, stats.max_ns}[column - 2]);
-  };
-  return table;
-}
-
-TableModel copy_table(const std::vector<CopySummary>& copies) {
-  std::vector<std::vector<Cell>> rows;
-  for (const CopySummary& row : copies) {
-    rows.push_back({{describe(row)},
-                    count_cell(row.count),
-                    duration_cell(row.total_ns),
-                    number_cell(as_number(row.bytes), format_bytes),
-                    number_cell(row.bytes_per_s, format_bandwidth)});
-  }
-  return fixed_table({{"Kind"},
-                      number_column("Count", 60),
-                      number_column("Total", 68, "ns"),
-                      number_column("Size", 76, "bytes"),
-                      number_column("Bandwidth", 84, "bytes/s")},
-                     std::move(rows));
+TableModel brief_kernel_table(const KernelTable& kernels) {
+  return model_of(kernel_times_table(kernels), {"name", spare(ShownColumn("launches")), "total_ns", "share"});
 }
 
 Bar fraction_bar(std::string label, double fraction, Figure before, ImU32 colour) {

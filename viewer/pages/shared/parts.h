@@ -1,9 +1,10 @@
 // Pieces that several pages show.
 #pragma once
 
+#include "analyze/tables/tables.h"
 #include "viewer/core/facts.h"
 #include "viewer/core/syntax.h"
-#include "viewer/pages/page.h"
+#include "viewer/pages/shared/page.h"
 #include "viewer/widgets/charts.h"
 #include "viewer/widgets/table.h"
 
@@ -43,10 +44,8 @@ void add_baseline_columns(std::vector<Column>& columns, float width);
 // Why a kernel's time changed.
 void draw_reasons(const KernelChange& change);
 
-// For rows that outlive the model. With `compared`, kernels have a column for their change.
-TableModel kernel_table(const KernelTable& kernels, const Compared* compared, bool brief);
-TableModel call_table(const std::vector<CallSummary>& calls, bool brief);
-TableModel copy_table(const std::vector<CopySummary>& copies);
+// For rows that outlive the model.
+TableModel brief_kernel_table(const KernelTable& kernels);
 
 // A bar from 0 to 1, with a mark at the baseline's value.
 Bar fraction_bar(std::string label, double fraction, Figure before, ImU32 colour);

@@ -6,7 +6,7 @@
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 #include "support/text/utf8.h"
-#include "viewer/core/names.h"
+#include "viewer/core/timeline/names.h"
 
 namespace kerf::view {
 namespace {

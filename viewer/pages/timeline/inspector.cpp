@@ -6,7 +6,7 @@
 
 #include "support/text/formatted.h"
 #include "support/text/units.h"
-#include "viewer/core/names.h"
+#include "viewer/core/timeline/names.h"
 #include "viewer/pages/timeline/state.h"
 
 namespace kerf::view {
@@ -47,7 +47,7 @@ void draw_event(PageContext& context, TimelineState& state) {
   const EventRef event = *state.event;
   const Contents& contents = *context.contents;
   const std::string_view name = site_name(*contents.report, event.kind(), contents.timeline.tables.site_index(event));
-  badge(kind_name(event.kind()), Tone::accent);
+  badge(kind_name(*contents.report, event.kind()), Tone::accent);
   ImGui::SameLine();
   label(name);
   Facts facts = event_facts(contents, event);
@@ -73,29 +73,22 @@ void draw_event(PageContext& context, TimelineState& state) {
     if (next_button("Go to its launch")) go_to(context, state, {EventKind::call, *call});
   }
   if (!state.launched.empty() && next_button("Go to its work")) go_to(context, state, event_of(state.launched.front()));
+  if (const Position call =
+          event.kind() == EventKind::sync ? awaited_call(*contents.report, event.position()) : Position()) {
+    if (next_button("Go to the event's record")) go_to(context, state, {EventKind::call, *call});
+  }
   if (event.kind() == EventKind::kernel && next_button("Kernel details")) context.selection.page = "details";
 }
 
 void draw_gaps(const PageContext& context, TimelineState& state) {
   const Analysis& analysis = context.analysis();
-  std::vector<std::vector<Cell>> rows;
-  std::optional<size_t> selected;
-  for (const IdleGap& gap : analysis.timeline->gaps) {
-    if (state.range == gap.span) selected = rows.size();
-    rows.push_back({duration_cell(gap.span.duration_ns()),
-                    duration_cell(gap.span.start_ns - state.view.bounds.start_ns),
-                    {gap.warm_up ? "warm-up" : "", {}, Tone::dim},
-                    {describe_host(gap)},
-                    {gap.range},
-                    {gap.next_name}});
-  }
-  const TableModel table = fixed_table({number_column("Idle for", 68, "ns"),
-                                        number_column("From", 68, "ns"),
-                                        {"Phase", 70},
-                                        {"The host was"},
-                                        {"In range"},
-                                        {"Next work"}},
-                                       std::move(rows));
+  const auto found =
+      std::ranges::find_if(analysis.timeline->gaps, [&](const IdleGap& gap) { return state.range == gap.span; });
+  const auto selected = found != analysis.timeline->gaps.end()
+                            ? std::optional<size_t>(found - analysis.timeline->gaps.begin())
+                            : std::nullopt;
+  const TableModel table =
+      model_of(gaps_table({analysis}), {{"duration_ns", "Idle for"}, "start_ns", "host", "range_path", "next_work"});
   const TableEvent event =
       draw_table(table, {.name = "idle-gaps", .height = -FLT_MIN, .selectable = true, .selected = selected});
   if (!event.selected) return;
@@ -106,32 +99,18 @@ void draw_gaps(const PageContext& context, TimelineState& state) {
 }
 
 void draw_steps(const PageContext& context, TimelineState& state, TableState& table_state) {
-  const std::vector<Step>& steps = context.analysis().timeline->steps.front().steps;
-  const TableModel table = {
-      {number_column("Step", 50),
-       number_column("Start", 80, "ns"),
-       number_column("Time", 220, "ns", "The bar is full for the longest step after warm-up"),
-       number_column("GPU time", 80, "ns", "Of the work that it launched"),
-       number_column("Launches", 80),
-       {"Remark"}},
-      steps.size(),
-      [&](size_t row, size_t column) -> Cell {
-        const Step& step = steps[row];
-        if (column == 5)
-          return {step.disturbed ? "slowed by collecting counters"
-                  : step.warm_up ? "warm-up"
-                  : step.outlier ? "much slower than the rest"
-                                 : "",
-                  {},
-                  Tone::warning};
-        if (column == 0 || column == 4) return count_cell(column == 0 ? row + 1 : step.work.kernel_launches);
-        if (column != 2)
-          return duration_cell(column == 1 ? step.window.start_ns - state.view.bounds.start_ns : step.work.gpu_ns());
-        Cell time = duration_cell(step.window.duration_ns());
-        time.bar = static_cast<float>(*time.number /
-                                      std::max<double>(context.analysis().timeline->steps.front().steady.max_ns, 1));
-        return time;
-      }};
+  const Steps& process = context.analysis().timeline->steps.front();
+  const std::vector<Step>& steps = process.steps;
+  TableModel table = model_of(process_steps_table(context.analysis(), process));
+  constexpr size_t kTime = 2;
+  table.columns[kTime].width = 220;
+  table.columns[kTime].help = "The bar is full for the longest step after warm-up";
+  table.cell = [plain = table.cell, &process](size_t row, size_t column) {
+    Cell cell = plain(row, column);
+    if (column == kTime)
+      cell.bar = static_cast<float>(cell.number.value_or(0) / std::max<double>(process.steady.max_ns, 1));
+    return cell;
+  };
   std::optional<size_t> selected;
   if (state.range) {
     const auto found = std::partition_point(
@@ -190,7 +169,7 @@ void Inspector::draw_range(PageContext& context, TimelineState& state) {
   ImGui::SameLine(0, kGap);
   ImGui::BeginChild("kernels", {std::round(ImGui::GetContentRegionAvail().x * 0.57F), 0});
   const KernelTable& kernels = window->summary.kernels;
-  const TableEvent event = draw_table(kernel_table(kernels, nullptr, true), kernels_,
+  const TableEvent event = draw_table(brief_kernel_table(kernels), kernels_,
                                       {.name = "kernels-in-range",
                                        .height = -FLT_MIN,
                                        .selectable = true,
@@ -203,7 +182,7 @@ void Inspector::draw_range(PageContext& context, TimelineState& state) {
 
   ImGui::SameLine(0, kGap);
   ImGui::BeginChild("calls");
-  draw_table(call_table(window->summary.calls, true), calls_,
+  draw_table(model_of(call_times_table(window->summary.calls), {"name", "count", "total_ns"}), calls_,
              {.name = "calls-in-range", .height = -FLT_MIN, .toolbar = false, .version = window_version_});
   ImGui::EndChild();
   if (!current) ImGui::PopStyleVar();

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "support/text/units.h"
-#include "viewer/core/names.h"
+#include "viewer/core/timeline/names.h"
 #include "viewer/pages/timeline/state.h"
 
 namespace kerf::view {

@@ -17,7 +17,8 @@ std::optional<WorkRef> work_of(EventRef event);
 // The text on the boxes of this site's events. It lives as long as the report.
 std::string_view site_name(const Report& report, EventKind kind, uint32_t site);
 size_t site_count(const Report& report, EventKind kind);
-std::string_view kind_name(EventKind kind);
+// Empty for a kind that the timeline does not draw as boxes.
+std::string_view kind_name(const Report& report, EventKind kind);
 
 std::string device_name(const Report& report, DeviceId device);
 std::string process_name(const Recording& recording);

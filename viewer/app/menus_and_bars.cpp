@@ -35,17 +35,17 @@ bool banner(const char* id, std::string_view text, Tone tone, std::string_view l
   return clicked;
 }
 
-// The gravest diagnostic above a note, with a count of the others; empty for a sound report.
-std::pair<std::string, Severity> gravest_trouble(const Report& report) {
-  const Diagnostic* gravest = nullptr;
+// The worst diagnostic above a note, with a count of the others; empty for a sound report.
+std::pair<std::string, Severity> worst_diagnostic(const Report& report) {
+  const Diagnostic* worst = nullptr;
   size_t count = 0;
   for (const Diagnostic& diagnostic : report.diagnostics) {
     if (diagnostic.severity == Severity::note) continue;
     ++count;
-    if (gravest == nullptr || diagnostic.severity > gravest->severity) gravest = &diagnostic;
+    if (worst == nullptr || diagnostic.severity > worst->severity) worst = &diagnostic;
   }
-  if (gravest == nullptr) return {};
-  return {describe(*gravest) + (count > 1 ? formatted(" (and {} more)", count - 1) : ""), gravest->severity};
+  if (worst == nullptr) return {};
+  return {describe(*worst) + (count > 1 ? formatted(" (and {} more)", count - 1) : ""), worst->severity};
 }
 
 }  // namespace
@@ -158,7 +158,7 @@ void App::draw_banners(const Document& document) {
     const OpenFile& file = subject->file;
     const bool is_baseline = subject == baseline;
     std::pair<std::string, Severity> trouble;
-    if (file.contents()) trouble = gravest_trouble(*file.contents()->report);
+    if (file.contents()) trouble = worst_diagnostic(*file.contents()->report);
     Tone tone = trouble.second == Severity::loss ? Tone::bad : Tone::warning;
     std::string text = (trouble.second == Severity::loss ? "Incomplete data: " : "") + trouble.first;
     if (file.growing() && file.contents() && file.contents()->report->integrity() == Integrity::truncated) {

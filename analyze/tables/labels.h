@@ -1,4 +1,4 @@
-// Words and cells that several parts of a document use.
+// Words and cells that tables and documents share.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +6,7 @@
 #include <string>
 
 #include "analyze/analysis.h"
-#include "support/document/document.h"
+#include "support/table/data_table.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 
@@ -21,12 +21,13 @@ std::string duration_cell(const std::optional<T>& ns) {
   return ns ? duration_cell(*ns) : kAbsentText;
 }
 
+inline std::optional<double> share_of(int64_t part, int64_t whole) {
+  return whole > 0 ? std::optional(static_cast<double>(part) / static_cast<double>(whole)) : std::nullopt;
+}
+
 inline Cell share_cell(int64_t part, int64_t whole) {
-  if (whole <= 0) return kAbsentText;
-  const double share = static_cast<double>(part) / static_cast<double>(whole);
-  Cell cell = format_percent(share);
-  cell.bar = share;
-  return cell;
+  const std::optional<double> share = share_of(part, whole);
+  return format_value(share ? DataValue(*share) : DataValue(), DataUnit::share);
 }
 
 // Such as "128" or "16x16".
@@ -34,6 +35,12 @@ inline std::string dimensions_text(Dim3 size) {
   if (!size.known()) return kAbsentText;
   if (size.z > 1) return formatted("{}x{}x{}", size.x, size.y, size.z);
   return size.y > 1 ? formatted("{}x{}", size.x, size.y) : std::to_string(size.x);
+}
+
+// An empty one for a summary, so that its tables have columns and no rows.
+inline const TimelineAnalysis& timeline_of(const Analysis& analysis) {
+  static const TimelineAnalysis none;
+  return analysis.timeline ? *analysis.timeline : none;
 }
 
 inline size_t count_warnings(const Analysis& analysis) {

@@ -1,0 +1,140 @@
+// GPU work by the range, operator and step that launched it.
+#include "analyze/tables/labels.h"
+#include "analyze/tables/shared_columns.h"
+
+namespace kerf {
+namespace {
+
+std::string_view remark_on(const Step& step) {
+  if (step.disturbed) return "slowed by collecting counters";
+  if (step.warm_up) return "warm-up";
+  return step.outlier ? "much slower than the rest" : "";
+}
+
+void add_step(DataTable& table, const ColumnsOf<Step>& step, const Analysis& analysis) {
+  add_span(step.part(&Step::window), analysis);
+  step.part(&Step::host).add("host_ns", "Host time", DataUnit::ns, &TimeSpan::duration_ns);
+  add_work(step.part(&Step::work), 0);
+  step.add("warm_up", "Warm-up", DataUnit::text, &Step::warm_up);
+  step.add("outlier", "Slow", DataUnit::text, &Step::outlier);
+  step.add("disturbed", "With counters", DataUnit::text, &Step::disturbed);
+  step.only(DataColumn::people).add("remark", "Remark", DataUnit::text, remark_on).shown_as([](const Step& s) {
+    return Cell(std::string(remark_on(s)), Tone::warning);
+  });
+  table.view = {"step", {"start_ns", "Start"}, {"duration_ns", "Time"}, "gpu_time_ns", "kernel_launches", "remark"};
+}
+
+// The mean over the steps after the warm-up.
+template <class T>
+auto per_steady_step(T WorkTotals::* member) {
+  return [member](const Steps& process) {
+    const auto steady = std::span(process.steps).subspan(process.warm_up_count);
+    T total = 0;
+    for (const Step& step : steady) total += step.work.*member;
+    return static_cast<double>(total) / static_cast<double>(steady.size());
+  };
+}
+
+}  // namespace
+
+DataTable ranges_table(const TableSource& source) {
+  const RangeTable& ranges = timeline_of(source.analysis).ranges;
+  DataTable table("NVTX ranges", "range", "ranges");
+  const auto range = table.set_rows(ranges.rows);
+  range.add("name", "Range", DataUnit::name, &RangeSummary::name).shown_as([](const RangeSummary& r) {
+    Cell name = r.unclosed > 0 ? r.name + " (not all whole)" : r.name;
+    name.indent = r.depth;
+    return name;
+  });
+  range.add("path", "Path", DataUnit::name,
+            [&ranges](const RangeSummary& r) { return ranges.path(ranges.rows.id_of(r)); });
+  range.add("depth", "Depth", DataUnit::integer, &RangeSummary::depth);
+  range.add("instances", "Count", DataUnit::count, &RangeSummary::instances)
+      .shown_as(
+          [](const RangeSummary& r) -> Cell { return r.instances > 0 ? format_count(r.instances) : kAbsentText; });
+  range.add("unclosed", "Not whole", DataUnit::count, &RangeSummary::unclosed);
+  range.where([](const RangeSummary& r) { return r.instances > 0; })
+      .add("host_ns", "Host time", DataUnit::ns, &RangeSummary::host_ns)
+      .help("The time that it was open");
+  const auto with_work = range.known_if(ranges.has_work);
+  add_work(with_work.part(&RangeSummary::total), ranges.all_work().gpu_ns());
+  with_work.part(&RangeSummary::self).add("self_gpu_time_ns", "Own GPU time", DataUnit::ns, &WorkTotals::gpu_ns);
+  range.add("domain", "Domain", DataUnit::name, &RangeSummary::domain).unless_empty();
+  table.view = {"name", "instances", "host_ns", "gpu_time_ns", "share", "kernel_launches", "copies"};
+  return table;
+}
+
+DataTable outside_ranges_table(const RangeTable& ranges) {
+  DataTable table;
+  add_work(table.set_row(&ranges.outside).known_if(ranges.has_work), ranges.all_work().gpu_ns());
+  table.view = {"gpu_time_ns", "share", "kernel_launches", "copies"};
+  return table;
+}
+
+DataTable operators_table(const TableSource& source) {
+  const RangeTable& ranges = timeline_of(source.analysis).ranges;
+  DataTable table("Operators", "operator", "operators");
+  const auto row = table.set_rows(ranges.operators);
+  row.add("name", "Operator", DataUnit::name, &OperatorSummary::name);
+  row.add("instances", "Calls", DataUnit::count, &OperatorSummary::instances);
+  add_work(row.part(&OperatorSummary::self), ranges.all_work().gpu_ns());
+  table.view = {"name", "instances", {"gpu_time_ns", "Own GPU time"}, "share", "kernel_launches", "copies"};
+  return table;
+}
+
+DataTable process_steps_table(const Analysis& analysis, const Steps& process) {
+  DataTable table;
+  const auto step = table.set_rows(process.steps);
+  step.only(DataColumn::flat).add("step", "Step", DataUnit::count, [&process](const Step& s) {
+    return &s - process.steps.data() + 1;
+  });
+  add_step(table, step, analysis);
+  return table;
+}
+
+DataTable steps_table(const TableSource& source) {
+  struct Row {
+    RecordingId process;
+    size_t number;
+    const Step* step;
+  };
+  std::vector<Row> rows;
+  for (const Steps& process : timeline_of(source.analysis).steps) {
+    for (size_t i = 0; i < process.steps.size(); ++i) rows.push_back({process.recording, i + 1, &process.steps[i]});
+  }
+  DataTable table("Steps", "step", "steps");
+  const auto row = table.set_rows(std::move(rows));
+  add_process(row.part(&Row::process), source.analysis);
+  row.add("step", "Step", DataUnit::count, &Row::number);
+  add_step(table, row.part(&Row::step), source.analysis);
+  table.view.insert(table.view.begin(), "process");
+  return table;
+}
+
+DataTable step_summary_table(const TableSource& source) {
+  const Analysis& analysis = source.analysis;
+  DataTable table("Steps", "process", "processes");
+  const auto process = table.set_rows(timeline_of(analysis).steps);
+  add_process(process.part(&Steps::recording), analysis);
+  process.add("name", "Range", DataUnit::name, &Steps::name);
+  process.add("warm_up_count", "Warm-up steps", DataUnit::count, &Steps::warm_up_count);
+  const auto steady = process.group("steady", "", &Steps::steady);
+  steady.add("count", "Steady steps", DataUnit::count, &DurationStats::count);
+  add_statistics(steady);
+  process.add_json("instances",
+                   [&](JsonWriter& json, const Steps& p) { write_rows(json, process_steps_table(analysis, p)); });
+  const auto shown = process.only(DataColumn::people);
+  shown.add("launches", "Kernels a step", DataUnit::number, per_steady_step(&WorkTotals::kernel_launches));
+  shown.add("kernel_time_ns", "Kernel time a step", DataUnit::ns, per_steady_step(&WorkTotals::kernel_ns));
+  table.view = {timeline_of(analysis).steps.size() > 1 ? "process" : "name",
+                "steady_count",
+                "steady_median_ns",
+                spare("steady_p95_ns"),
+                spare({"steady_min_ns", "Fastest"}),
+                {"steady_max_ns", "Slowest"},
+                "launches",
+                "kernel_time_ns"};
+  return table;
+}
+
+}  // namespace kerf

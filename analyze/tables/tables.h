@@ -1,0 +1,88 @@
+// Every table of an analysis, each declared once for JSON, CSV, text, Markdown, HTML and the viewer.
+// docs/analysis.md lists their keys.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <string_view>
+
+#include "analyze/analysis.h"
+#include "analyze/check/budget.h"
+#include "support/error.h"
+#include "support/table/table_formats.h"
+
+namespace kerf {
+
+// Both must outlive the tables that are made from them.
+struct TableSource {
+  const Analysis& analysis;
+  std::span<const CheckResult> checks;
+};
+
+// To add a table, define NAME_table() in a file of this folder, and add a line here. --table then gives it in every
+// format. The other two words are a ResultTable::Needs and a ResultTable::Place.
+#define KERF_RESULT_TABLES(TABLE)         \
+  TABLE(kernels, summary, own)            \
+  TABLE(shapes, summary, own)             \
+  TABLE(metrics, summary, own)            \
+  TABLE(findings, timeline, own)          \
+  TABLE(copies, summary, own)             \
+  TABLE(calls, summary, own)              \
+  TABLE(ranges, timeline, own)            \
+  TABLE(operators, timeline, own)         \
+  TABLE(steps, timeline, own)             \
+  TABLE(step_summary, timeline, own)      \
+  TABLE(time_split, timeline, own)        \
+  TABLE(steady_time_split, timeline, own) \
+  TABLE(launch_latency, timeline, own)    \
+  TABLE(gaps, timeline, own)              \
+  TABLE(memory, timeline, standard)       \
+  TABLE(reports, summary, own)            \
+  TABLE(processes, summary, own)          \
+  TABLE(devices, summary, own)            \
+  TABLE(diagnostics, summary, own)        \
+  TABLE(checks, summary, own)
+
+#define KERF_DECLARE_TABLE(name, needs, place) DataTable name##_table(const TableSource& source);
+KERF_RESULT_TABLES(KERF_DECLARE_TABLE)
+#undef KERF_DECLARE_TABLE
+
+struct ResultTable {
+  enum Needs {
+    summary,
+    timeline,  // --summary does not compute it
+  };
+  enum Place {
+    standard,  // gets a key in a report's JSON, and if it has rows, a section in documents and a tab in the viewer
+    own,       // each of those outputs places it, or leaves it out
+  };
+
+  const char* name;
+  DataTable (*make)(const TableSource& source);
+  Needs needs;
+  Place place;
+};
+
+#define KERF_LIST_TABLE(name, needs, place) {#name, name##_table, ResultTable::needs, ResultTable::place},
+inline constexpr ResultTable kResultTables[] = {KERF_RESULT_TABLES(KERF_LIST_TABLE)};
+#undef KERF_LIST_TABLE
+
+// There must be one of that name.
+inline const ResultTable& result_table(std::string_view name) {
+  const auto* table = std::ranges::find(kResultTables, name, &ResultTable::name);
+  KERF_ASSERT(table != std::end(kResultTables));
+  return *table;
+}
+
+// Parts of those tables, for outputs that have other rows or less than an Analysis.
+DataTable kernel_times_table(const KernelTable& kernels);  // without launch shapes and details
+DataTable call_times_table(const std::vector<CallSummary>& calls);
+DataTable splits_table(const Analysis& analysis, const std::vector<TimeSplit>& splits);
+DataTable process_steps_table(const Analysis& analysis, const Steps& process);
+DataTable outside_ranges_table(const RangeTable& ranges);  // one row, with the ranges' columns of work
+DataTable totals_table(const Totals& totals);
+
+// Those of all its recordings, with repeats.
+Tags tags_of(const Analysis& analysis);
+
+}  // namespace kerf
