@@ -1,7 +1,6 @@
 #include "diff/run/digest.h"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 #include <tuple>
 #include <unordered_map>
@@ -65,7 +64,7 @@ RunDigest::Kernel digest_kernel(const KernelSummary& row, KernelDetails details)
   return kernel;
 }
 
-// The work of one phase of the run, or of several.
+// The work of one part of the run, or of all.
 struct WorkSums {
   explicit WorkSums(size_t range_count)
       : slice{.transfer_ns_by_range = std::vector<double>(range_count),
@@ -103,6 +102,20 @@ struct WorkSums {
     if (pageable) slice.pageable_ns_by_range[range] += ns;
   }
 
+  void add(const WorkSums& other) {
+    for (const LaunchPlan::Place& more : other.slice.places) {
+      LaunchPlan::Place& sum = place(more);
+      sum.launches += more.launches;
+      sum.total_ns += more.total_ns;
+    }
+    for (const auto& [kind, ns] : other.transfer_ns) transfer_ns[kind] += ns;
+    for (size_t range = 0; range < slice.transfer_ns_by_range.size(); ++range) {
+      slice.transfer_ns_by_range[range] += other.slice.transfer_ns_by_range[range];
+      slice.pageable_ns_by_range[range] += other.slice.pageable_ns_by_range[range];
+    }
+    timed_ns += other.timed_ns;
+  }
+
   Slice finish() {
     for (const auto& [kind, ns] : transfer_ns) slice.transfer_ns[transfer_label(kind.first, kind.second)] = ns;
     append_order(std::move(first_launches), slice.order);
@@ -112,21 +125,22 @@ struct WorkSums {
 
 // By the steps that stand for the run. Work that is partial lies next to unrecorded time, where it may be of a cut
 // step.
-enum class Part { outside, warm_up, steady, partial };
+enum class Part { before, warm_up, steady, after, partial };
+constexpr size_t kPartCount = 5;
 
 // From each time on, in order, work is of that part.
 std::vector<std::pair<int64_t, Part>> divide_run(const Steps* steps, const Unrecorded& unrecorded) {
-  if (steps == nullptr) return {{INT64_MIN, Part::outside}};
-  const auto beside_steps = [&](TimeSpan span) {
-    return unrecorded.by_recording[steps->recording.index].overlaps(span) ? Part::partial : Part::outside;
+  if (steps == nullptr) return {{INT64_MIN, Part::before}};
+  const auto beside_steps = [&](Part part, TimeSpan span) {
+    return unrecorded.by_recording[steps->recording.index].overlaps(span) ? Part::partial : part;
   };
   const int64_t start_ns = steps->steps.front().window.start_ns;
-  std::vector<std::pair<int64_t, Part>> parts = {{INT64_MIN, beside_steps({-kMaxTimeNs, start_ns})},
+  std::vector<std::pair<int64_t, Part>> parts = {{INT64_MIN, beside_steps(Part::before, {-kMaxTimeNs, start_ns})},
                                                  {start_ns, Part::warm_up}};
   for (const TimeSpan span : steps->steady_spans) {
     parts.insert(parts.end(), {{span.start_ns, Part::steady}, {span.end_ns, Part::partial}});
   }
-  parts.back().second = beside_steps({steps->steps.back().host.end_ns, kMaxTimeNs});
+  parts.back().second = beside_steps(Part::after, {steps->steps.back().host.end_ns, kMaxTimeNs});
   return parts;
 }
 
@@ -140,8 +154,12 @@ class RunSums {
     add_ranges();
     const Steps* steps = main_steps(analysis_.timeline->steps);
     WorkSums whole(digest_.ranges.size());
-    WorkSums steady(digest_.ranges.size());
-    const int64_t first_launch_idle_ns = add_work(divide_run(steps, unrecorded_), whole, steady);
+    std::vector<WorkSums> parts(kPartCount, whole);
+    const int64_t first_launch_idle_ns = add_work(divide_run(steps, unrecorded_), parts, whole.first_launches);
+    for (WorkSums& part : parts) {
+      whole.add(part);
+      slices_.push_back(part.finish());
+    }
 
     const Summary& summary = analysis_.summary;
     digest_.whole = whole.finish();
@@ -153,9 +171,9 @@ class RunSums {
       }
     }
     // Steps that hold less than half of the kernels' time do not stand for the run.
-    const double in_steps_ns = totals(Part::steady).kernel_ns + totals(Part::warm_up).kernel_ns;
-    if (steady.slice.places.empty() || in_steps_ns < totals(Part::outside).kernel_ns) return;
-    digest_.steps = digest_steps(*steps, steady);
+    const double in_steps_ns = slice(Part::steady).kernel_ns() + slice(Part::warm_up).kernel_ns();
+    if (slice(Part::steady).places.empty() || in_steps_ns < outside(&Slice::kernel_ns)) return;
+    digest_.steps = digest_steps(*steps, parts[static_cast<size_t>(Part::steady)].timed_ns);
     if (report_.kernels.size() > kOrderedLaunches) {
       const std::vector<LaunchPlan::Launch>& order = digest_.steps->mean.order;
       digest_.whole.order.insert(digest_.whole.order.end(), order.begin(), order.end());
@@ -163,13 +181,8 @@ class RunSums {
   }
 
  private:
-  struct PartTotals {
-    double kernel_ns = 0;
-    double gpu_ns = 0;
-    double pageable_ns = 0;
-  };
-
-  PartTotals& totals(Part part) { return totals_[static_cast<size_t>(part)]; }
+  Slice& slice(Part part) { return slices_[static_cast<size_t>(part)]; }
+  double outside(double (Slice::*sum)() const) { return (slice(Part::before).*sum)() + (slice(Part::after).*sum)(); }
   uint32_t range_of(RangeId row) const { return row.valid() ? range_of_row_[row.index] : kNoRange; }
 
   void add_ranges() {
@@ -181,7 +194,8 @@ class RunSums {
   }
 
   // Returns the idle time before first launches.
-  int64_t add_work(const std::vector<std::pair<int64_t, Part>>& parts, WorkSums& whole, WorkSums& steady) {
+  int64_t add_work(const std::vector<std::pair<int64_t, Part>>& parts, std::vector<WorkSums>& by_part,
+                   std::vector<OrderedLaunch>& run_order) {
     const KernelTable& kernels = analysis_.summary.kernels;
     GapFinder finder(unrecorded_.any_device);
     FirstLaunchGaps first_launches;
@@ -190,23 +204,16 @@ class RunSums {
       while (part + 1 != parts.end() && part[1].first <= work.start_ns) ++part;
       if (has_duration(work.timing)) first_launches.add(work, finder.add(work).span, kernels);
       const uint32_t range = range_of(analysis_.timeline->ranges.row_of(report_, attribution_, work.ref));
+      WorkSums& sums = by_part[static_cast<size_t>(part->second)];
+      sums.timed_ns += static_cast<double>(work.duration_ns());
+      if (!work.is_kernel()) return sums.add_transfer(report_, work.ref, range);
       const LaunchPlan::Launch launch{kernel_of(work, kernels).index, range};
-      const auto ns = static_cast<double>(natural_duration_ns(work, kernels));
-      const auto add_to = [&](WorkSums& sums) {
-        sums.timed_ns += static_cast<double>(work.duration_ns());
-        if (!work.is_kernel()) return sums.add_transfer(report_, work.ref, range);
-        LaunchPlan::Place& place = sums.place(launch);
-        place.launches += 1;
-        place.total_ns += ns;
-        if (sums.first_launches.size() < kOrderedLaunches) sums.first_launches.push_back({work.stream, launch});
-      };
-      const double pageable_before_ns = whole.slice.pageable_ns_by_range[range];
-      add_to(whole);
-      if (part->second == Part::steady) add_to(steady);
-      PartTotals& sum = totals(part->second);
-      sum.gpu_ns += ns;
-      sum.kernel_ns += work.is_kernel() ? ns : 0;
-      sum.pageable_ns += whole.slice.pageable_ns_by_range[range] - pageable_before_ns;
+      LaunchPlan::Place& place = sums.place(launch);
+      place.launches += 1;
+      place.total_ns += static_cast<double>(natural_duration_ns(work, kernels));
+      if (sums.first_launches.size() == kOrderedLaunches) return;
+      sums.first_launches.push_back({work.stream, launch});
+      if (run_order.size() < kOrderedLaunches) run_order.push_back({work.stream, launch});
     });
     return first_launches.gaps().covered_ns(kAllTime);
   }
@@ -221,18 +228,18 @@ class RunSums {
     return static_cast<double>(busy_time_in(report_, attribution_, unrecorded_, window).idle_ns());
   }
 
-  RunDigest::Steps digest_steps(const Steps& found, WorkSums& steady) {
+  RunDigest::Steps digest_steps(const Steps& found, double timed_ns) {
     const TimeSpan warm_up{found.steps.front().window.start_ns, found.steady_spans.front().start_ns};
     const int64_t unrecorded_ns = unrecorded_.by_recording[found.recording.index].covered_ns(warm_up);
     RunDigest::Steps steps{.name = found.name,
                            .warm_up_count = found.warm_up_count,
                            .warm_up_ns = warm_up.duration_ns() - unrecorded_ns,
-                           .warm_up_gpu_ns = totals(Part::warm_up).gpu_ns,
-                           .outside_gpu_ns = totals(Part::outside).gpu_ns,
-                           .outside_kernel_ns = totals(Part::outside).kernel_ns,
-                           .outside_pageable_ns = totals(Part::outside).pageable_ns,
-                           .has_partial_steps = totals(Part::partial).gpu_ns > 0,
-                           .mean = steady.finish()};
+                           .warm_up_gpu_ns = slice(Part::warm_up).gpu_ns(),
+                           .outside_gpu_ns = outside(&Slice::gpu_ns),
+                           .outside_kernel_ns = outside(&Slice::kernel_ns),
+                           .outside_pageable_ns = outside(&Slice::pageable_ns),
+                           .has_partial_steps = slice(Part::partial).gpu_ns() > 0,
+                           .mean = std::move(slice(Part::steady))};
     for (const Step& step : found.steps) steps.lengths_ns.push_back(step.window.duration_ns());
     steps.mean.disturbed = analysis_.timeline->steady_steps_paused();
     int64_t span_ns = 0;
@@ -241,7 +248,7 @@ class RunSums {
       int64_t busy_ns = 0;
       for (const TimeSpan span : found.steady_spans)
         busy_ns += busy_time_in(report_, attribution_, unrecorded_, span).busy_ns();
-      close_slice(steps.mean, steady.timed_ns, span_ns, busy_ns);
+      close_slice(steps.mean, timed_ns, span_ns, busy_ns);
       steps.warm_up_idle_ns = std::min(idle_in(warm_up), *idle_ns);
       const double outside_ns =
           idle_in({kAllTime.start_ns, warm_up.start_ns}) + idle_in({found.steady_spans.back().end_ns, kAllTime.end_ns});
@@ -259,7 +266,7 @@ class RunSums {
   const Unrecorded unrecorded_;
   RunDigest& digest_;
   std::vector<uint32_t> range_of_row_;
-  std::array<PartTotals, 4> totals_;
+  std::vector<Slice> slices_;  // by Part
 };
 
 }  // namespace
