@@ -225,8 +225,9 @@ class RangeSummarizer {
       const uint32_t key = keys[first.site];
       int64_t total_ns = natural_duration_ns(first, kernels);
       int64_t end_ns = first.end_ns;
-      while (++i < table.size() && key != kAlone && keys[table.site_index(i)] == key &&
-             attribution.range_of({kind, i}) == range) {
+      for (++i; i < table.size() && key != kAlone && keys[table.site_index(i)] == key &&
+                attribution.range_of({kind, i}) == range;
+           ++i) {
         total_ns += table.duration_ns(i);
         end_ns = std::max(end_ns, table.end_ns(i));
       }

@@ -2,6 +2,8 @@
 
 #include "analyze/render/kernel/kernel_render.h"
 
+#include <span>
+
 namespace kerf {
 namespace {
 
