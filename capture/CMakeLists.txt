@@ -19,7 +19,7 @@ endfunction()
 kerf_library(kerf_capture SOURCES *.cpp system/*.cpp PUBLIC kerf_format)
 kerf_library(kerf_launcher SOURCES launcher/*.cpp launcher/remote/*.cpp PUBLIC kerf_capture kerf_cli kerf_summary kerf_document
              kerf_sections)
-kerf_tool(kerf-capture launcher/main.cpp kerf_launcher)
+kerf_tool(kerf-capture launcher/tool/main.cpp kerf_launcher)
 kerf_standalone(kerf-capture)
 
 if(KERF_HAVE_CUPTI)
@@ -27,7 +27,7 @@ if(KERF_HAVE_CUPTI)
                PUBLIC kerf_capture Kerf::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
   kerf_library(kerf_counter_plan SOURCES counters/plan/*.cpp PUBLIC kerf_cupti)
   kerf_library(kerf_tracing
-               SOURCES inject/*.cpp counters/*.cpp counters/hardware/*.cpp counters/replay/*.cpp counters/sampling/*.cpp
+               SOURCES session/*.cpp trace/*.cpp inject/*.cpp counters/*.cpp counters/hardware/*.cpp counters/replay/*.cpp counters/sampling/*.cpp
                        counters/source/*.cpp
                PUBLIC kerf_counter_plan)
 
@@ -44,7 +44,7 @@ if(KERF_HAVE_CUPTI)
   add_dependencies(kerf-capture kerf_inject)
 endif()
 
-# None of this is on a trace's hot path, and the launcher and the library are to stay under 5 MB together.
+# None of this is on a trace's hot path, and the launcher and the library are to stay small.
 kerf_sources(counter_sources counters/*.cpp counters/*/*.cpp)
 set_source_files_properties(${counter_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 foreach(cold kerf_cli kerf_sections kerf_document kerf_launcher kerf_local_capture kerf_capture kerf_cupti)

@@ -34,6 +34,10 @@ struct Control {
     return std::ranges::any_of(devices, [key = key_of(uuid)](size_t held) { return held == key; });
   }
 
+  size_t device_count() const {
+    return std::ranges::count_if(devices, [](size_t held) { return held != 0; });
+  }
+
   static size_t key_of(std::string_view uuid) { return std::hash<std::string_view>()(uuid) | 1; }
   std::atomic<size_t> devices[64];
 };

@@ -26,6 +26,12 @@ Maybe<uint32_t> number_in(const char* variable) {
   return error == std::errc() && end == text.data() + text.size() ? Maybe(value) : Maybe<uint32_t>();
 }
 
+std::vector<std::pair<std::string, std::string>> in_pairs(const std::vector<std::string>& words) {
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (size_t i = 0; i + 1 < words.size(); i += 2) pairs.emplace_back(words[i], words[i + 1]);
+  return pairs;
+}
+
 }  // namespace
 
 Recording begin_recording(const Settings& settings, Recording::Role role) {
@@ -45,9 +51,8 @@ Recording begin_recording(const Settings& settings, Recording::Role role) {
     recording.world_size = number_in(size);
     break;
   }
-  for (size_t i = 0; i + 1 < settings.described.size(); i += 2) {
-    recording.settings.emplace_back(settings.described[i], settings.described[i + 1]);
-  }
+  recording.settings = in_pairs(settings.described);
+  recording.tags = in_pairs(settings.tags);
   return recording;
 }
 

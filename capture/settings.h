@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "capture/counters/plan/request.h"
+#include "capture/counter_request.h"
 
 namespace kerf::capture {
 
@@ -21,9 +21,11 @@ struct Settings {
   bool cupti_forced = false;
   bool all_calls = false;
   bool unified_memory = false;
+  bool whole_graphs = false;
 
   int64_t start_unix_ns = 0;  // no recording before this
   int64_t duration_ns = 0;    // 0 for no limit
+  int64_t period_ns = 0;      // between the starts of windows, counted from start_unix_ns; 0 for one window
   bool start_paused = false;
   bool profiler_api = false;
   std::string capture_range;
@@ -32,6 +34,7 @@ struct Settings {
 
   // Names and values in turn, which every recording repeats as its Recording::settings.
   std::vector<std::string> described;
+  std::vector<std::string> tags;  // likewise, for Recording::tags
 
   void describe(const std::string& name, const std::string& value) { described.insert(described.end(), {name, value}); }
   bool operator==(const Settings&) const = default;
@@ -40,8 +43,9 @@ struct Settings {
 // Every field, once. Each is a bool, an int64_t, a string or a vector of strings.
 template <class AnySettings, class Visit>
 void for_each_setting(AnySettings& s, const Visit& visit) {
-  visit(s.output, s.output_mark, s.control, s.cupti, s.cupti_forced, s.all_calls, s.unified_memory);
-  visit(s.start_unix_ns, s.duration_ns, s.start_paused, s.profiler_api, s.capture_range, s.described);
+  visit(s.output, s.output_mark, s.control, s.cupti, s.cupti_forced, s.all_calls, s.unified_memory, s.whole_graphs);
+  visit(s.start_unix_ns, s.duration_ns, s.period_ns, s.start_paused, s.profiler_api, s.capture_range, s.described,
+        s.tags);
   for_each_counter_setting(s.counters, visit);
 }
 

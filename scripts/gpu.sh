@@ -7,7 +7,7 @@ with_python() {
   python=$(command -v python3) || die "this needs python3 on PATH"
   (command_build kerf-capture)
   [ -f "$build/bin/libkerf_inject.so" ] || die "this build cannot capture: it needs Linux and a CUDA toolkit with CUPTI"
-  (command_build kerf_tools kerf-dump kerf_floor)
+  (command_build kerf_tools kerf-dump)
   "$python" -B "$root/$script" --build "$build" "$@"
 }
 

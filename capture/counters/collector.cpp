@@ -1,15 +1,14 @@
 #include "capture/counters/collector.h"
 
-#include <cupti_driver_cbid.h>
-
 #include <algorithm>
 #include <cstdio>
 
-#include "capture/counters/replay/finisher.h"
+#include "capture/counters/hardware/counter_lock.h"
+#include "capture/counters/replay/call_barrier.h"
+#include "capture/counters/replay/evaluator.h"
 #include "capture/counters/replay/strategy.h"
-#include "capture/counters/replay/turnstile.h"
 #include "capture/counters/replay/worker.h"
-#include "capture/inject/session.h"
+#include "capture/session/session.h"
 #include "support/text/escape.h"
 #include "support/text/units.h"
 #include "support/text/utf8.h"
@@ -24,6 +23,7 @@ using system::kSecondNs;
 constexpr int kPatientWaits = 3;
 constexpr int64_t kImpatientLimitNs = 100 * kMillisecondNs;
 constexpr int64_t kEndLimitNs = kSecondNs;
+constexpr int64_t kFlushLimitNs = 5 * kSecondNs;  // a flush takes milliseconds, unless CUPTI has hung
 constexpr int64_t kAnnotationLimitNs = 300 * kSecondNs;
 
 thread_local int call_depth = 0;
@@ -34,14 +34,14 @@ struct Context {
   std::unique_ptr<Strategy> strategy;  // null once counting has ended here
 };
 
-// The turnstile's turn guards all that changes, but for the ledger and the pinned memory.
+// The barrier's turn guards all that changes, but for the joiner and the pinned memory.
 class Collector {
  public:
   explicit Collector(Session& session)
       : session_(session),
         request_(session.settings().counters),
         selection_(request_),
-        finisher_(cupti(), request_, ledger_) {}
+        evaluator_(cupti(), request_, joiner_) {}
 
   void subscribe();
 
@@ -51,55 +51,56 @@ class Collector {
   void on_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
   bool enter(CUpti_CallbackId id, const CUpti_CallbackData& call);
   bool hold(const Launch& launch);
+  bool take_counters(const Launch& launch, Context& context);
   void release(bool launched);
+  void release_unused_counters();
   bool in_range() const;
   Context& context_of(CUcontext handle);
   void open(CUcontext handle, Context& context);
   bool wait_for_idle(CUcontext handle, int64_t limit_ns);
   void on_worker(CUcontext handle, const std::function<void()>& job);
-  void put_down(CUcontext handle, int64_t limit_ns);
+  void close_instruments(CUcontext handle, int64_t limit_ns);
   void end_counting(CUcontext handle, const std::string& failure);
   void finish();
-  void trace_plainly(bool plainly);
+  void serialize_tracing(bool serialized);
   void show_progress(const std::string& text);
 
   Session& session_;
   const CounterRequest& request_;
   Selection selection_;
-  Ledger ledger_;
-  Finisher finisher_;
+  ProfileJoiner joiner_;
+  Evaluator evaluator_;
   PinnedMemory pinned_;
-  Turnstile turnstile_;
+  CallBarrier barrier_;
   Worker& worker_ = Worker::start("kerf-counters");
   Worker& waiter_ = Worker::start("kerf-waiter");
 
   std::map<CUcontext, Context> contexts_;
-  std::vector<Context> left_behind_;
+  std::vector<Context> retired_;
   std::map<uint32_t, CUcontext> counter_holders_;  // by device, which serves one context at a time
+  std::map<uint32_t, CounterLock> locks_;          // likewise; held while instruments are open
   std::optional<Launch> held_;
-  std::atomic<int> captures_ = 0;  // streams being captured into graphs, which a synchronization would break
+  Session::FlushLock held_flushes_;  // for as long as that launch, in which CUPTI may patch the kernel
+  std::atomic<int> captures_ = 0;    // streams being captured into graphs, which a synchronization would break
   std::atomic<bool> idle_ = false;
   int timeouts_ = 0;
-  bool plainly_ = false;
+  std::string last_refusal_;
+  bool serialized_ = false;
   bool finished_ = false;
   int64_t held_since_ns_ = 0;
   int64_t held_ns_ = 0;
 };
 
 void Collector::subscribe() {
-  std::vector<CUpti_CallbackId> ids;
-  for (CUpti_CallbackId id = 1; id < CUPTI_DRIVER_TRACE_CBID_SIZE; ++id) {
-    const char* name = nullptr;
-    if (KERF_CUPTI(cupti(), cuptiGetCallbackName, CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS) continue;
-    const std::string_view plain = plain_call_name(name);
-    if (session_.settings().all_calls || call_matters(plain) || Turnstile::stops(plain)) ids.push_back(id);
-  }
+  const auto ids = call_ids(cupti(), CUPTI_CB_DOMAIN_DRIVER_API, [this](std::string_view name) {
+    return session_.settings().all_calls || call_matters(name) || CallBarrier::stops(name);
+  });
   session_.listen(CUPTI_CB_DOMAIN_DRIVER_API, ids, [this](CUpti_CallbackId id, const void* data) {
     on_call(id, *static_cast<const CUpti_CallbackData*>(data));
   });
   session_.listen(CUPTI_CB_DOMAIN_RESOURCE, {CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING},
                   [this](CUpti_CallbackId, const void* data) {
-                    // It comes within a call that has kept its turn, and has put the instruments down.
+                    // It comes within a call that has kept its turn, and has closed the instruments.
                     CUcontext handle = static_cast<const CUpti_ResourceData*>(data)->context;
                     if (!keeps_turn || !contexts_.contains(handle)) return;
                     end_counting(handle, {});
@@ -110,10 +111,10 @@ void Collector::subscribe() {
                     [this](CUpti_CallbackId, const void* data) {
                       const void* described = static_cast<const CUpti_ResourceData*>(data)->resourceDescriptor;
                       const auto& module = *static_cast<const CUpti_ModuleResourceData*>(described);
-                      finisher_.keep({module.pCubin, module.cubinSize});
+                      evaluator_.keep({module.pCubin, module.cubinSize});
                     });
   }
-  session_.hide_records([this](uint32_t correlation) { return ledger_.hides(correlation); });
+  session_.hide_records([this](uint32_t correlation) { return joiner_.hides(correlation); });
   session_.on_kernel([this](const CUpti_ActivityKernel9& record, KernelSite& site, Part& part) {
     if (site.graph != 0 && site.timing != Timing::unfinished) {
       part.diagnose(Severity::warning, "graph-counters",
@@ -121,35 +122,41 @@ void Collector::subscribe() {
                     "them once outside the graph, as a warm-up does, or turn graphs off",
                     1);
     }
-    return ledger_.review(part.builder().report(), record.correlationId,
+    return joiner_.review(part.builder().report(), record.correlationId,
                           static_cast<int64_t>(record.end - record.start), site);
   });
-  session_.on_flush([this](Part& part, bool last) { ledger_.publish(part.builder(), part.recording(), last); });
+  session_.on_flush([this](Part& part, bool last) { joiner_.publish(part.builder(), part.recording(), last); });
   session_.before_end([this] { finish(); });
   initialize_profiler_early(cupti());
+  if (cupti().api_version() == kCupti13_0) {
+    joiner_.note({Severity::warning, "cupti-fault",
+                  "CUPTI 13.0 before Update 1 can deadlock when kernel tracing is switched, as counters need. If the "
+                  "program hangs, name a later CUPTI with --cupti"});
+  }
 }
 
 void Collector::on_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  if (Worker::is_this_thread()) return ledger_.hide(call.correlationId);
+  if (Worker::is_this_thread()) return joiner_.hide(call.correlationId);
   const std::string_view name = plain_call_name(call.functionName);
-  if (!Turnstile::stops(name)) return;
+  if (!CallBarrier::stops(name)) return;
   if (call.callbackSite == CUPTI_API_ENTER) {
     if (call_depth++ > 0) return;
-    turnstile_.turn.lock();
+    barrier_.turn.lock();
     keeps_turn = true;  // until the call returns, should enter() throw
     keeps_turn = enter(id, call);
-    if (!keeps_turn) turnstile_.go_through();
+    if (!keeps_turn) barrier_.go_through();
     return;
   }
   if (call_depth == 0) return;  // it began before Kerf listened
   if (--call_depth > 0) return;
-  const bool succeeded = *static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS;
+  const bool succeeded = has_succeeded(call);
   if (succeeded) pinned_.on_return(id, call);
   if (name.starts_with("cuStreamBeginCapture") && succeeded) ++captures_;
   if (name == "cuStreamEndCapture" && captures_ > 0) --captures_;
-  if (!std::exchange(keeps_turn, false)) return turnstile_.leave();
-  const std::lock_guard turn(turnstile_.turn, std::adopt_lock);
+  if (!std::exchange(keeps_turn, false)) return barrier_.leave();
+  const std::lock_guard turn(barrier_.turn, std::adopt_lock);
   if (held_) release(succeeded);
+  release_unused_counters();
 }
 
 // Whether the call keeps its turn.
@@ -157,11 +164,13 @@ bool Collector::enter(CUpti_CallbackId id, const CUpti_CallbackData& call) {
   if (finished_) return false;
   const std::string_view name = call.functionName;
   if (name.starts_with("cuCtxDestroy") || name.starts_with("cuDevicePrimaryCtxRe")) {
-    for (const auto& [handle, context] : contexts_) put_down(handle, request_.wait_limit_ns);
+    for (const auto& [handle, context] : contexts_) close_instruments(handle, request_.wait_limit_ns);
     return true;
   }
   const std::optional<Launch> launch = read_launch(id, call);
-  return launch && launch->context != nullptr && captures_ == 0 && session_.is_tracing() && hold(*launch);
+  if (launch && launch->context != nullptr && captures_ == 0 && session_.is_tracing() && hold(*launch)) return true;
+  release_unused_counters();
+  return false;
 }
 
 bool Collector::in_range() const {
@@ -183,11 +192,11 @@ bool Collector::hold(const Launch& launch) {
   if (!choice.chosen && !contexts_.contains(launch.context)) return false;
   held_since_ns_ = system::now_ns();
   Context& context = context_of(launch.context);
-  if (!context.strategy || !context.strategy->wants(launch, choice)) return false;
+  if (!context.strategy || !context.strategy->wants(launch, choice) || !take_counters(launch, context)) return false;
 
   const int64_t limit_ns = std::min(request_.wait_limit_ns, timeouts_ < kPatientWaits ? INT64_MAX : kImpatientLimitNs);
   const bool was_waiting = !waiter_.wait(0);
-  if (was_waiting || !turnstile_.wait_until_alone(limit_ns) || captures_ > 0 ||
+  if (was_waiting || !barrier_.wait_until_alone(limit_ns) || captures_ > 0 ||
       !wait_for_idle(launch.context, limit_ns)) {
     timeouts_ += was_waiting ? 0 : 1;
     context.strategy->passed_over(launch,
@@ -196,15 +205,38 @@ bool Collector::hold(const Launch& launch) {
     return false;
   }
   CUcontext holder = std::exchange(counter_holders_[context.instruments->device()], launch.context);
-  if (holder != launch.context && contexts_.contains(holder)) put_down(holder, limit_ns);
+  if (holder != launch.context && contexts_.contains(holder)) close_instruments(holder, limit_ns);
   bool proceeds = false;
+  Session::FlushLock flushes = session_.lock_flushing(kFlushLimitNs);
   on_worker(launch.context, [&] { proceeds = context.strategy->before(launch); });
-  if (proceeds) held_ = launch;
-  return proceeds;
+  if (!proceeds) return false;
+  held_ = launch;
+  held_flushes_ = std::move(flushes);
+  return true;
+}
+
+bool Collector::take_counters(const Launch& launch, Context& context) {
+  const std::string refusal = locks_.at(context.instruments->device()).acquire(request_.wait_limit_ns);
+  if (refusal.empty()) return true;
+  context.strategy->passed_over(launch, refusal + ". Raise --wait-limit, or profile one process at a time");
+  if (std::exchange(last_refusal_, refusal) != refusal) {
+    joiner_.note({Severity::note, "counters-shared",
+                  refusal + " for longer than --wait-limit, so launches of this process went without meanwhile"});
+  }
+  return false;
+}
+
+void Collector::release_unused_counters() {
+  for (auto& [device, lock] : locks_) {
+    const auto holder = contexts_.find(counter_holders_[device]);
+    if (holder == contexts_.end() || !holder->second.instruments || !holder->second.instruments->is_open())
+      lock.release();
+  }
 }
 
 void Collector::release(bool launched) {
   const Launch launch = *std::exchange(held_, std::nullopt);
+  held_flushes_ = {};
   const int64_t launched_ns = system::now_ns();
   const bool finished = wait_for_idle(launch.context, request_.wait_limit_ns) && launched;
   const Outcome outcome{launched, finished, system::now_ns() - launched_ns};
@@ -219,23 +251,24 @@ Context& Collector::context_of(CUcontext handle) {
 }
 
 void Collector::open(CUcontext handle, Context& context) {
-  context.instruments =
-      std::make_unique<Instruments>(cupti(), request_, handle, [this](bool plainly) { trace_plainly(plainly); });
-  const auto deliver = [this, plan = context.instruments->shared_plan()](Subject subject, Collection collection,
+  context.instruments = std::make_unique<Instruments>(cupti(), request_, handle,
+                                                      [this](bool serialized) { serialize_tracing(serialized); });
+  locks_.try_emplace(context.instruments->device(), context.instruments->device());
+  const auto deliver = [this, plan = context.instruments->shared_plan()](ProfiledKernel kernel, Collection collection,
                                                                          const std::string& incomplete) {
-    finisher_.add(plan, std::move(subject), collection, incomplete);
+    evaluator_.add(plan, std::move(kernel), collection, incomplete);
   };
-  const Workplace workplace{cupti(),
-                            request_,
-                            *context.instruments,
-                            ledger_,
-                            pinned_,
-                            deliver,
-                            [this](const std::string& text) { show_progress(text); },
-                            [this](uint32_t kind) { return selection_.launches_of(kind); }};
-  context.strategy = request_.replay == replay_mode::kNone          ? make_no_replay(workplace)
-                     : request_.replay == replay_mode::kApplication ? make_application_replay(workplace)
-                                                                    : make_kernel_replay(workplace);
+  const StrategyContext given{cupti(),
+                              request_,
+                              *context.instruments,
+                              joiner_,
+                              pinned_,
+                              deliver,
+                              [this](const std::string& text) { show_progress(text); },
+                              [this](uint32_t kind) { return selection_.launches_of(kind); }};
+  context.strategy = request_.replay == replay_mode::kNone          ? make_no_replay(given)
+                     : request_.replay == replay_mode::kApplication ? make_application_replay(given)
+                                                                    : make_kernel_replay(given);
 }
 
 // The synchronization is left to a thread of its own, which stays in it when the limit passes.
@@ -249,12 +282,13 @@ bool Collector::wait_for_idle(CUcontext handle, int64_t limit_ns) {
 
 // A job that fails ends all counting on the context.
 void Collector::on_worker(CUcontext handle, const std::function<void()>& job) {
+  const Session::FlushLock flushes = session_.lock_flushing(kFlushLimitNs);
   worker_.run([&] {
     try {
       check_driver(KERF_DRIVER(cuCtxSetCurrent, handle), "using the program's context");
       job();
     } catch (const std::exception& error) {
-      ledger_.note({Severity::warning, "counters-unavailable",
+      joiner_.note({Severity::warning, "counters-unavailable",
                     std::string("counters are missing, and the trace is not affected: ") + error.what()});
       if (const auto& instruments = contexts_.at(handle).instruments) instruments->abort();
       end_counting(handle, error.what());
@@ -263,7 +297,7 @@ void Collector::on_worker(CUcontext handle, const std::function<void()>& job) {
 }
 
 // Collects what the instruments hold and frees the GPU's counters. On a busy context that would wait, so it is left.
-void Collector::put_down(CUcontext handle, int64_t limit_ns) {
+void Collector::close_instruments(CUcontext handle, int64_t limit_ns) {
   const Context& context = contexts_.at(handle);
   if (!context.strategy || !context.instruments->is_open() || captures_ > 0 || !wait_for_idle(handle, limit_ns)) return;
   on_worker(handle, [&context] {
@@ -278,40 +312,41 @@ void Collector::end_counting(CUcontext handle, const std::string& failure) {
   const bool stuck = context.instruments->is_open();
   context.strategy->finish(stuck && failure.empty() ? "the GPU was still busy, or had failed, at the end" : failure);
   // What they hold may only be freed on a context that is alive and idle.
-  left_behind_.push_back({stuck ? std::move(context.instruments) : nullptr, std::move(context.strategy)});
+  retired_.push_back({stuck ? std::move(context.instruments) : nullptr, std::move(context.strategy)});
 }
 
 void Collector::finish() {
   // A thread that dies within a measurement keeps its turn for good.
-  const std::unique_lock turn(turnstile_.turn, std::chrono::nanoseconds(keeps_turn ? 0 : 10 * kSecondNs));
+  const std::unique_lock turn(barrier_.turn, std::chrono::nanoseconds(keeps_turn ? 0 : 10 * kSecondNs));
   if (turn) {
     finished_ = true;
     for (const auto& [handle, context] : contexts_) {
-      put_down(handle, kEndLimitNs);
+      close_instruments(handle, kEndLimitNs);
       end_counting(handle, {});
     }
+    release_unused_counters();
     if (held_ns_ > 0) {
-      ledger_.note({Severity::note, "held-up",
+      joiner_.note({Severity::note, "held-up",
                     "collecting counters held the program up for " + format_duration(static_cast<double>(held_ns_)) +
                         ", so its gaps and call times are not its own. Take those from a plain trace"});
     } else if (contexts_.empty() && selection_.saw_launches()) {
-      ledger_.note({Severity::warning, "nothing-profiled",
+      joiner_.note({Severity::warning, "nothing-profiled",
                     "no launch matched --kernel, --nvtx-range and --launch-skip, so there are no counters"});
     }
   }
-  if (!finisher_.wait(0)) show_progress(request_.source_level ? "disassembling" : "finishing");
-  if (!finisher_.wait(kAnnotationLimitNs)) {
-    ledger_.note({Severity::warning, "counters-lost",
+  if (!evaluator_.wait(0)) show_progress(request_.source_level ? "disassembling" : "finishing");
+  if (!evaluator_.wait(kAnnotationLimitNs)) {
+    joiner_.note({Severity::warning, "counters-lost",
                   "some kernels' counters were left out, because disassembling took over five minutes. Choose fewer "
                   "with --kernel"});
   }
   show_progress({});
 }
 
-void Collector::trace_plainly(bool plainly) {
-  if (std::exchange(plainly_, plainly) == plainly) return;
-  const auto [from, to] = plainly ? std::pair(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_KERNEL)
-                                  : std::pair(CUPTI_ACTIVITY_KIND_KERNEL, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+void Collector::serialize_tracing(bool serialized) {
+  if (std::exchange(serialized_, serialized) == serialized) return;
+  const auto [from, to] = serialized ? std::pair(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_KERNEL)
+                                     : std::pair(CUPTI_ACTIVITY_KIND_KERNEL, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   KERF_CUPTI(cupti(), cuptiActivityDisable, from);
   if (session_.is_tracing()) cupti().check(KERF_CUPTI(cupti(), cuptiActivityEnable, to), "switching kernel tracing");
 }

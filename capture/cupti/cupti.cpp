@@ -1,6 +1,5 @@
 #include "capture/cupti/cupti.h"
 
-#include <cuda.h>
 #include <cupti_target.h>
 #include <cupti_version.h>
 
@@ -10,12 +9,11 @@
 namespace kerf::capture {
 namespace {
 
-// Until CUDA 13 the API version was a count; since then it spells the release.
-constexpr uint32_t kFirstOf12 = 19;
-constexpr const char* kReleasesOf12[] = {"12.0", "12.2", "12.3", "12.4", "12.5",
-                                         "12.6", "12.7", "12.8", "12.9", "12.9"};
-constexpr uint32_t kFirstOf13 = 130000;
-constexpr uint32_t kFirstOf14 = 140000;
+// The libraries of 12.0 and 12.1 give the version of 11.8, although later headers list 19 for 12.0.
+constexpr uint32_t kCupti11_8 = 18;
+constexpr const char* kReleasesOf12[] = {"12.0 or 12.1", "12.0", "12.2", "12.3", "12.4", "12.5",
+                                         "12.6",         "12.7", "12.8", "12.9", "12.9"};
+constexpr uint32_t kCupti14_0 = 140000;
 
 constexpr const char* kRemedy =
     "Install the CUDA toolkit's CUPTI (or: pip install nvidia-cuda-cupti) and pass --cupti PATH/libcupti.so.13; "
@@ -27,24 +25,26 @@ Cupti::Cupti(const std::string& path) : library_(path.empty() ? "libcupti.so" : 
   if (!library_) {
     throw Error(formatted("{}. {}", path.empty() ? "CUPTI was not found" : library_.error(), kRemedy));
   }
-  if (KERF_CUPTI(*this, cuptiGetVersion, &api_version_) != CUPTI_SUCCESS) {
-    throw Error(formatted("{} is not CUPTI. {}", this->path(), kRemedy));
+  if (symbol("cuptiGetVersion") == nullptr) throw Error(formatted("{} is not CUPTI. {}", this->path(), kRemedy));
+  // From 13.2, which added this function, every call needs the driver: without one it fails, or in 13.2 crashes.
+  if (symbol("cuptiActivityGetStructSize") != nullptr && driver_version() < 13000) {
+    throw Error(formatted(
+        "{} is CUPTI 13.2 or later, which does nothing without a driver for CUDA 13, and {}. Install "
+        "driver 580 or later, or name an earlier CUPTI with --cupti",
+        this->path(), driver() ? "this one runs CUDA up to " + cuda_release(driver_version()) : "there is none"));
   }
-  if (api_version_ < kFirstOf12 || api_version_ >= kFirstOf14) {
+  check(KERF_CUPTI(*this, cuptiGetVersion, &api_version_), "asking " + this->path() + " for its version");
+  const bool too_old = api_version_ <= kCupti11_8 && library_.soname() != "libcupti.so.12";
+  if (too_old || api_version_ >= kCupti14_0) {
     throw Error(formatted("{} is from a CUDA {}, and Kerf reads the records of 12 and 13. {}", this->path(),
-                          api_version_ < kFirstOf12 ? "before 12" : "after 13", kRemedy));
+                          too_old ? "before 12" : "after 13", kRemedy));
   }
 }
 
 std::string Cupti::release() const {
-  if (api_version_ >= kFirstOf13) return formatted("{}.{}", api_version_ / 10000, api_version_ / 100 % 100);
-  const uint32_t index = api_version_ - kFirstOf12;
+  if (api_version_ >= kCupti13_0) return formatted("{}.{}", api_version_ / 10000, api_version_ / 100 % 100);
+  const uint32_t index = api_version_ - kCupti11_8;
   return index < std::size(kReleasesOf12) ? kReleasesOf12[index] : "12";
-}
-
-bool Cupti::has_counters() const {
-  constexpr uint32_t kVersionOf12_6 = 24;
-  return api_version_ >= kVersionOf12_6;
 }
 
 system::Library Cupti::companion(const std::string& name) const {
@@ -84,6 +84,12 @@ std::string driver_error(int result) {
 }
 
 std::string cuda_release(int version) { return formatted("{}.{}", version / 1000, version / 10 % 100); }
+
+CUfunction as_function(CUfunction launched) {
+  CUfunction function = nullptr;
+  const auto kernel = reinterpret_cast<CUkernel>(launched);
+  return KERF_DRIVER(cuKernelGetFunction, &function, kernel) == CUDA_SUCCESS ? function : launched;
+}
 
 Device describe_device(const Cupti* cupti, uint32_t ordinal) {
   Device device{.ordinal = ordinal};

@@ -4,6 +4,7 @@
 //   if (auto get = KERF_LOOK_UP(driver(), cuCtxGetDevice)) get(&device);
 #pragma once
 
+#include <cuda.h>
 #include <cupti_result.h>
 
 #include <cstdint>
@@ -15,16 +16,23 @@
 
 namespace kerf::capture {
 
+// Values of CUPTI_API_VERSION. Until CUDA 13 it was a count; since then it spells the release.
+constexpr uint32_t kCupti12_6 = 24;
+constexpr uint32_t kCupti12_8 = 26;
+constexpr uint32_t kCupti13_0 = 130000;  // Update 1 is 130001
+constexpr uint32_t kCupti13_1 = 130100;
+
 class Cupti {
  public:
-  // Throws Error, with the remedy, for a path that is empty, cannot be loaded or is not CUPTI 12 or 13.
+  // Throws Error, with the remedy, for a path that is empty, cannot be loaded, is not CUPTI 12 or 13, or cannot
+  // work without a newer driver.
   explicit Cupti(const std::string& path);
 
   void* symbol(const char* name) const { return library_.symbol(name); }
   std::string path() const { return library_.path(); }
   uint32_t api_version() const { return api_version_; }  // as CUPTI_API_VERSION
   std::string release() const;                           // such as "12.9"
-  bool has_counters() const;                             // whether it is 12.6 or later
+  bool has_counters() const { return api_version_ >= kCupti12_6; }
   // A library that ships beside it. Throws Error when that is missing.
   system::Library companion(const std::string& name) const;
 
@@ -43,6 +51,9 @@ const system::Library& driver();
 int driver_version();
 std::string driver_error(int result);   // the name of a CUresult
 std::string cuda_release(int version);  // 12090 gives "12.9"
+
+// The runtime passes a kernel's handle to a launch where the driver's signature says function.
+CUfunction as_function(CUfunction launched);
 
 // Asks the driver, which must be initialized. What it does not answer stays absent.
 Device describe_device(const Cupti* cupti, uint32_t ordinal);

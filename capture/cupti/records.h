@@ -21,8 +21,12 @@ void visit_record(const CUpti_Activity& record, const Visit& visit) {
     case CUPTI_ACTIVITY_KIND_RUNTIME:
     case CUPTI_ACTIVITY_KIND_DRIVER:
       return visit(reinterpret_cast<const CUpti_ActivityAPI&>(record));
-    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
-      return visit(reinterpret_cast<const CUpti_ActivitySynchronization&>(record));
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
+      return visit(reinterpret_cast<const CUpti_ActivityGraphTrace&>(record));
+    case CUPTI_ACTIVITY_KIND_OVERHEAD:
+      return visit(reinterpret_cast<const CUpti_ActivityOverhead&>(record));
+    case CUPTI_ACTIVITY_KIND_JIT:
+      return visit(reinterpret_cast<const CUpti_ActivityJit&>(record));
     case CUPTI_ACTIVITY_KIND_MEMORY2:
       return visit(reinterpret_cast<const CUpti_ActivityMemory3&>(record));
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
@@ -32,7 +36,7 @@ void visit_record(const CUpti_Activity& record, const Visit& visit) {
   }
 }
 
-// Calls `visit` only for a kernel, a copy or a memset.
+// Calls `visit` only for a kernel, a copy, a memset or a whole graph.
 template <class Visit>
 void visit_work(const CUpti_Activity& record, const Visit& visit) {
   visit_record(record, [&visit](const auto& typed) {

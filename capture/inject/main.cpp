@@ -1,12 +1,33 @@
-// The library's two entry points. The driver calls the first from cuInit, and each user of NVTX the second.
+// The library's entry points. The driver calls the first from cuInit, and each user of NVTX the others.
+#include "capture/counters/collector.h"
+#include "capture/counters/sampling/utilization.h"
 #include "capture/inject/nvtx.h"
-#include "capture/inject/process.h"
+#include "capture/session/process.h"
+#include "capture/trace/device_graphs.h"
+#include "capture/trace/launch_fields.h"
+#include "capture/trace/paused_calls.h"
+#include "capture/trace/waits.h"
+
+namespace kerf::capture {
+namespace {
+
+void add_collectors(Session& session) {
+  start_launch_fields(session);
+  start_waits(session);
+  start_paused_calls(session);
+  start_device_graphs(session);
+  start_counters(session);
+  start_utilization(session);
+}
+
+}  // namespace
+}  // namespace kerf::capture
 
 using kerf::capture::Process;
 
 // Always reports success: a failure here would fail the program's cuInit.
 extern "C" __attribute__((visibility("default"))) int InitializeInjection() noexcept try {
-  if (Process* process = Process::get()) process->start_session();
+  if (Process* process = Process::get()) process->start_session(&kerf::capture::add_collectors);
   return 1;
 } catch (const std::exception&) {
   return 1;
@@ -15,6 +36,15 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjection() noex
 extern "C" __attribute__((visibility("default"))) int InitializeInjectionNvtx2(
     kerf::capture::NvtxExports exports) noexcept try {
   return Process::get() != nullptr && kerf::capture::attach_nvtx(exports) ? 1 : 0;
+} catch (const std::exception&) {
+  return 0;
+}
+
+extern "C" __attribute__((visibility("default"))) int InitializeInjectionNvtxExtension(
+    const kerf::capture::NvtxExtension* extension) noexcept try {
+  if (Process::get() == nullptr) return 0;
+  kerf::capture::attach_nvtx_extension(*extension);
+  return 1;
 } catch (const std::exception&) {
   return 0;
 }

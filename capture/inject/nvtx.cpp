@@ -8,8 +8,8 @@
 #include <cstring>
 #include <initializer_list>
 
-#include "capture/inject/process.h"
-#include "capture/inject/session.h"
+#include "capture/session/process.h"
+#include "capture/session/session.h"
 
 namespace kerf::capture {
 namespace {
@@ -42,6 +42,21 @@ std::string text_of(int32_t type, const nvtxMessageValue_t& message) {
 
 std::string text_of(const nvtxEventAttributes_t* attributes) {
   return attributes != nullptr ? text_of(attributes->messageType, attributes->message) : "";
+}
+
+PayloadSchemas& schemas() {
+  static auto* kept = new PayloadSchemas;  // used while the process exits
+  return *kept;
+}
+
+struct Payloads {
+  Text domain;
+  const NvtxPayload* first;
+  size_t count;
+};
+
+std::string text_of(const Payloads& payloads) {
+  return payloads.first != nullptr ? schemas().name_of(payloads.domain, {payloads.first, payloads.count}) : "";
 }
 
 // Runs `body` with the process's log. Nothing happens in a child forked after CUDA started, or when memory runs out.
@@ -87,6 +102,15 @@ Text intern_in(Text, Name name) {
 template <auto function, class... Arguments>
 auto in_default_domain(Arguments... arguments) {
   return function(nullptr, arguments...);
+}
+
+template <auto function>
+auto named_by_payloads(Text domain, const NvtxPayload* first, size_t count) {
+  return function(domain, Payloads{domain, first, count});
+}
+
+uint64_t add_schema(Text domain, const NvtxSchema* schema) {
+  return with_log([&](RangeLog&) { return schemas().add(domain, schema); });
 }
 
 template <class Name>
@@ -174,6 +198,26 @@ bool attach_nvtx(NvtxExports exports) {
   fill(*callbacks, NVTX_CB_MODULE_CUDART,
        {{NVTX_CBID_CUDART_NameCudaStreamA, &name_stream<A>}, {NVTX_CBID_CUDART_NameCudaStreamW, &name_stream<W>}});
   return true;
+}
+
+void attach_nvtx_extension(const NvtxExtension& extension) {
+  constexpr uint16_t kPayloadModule = 2;
+  // The low byte counts compatible additions.
+  if (extension.module != kPayloadModule || extension.compatibility >> 8 != 1 || extension.segment_count == 0) return;
+  const Entry entries[] = {
+      {0, &add_schema},
+      {1, +[](Text domain, const void*) { return add_schema(domain, nullptr); }},  // an enumeration
+      {2, &named_by_payloads<mark_in<Payloads>>},
+      {3, &named_by_payloads<push_in<Payloads>>},
+      {4, +[](Text domain, const void*, size_t) { return pop_in(domain); }},
+      {5, &named_by_payloads<start_in<Payloads>>},
+      {6, +[](Text domain, uint64_t id, const void*, size_t) { end_in(domain, id); }},
+      {7, +[](Text) { return uint8_t{1}; }}};  // whether the domain is enabled
+  for (const Entry& entry : entries) {
+    if (entry.id < extension.segments->slot_count) {
+      extension.segments->slots[entry.id] = reinterpret_cast<intptr_t>(entry.function);
+    }
+  }
 }
 
 }  // namespace kerf::capture

@@ -101,7 +101,7 @@ void apply_counter_options(const CounterOptions& options, const std::string& set
   }
 }
 
-std::vector<std::string> Wishes::metrics_on(std::string_view chip) const {
+std::vector<std::string> CounterChoice::metrics_on(std::string_view chip) const {
   std::vector<std::string> names = metrics_to_collect(sections, chip);
   for (const std::string& name : metrics) {
     if (std::ranges::find(names, name) == names.end()) names.push_back(name);
@@ -109,22 +109,22 @@ std::vector<std::string> Wishes::metrics_on(std::string_view chip) const {
   return names;
 }
 
-Wishes wishes_of(const CounterOptions& options, const std::string& set) {
-  Wishes wishes{sections_of_set(set)};
+CounterChoice counter_choice_of(const CounterOptions& options, const std::string& set) {
+  CounterChoice choice{sections_of_set(set)};
   for (const std::string& name : options.sections) {
     if (const auto builtin = std::ranges::find(builtin_sections(), name, &Section::id);
         builtin != builtin_sections().end()) {
-      wishes.sections.push_back(*builtin);
+      choice.sections.push_back(*builtin);
     } else {
-      wishes.sections.push_back(parse_section(wishes.own_sections.emplace_back(read_section_file(name)), name));
+      choice.sections.push_back(parse_section(choice.own_sections.emplace_back(read_section_file(name)), name));
     }
   }
   std::string list = joined(options.metrics, ",");
   std::ranges::replace(list, ',', ' ');
   std::istringstream words(list);
-  for (std::string name; words >> name;) wishes.metrics.push_back(name);
-  if (!options.metrics.empty() && wishes.metrics.empty()) throw Error("--metrics is empty: is a variable unset?");
-  return wishes;
+  for (std::string name; words >> name;) choice.metrics.push_back(name);
+  if (!options.metrics.empty() && choice.metrics.empty()) throw Error("--metrics is empty: is a variable unset?");
+  return choice;
 }
 
 std::string section_listing() {

@@ -41,7 +41,7 @@ void validate_counter_options(const CommandLine& line, const CounterOptions& opt
 void apply_counter_options(const CounterOptions& options, const std::string& set, Settings& settings);
 
 // What is to be collected.
-struct Wishes {
+struct CounterChoice {
   std::vector<Section> sections;
   std::vector<std::string> own_sections;  // the text of those from files
   std::vector<std::string> metrics;       // named one by one
@@ -50,7 +50,7 @@ struct Wishes {
 };
 
 // Reads the sections' files. Throws Error for an unknown id or a file that is no section.
-Wishes wishes_of(const CounterOptions& options, const std::string& set);
+CounterChoice counter_choice_of(const CounterOptions& options, const std::string& set);
 
 std::string section_listing();
 

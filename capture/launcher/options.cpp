@@ -1,5 +1,7 @@
 #include "capture/launcher/options.h"
 
+#include <set>
+
 #include "support/cli/command_line.h"
 #include "support/error.h"
 #include "support/text/formatted.h"
@@ -13,6 +15,7 @@ constexpr int64_t kMaxRepeats = 999;
 constexpr const char* kExamples = R"(  kerf-capture -o before.kerf ./app --size 1024
   kerf-capture -o deep.kerf --set full --kernel gemm ./app
   kerf-capture -o train.kerf --delay 30 --duration 5 python train.py
+  kerf-capture -o week.kerf --every 600 --duration 2 --tag build=a1b2 python serve.py
   mpirun -n 4 kerf-capture -o rank-%q{OMPI_COMM_WORLD_RANK}.kerf ./solver
   kerf-capture -o ab --repeat 5 --versus './app-new' ./app-old && kerf-diff ab
   kerf-capture --host me@box -o run.kerf -- ./app
@@ -23,6 +26,7 @@ void declare(CommandLine& line, Options& options) {
   line.option("-o,--output", "OUT.kerf", options.output,
               "Where to write; %p is the process id, %h the host and %q{VAR} a variable [report-N.kerf]");
   line.flag("-f,--force", options.force, "Replace an earlier report");
+  line.repeated("--tag", "KEY=VALUE", options.tags, "Label the run; may be given several times");
   line.flag("-q,--quiet", options.quiet, "End with warnings only, not the top kernels");
   line.flag("--doctor", options.doctor, "Check the driver, CUPTI, the GPUs and counter permission");
 
@@ -30,6 +34,8 @@ void declare(CommandLine& line, Options& options) {
   line.choice("--set", options.set, {"trace", "basic", "full"},
               "trace: a timeline, which never changes what the program does. basic: also each kernel's speed of light "
               "and occupancy. full: also memory, pipes, stalls and source lines");
+  line.choice("--graphs", options.graphs, {"nodes", "whole"},
+              "nodes: every kernel of a CUDA graph. whole: each graph launch as one item, which costs less");
   line.flag("--all-calls", options.all_calls, "Every CUDA call, getters too; slower");
   line.flag("--unified-memory", options.unified_memory, "Migrations and faults of managed memory");
   line.option("--cupti", "LIBRARY", options.cupti, "Use this CUPTI [the program's own, else the toolkit's]");
@@ -39,6 +45,7 @@ void declare(CommandLine& line, Options& options) {
   line.group("Part of a run");
   line.option("--delay", "SECONDS", options.delay_s, "Start recording this long after the program starts");
   line.option("--duration", "SECONDS", options.duration_s, "Stop recording after this long; the program goes on");
+  line.option("--every", "SECONDS", options.every_s, "With --duration: record a window this often");
   line.flag("--profiler-api", options.profiler_api, "Record between cudaProfilerStart and cudaProfilerStop");
   line.option("--capture-range", "NAME", options.capture_range, "Record while an NVTX range of this name is open");
   line.flag("--start-paused", options.start_paused, "Record nothing until --attach starts it");
@@ -73,6 +80,17 @@ void validate(const Options& options) {
   refuse_if(options.command.empty(), "name a program to run, as in: kerf-capture -o out.kerf ./app");
   refuse_if(options.delay_s > kMaxSeconds || options.duration_s > kMaxSeconds, "--delay and --duration take seconds");
   refuse_if(options.duration_s && *options.duration_s < 1e-6, "a --duration of 0 would record nothing");
+  if (options.every_s) {
+    refuse_if(!options.duration_s, "--every needs --duration, the length of each window");
+    refuse_if(*options.every_s <= *options.duration_s, "--every must be longer than --duration, or there is no pause");
+    refuse_if(*options.every_s > kMaxSeconds, "--every takes seconds");
+  }
+  std::set<std::string> keys;
+  for (const std::string& tag : options.tags) {
+    const size_t equals = tag.find('=');
+    refuse_if(equals == 0 || equals == std::string::npos, formatted("--tag takes KEY=VALUE, not '{}'", tag));
+    refuse_if(!keys.insert(tag.substr(0, equals)).second, formatted("--tag {} is given twice", tag.substr(0, equals)));
+  }
   refuse_if(options.repeat && (*options.repeat < 1 || *options.repeat > kMaxRepeats),
             formatted("--repeat takes a number from 1 to {}", kMaxRepeats));
   refuse_if(options.start_paused && (options.delay_s > 0 || options.profiler_api || !options.capture_range.empty()),
@@ -120,18 +138,25 @@ std::optional<Options> parse_options(int argc, char** argv) {
 Settings settings_of(const Options& options) {
   Settings settings{.all_calls = options.all_calls,
                     .unified_memory = options.unified_memory,
+                    .whole_graphs = options.graphs == "whole",
                     .duration_ns = static_cast<int64_t>(options.duration_s.value_or(0) * 1e9),
+                    .period_ns = static_cast<int64_t>(options.every_s.value_or(0) * 1e9),
                     .start_paused = options.start_paused,
                     .profiler_api = options.profiler_api,
                     .capture_range = options.capture_range};
   settings.describe("set", options.set);
   if (options.all_calls) settings.describe("all-calls", "yes");
   if (options.unified_memory) settings.describe("unified-memory", "yes");
+  if (settings.whole_graphs) settings.describe("graphs", options.graphs);
   if (options.delay_s > 0) settings.describe("delay", formatted("{}", options.delay_s));
   if (options.duration_s) settings.describe("duration", formatted("{}", *options.duration_s));
+  if (options.every_s) settings.describe("every", formatted("{}", *options.every_s));
   if (options.profiler_api) settings.describe("profiler-api", "yes");
   if (!options.capture_range.empty()) settings.describe("capture-range", options.capture_range);
   if (options.start_paused) settings.describe("start-paused", "yes");
+  for (const std::string& tag : options.tags) {
+    settings.tags.insert(settings.tags.end(), {tag.substr(0, tag.find('=')), tag.substr(tag.find('=') + 1)});
+  }
   apply_counter_options(options.counters, options.set, settings);
   settings.counters.progress = !options.quiet;
   return settings;

@@ -20,6 +20,8 @@ struct Options {
   bool force = false;
   bool quiet = false;
   std::string set = "trace";
+  std::string graphs = "nodes";
+  std::vector<std::string> tags;  // KEY=VALUE
   std::string cupti;
   bool all_calls = false;
   bool unified_memory = false;
@@ -27,6 +29,7 @@ struct Options {
 
   double delay_s = 0;
   std::optional<double> duration_s;
+  std::optional<double> every_s;
   bool profiler_api = false;
   std::string capture_range;
   bool start_paused = false;

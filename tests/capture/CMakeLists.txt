@@ -25,10 +25,24 @@ foreach(major 12 13)
   add_dependencies(fake-program kerf_fake_cupti_${major})
 endforeach()
 
+# A test that wants one of these names its folder.
+add_library(kerf_fake_nvml SHARED fake/optional/nvml.cpp)
+set_target_properties(kerf_fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
+add_library(kerf_fake_cupti_13_2 SHARED fake/optional/cupti_13_2.cpp)
+target_link_libraries(kerf_fake_cupti_13_2 PRIVATE kerf_fake_cuda)
+target_link_options(kerf_fake_cupti_13_2 PRIVATE LINKER:--no-as-needed)
+set_target_properties(kerf_fake_cupti_13_2 PROPERTIES OUTPUT_NAME cupti_13_2)
+set_target_properties(kerf_fake_nvml kerf_fake_cupti_13_2 PROPERTIES CXX_VISIBILITY_PRESET default
+                      LIBRARY_OUTPUT_DIRECTORY ${fake_folder}/optional)
+add_dependencies(fake-program kerf_fake_nvml kerf_fake_cupti_13_2)
+
 # Drives the shipped launcher and library.
-kerf_library(kerf_capture_harness SOURCES harness/*.cpp PUBLIC kerf_test_support)
+kerf_library(kerf_capture_harness SOURCES harness/*.cpp PUBLIC kerf_test_support kerf_cupti)
+# CUPTI's host API needs no GPU, so some tests use the real library.
+find_library(KERF_REAL_CUPTI cupti REQUIRED NO_DEFAULT_PATH
+             PATHS ${CUDAToolkit_LIBRARY_DIR} ${KERF_CUPTI_INCLUDE}/../lib64 ${KERF_CUPTI_INCLUDE}/../lib)
+set_source_files_properties(harness/real_cupti.cpp PROPERTIES COMPILE_DEFINITIONS KERF_REAL_CUPTI="${KERF_REAL_CUPTI}")
 add_dependencies(kerf_capture_harness kerf-capture fake-program)
 kerf_test(capture_test SOURCES *_test.cpp LIBRARIES kerf_capture_harness kerf_launcher kerf_tracing)
 
 add_subdirectory(counters)
-set_source_files_properties(buffers_test.cpp PROPERTIES COMPILE_DEFINITIONS KERF_REAL_CUPTI="${KERF_REAL_CUPTI}")

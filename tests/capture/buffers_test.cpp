@@ -1,16 +1,17 @@
 // Against the real CUPTI, which steps through records with no GPU.
-#include "capture/inject/buffers.h"
+#include "capture/session/buffers.h"
 
 #include <gmock/gmock.h>
 
 #include <cstring>
 
-#include "capture/system/host.h"
+#include "tests/capture/harness/real_cupti.h"
 
 namespace kerf::capture {
 namespace {
 
 using testing::ElementsAre;
+using Buffers = test::WithRealCupti;
 
 constexpr uint32_t kUnfinishedKernel = 0x8000000a;  // as seen on an H200
 constexpr size_t kCallBytes = 40;
@@ -26,9 +27,8 @@ void put(uint8_t* place, uint32_t kind, size_t end_offset, uint64_t end) {
   std::memcpy(place + end_offset, &end, sizeof end);
 }
 
-TEST(Buffers, EachRecordAroundARunningKernelIsTakenOnce) {
-  const Cupti cupti(system::variable("KERF_CUPTI_12").value_or(KERF_REAL_CUPTI));
-  BufferPool pool(cupti);
+TEST_F(Buffers, EachRecordAroundARunningKernelIsTakenOnce) {
+  BufferPool pool(test::real_cupti());
   uint8_t* memory = pool.lend();
   EXPECT_THAT(pool.withheld(), ElementsAre());
 

@@ -173,6 +173,7 @@ TEST_F(Parts, BetweenProfilerStartAndStop) {
   EXPECT_EQ(launches(capture(actions).report), (Counts{{"tick", 1000}}));
   const Report report = capture(actions, "--profiler-api").report;
   EXPECT_EQ(launches(report), (Counts{{"tick", 100}}));
+  EXPECT_EQ(calls(report), (Counts{{"cudaLaunchKernel", 100}}));
   EXPECT_THAT(diagnostic_codes(report), ElementsAre("partial-run"));
 }
 

@@ -69,6 +69,12 @@ TEST_F(Launcher, RefusesBeforeTheProgramStartsAndLosesNothing) {
                                          {"--repeat 2 -f -o old.kerf", "need a folder"},
                                          {"--delay -1", "--delay"},
                                          {"--duration 0", "record nothing"},
+                                         {"--every 5", "needs --duration"},
+                                         {"--every 5 --duration 5", "longer than --duration"},
+                                         {"--tag build", "KEY=VALUE"},
+                                         {"--tag =1", "KEY=VALUE"},
+                                         {"--tag a=1 --tag a=2", "given twice"},
+                                         {"--graphs whole --set basic", "separate run"},
                                          {"--start-paused --delay 1", "would do nothing"},
                                          {"--remote-kerf there", "need --host"},
                                          {"--cupti old.kerf -f -o old.kerf", "--cupti"},
@@ -136,6 +142,20 @@ TEST_F(Series, StopsAtAFailureOrAnInterrupt) {
   EXPECT_EQ(shell(R"(capture -o failed --repeat 3 "$PROGRAM" tick 1 exit 9)").status, 9);
   EXPECT_EQ(shell(R"(capture -o calm --repeat 3 "$PROGRAM" tick 1 chain signal-parent 15 sleep 300)").status, 143);
   EXPECT_EQ(shell("echo */*").out, "calm/run-01.kerf failed/run-01.kerf\n");
+}
+
+TEST_F(Launcher, EveryRecordingHasTheTags) {
+  const Report tagged = capture("tick 1", "--tag 'lr=1e-4,x=y' --tag note=").report;
+  ASSERT_EQ(tagged.recordings.size(), 2);
+  for (const Recording& recording : tagged.recordings) {
+    EXPECT_THAT(recording.tags, testing::ElementsAre(testing::Pair("lr", "1e-4,x=y"), testing::Pair("note", "")));
+  }
+}
+
+TEST_F(Doctor, ACuptiThatNeedsANewerDriverIsNamedWithoutACall) {
+  const std::string doctor = " capture --doctor --cupti " + fake_folder() + "/optional/libcupti_13_2.so";
+  EXPECT_THAT(shell("FAKE_DRIVER_VERSION=12040" + doctor).out, HasSubstr("is CUPTI 13.2 or later"));
+  EXPECT_THAT(shell("FAKE_CUPTI_VERSION=130501" + doctor).out, ContainsRegex("ok +CUPTI +13.5"));
 }
 
 TEST_F(Doctor, NamesWhatItFound) {

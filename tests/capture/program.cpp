@@ -19,6 +19,10 @@
 
 #include "tests/capture/fake/fake.h"
 
+#if __has_include(<nvtx3/nvToolsExtPayload.h>)
+#include <nvtx3/nvToolsExtPayload.h>
+#endif
+
 namespace {
 
 using kerf::fake::Function;
@@ -83,6 +87,51 @@ void use_nvtx() {
   std::thread([id] { nvtxRangeEnd(id); }).join();
   nvtxMarkA("moment");
 }
+
+// Prints nothing with a toolkit that lacks the header.
+void use_nvtx_payloads() {
+#ifdef NVTX_EXT_PAYLOAD_MODULEID
+  nvtxDomainHandle_t domain = nvtxDomainCreateA("NCCL");
+  struct Fields {
+    uint64_t bytes = 5;
+    const char* pointed = "pointed";
+    char embedded[4] = {'f', 'u', 'l', 'l'};
+    char after[4] = "no";
+    nvtxStringHandle_t registered;
+  } fields{.registered = nvtxDomainRegisterStringA(domain, "registered")};
+  const auto payload = [&](uint64_t type, uint64_t length, uint64_t offset) {
+    const nvtxPayloadSchemaEntry_t entries[] = {
+        {0, NVTX_PAYLOAD_ENTRY_TYPE_UINT64},
+        {NVTX_PAYLOAD_ENTRY_FLAG_EVENT_MESSAGE, type, "name", nullptr, length, offset}};
+    const nvtxPayloadSchemaAttr_t schema{NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_NAME | NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_ENTRIES |
+                                             NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_NUM_ENTRIES,
+                                         "schema",
+                                         NVTX_PAYLOAD_SCHEMA_TYPE_STATIC,
+                                         0,
+                                         entries,
+                                         2};
+    return nvtxPayloadData_t{nvtxPayloadSchemaRegister(domain, &schema), sizeof fields, &fields};
+  };
+  const nvtxPayloadData_t payloads[] = {
+      payload(NVTX_PAYLOAD_ENTRY_TYPE_CSTRING, 0, offsetof(Fields, pointed)),
+      payload(NVTX_PAYLOAD_ENTRY_TYPE_CSTRING_UTF8, sizeof fields.embedded, offsetof(Fields, embedded)),
+      payload(NVTX_PAYLOAD_ENTRY_TYPE_NVTX_REGISTERED_STRING_HANDLE, 0, offsetof(Fields, registered)),
+      payload(NVTX_PAYLOAD_ENTRY_TYPE_CSTRING, 0, 0), payload(NVTX_PAYLOAD_ENTRY_TYPE_CSTRING, 0, sizeof fields - 1)};
+  std::printf("enabled %d\n", nvtxDomainIsEnabled(domain));
+  nvtxEventAttributes_t attributes{NVTX_VERSION, NVTX_EVENT_ATTRIB_STRUCT_SIZE};
+  attributes.messageType = NVTX_MESSAGE_TYPE_ASCII;
+  attributes.message.ascii = "init";
+  nvtxDomainRangePushEx(domain, &attributes);  // as NCCL does
+  nvtxRangePopPayload(domain, payloads, 1);
+  nvtxRangePushPayload(domain, payloads, 1);
+  nvtxDomainRangePop(domain);
+  nvtxRangeEndPayload(domain, nvtxRangeStartPayload(domain, payloads + 1, 1), nullptr, 0);
+  for (size_t i = 2; i < std::size(payloads); ++i) nvtxMarkPayload(domain, payloads + i, 1);
+#endif
+}
+
+CUstream stream_word() { return reinterpret_cast<CUstream>(static_cast<uintptr_t>(number())); }
+auto* const kEvent = reinterpret_cast<CUevent>(0xe0);
 
 void start_own_profiler(bool through_dlsym) {
   const auto request = [](uint8_t** memory, size_t* size, size_t* max_records) {
@@ -155,7 +204,19 @@ const std::map<std::string, std::function<void()>> kActions = {
     {"threads", run_threads},
     {"everything", use_everything},
     {"node", [] { fake_capture_node(&kTick); }},
-    {"instantiate", fake_instantiate_graph},
+    {"instantiate", [] { fake_instantiate_graph(0); }},
+    {"instantiate-for-gpu", [] { fake_instantiate_graph(CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH); }},
+    {"record", [] { cuEventRecord(kEvent, stream_word()); }},
+    {"record-context", [] { cuCtxRecordEvent(nullptr, kEvent); }},
+    {"stream-waits", [] { cuStreamWaitEvent(stream_word(), kEvent, 0); }},
+    {"context-waits", [] { cuGreenCtxWaitEvent(nullptr, kEvent); }},
+    {"sync-stream", [] { cuStreamSynchronize(stream_word()); }},
+    {"sync-event", [] { cuEventSynchronize(kEvent); }},
+    {"poll", [] { cuEventQuery(kEvent); }},
+    {"destroy-event", [] { cuEventDestroy(kEvent); }},
+    {"overhead", [] { fake_overhead(static_cast<CUpti_ActivityOverheadKind>(number())); }},
+    {"overhead-aside", [] { std::thread(fake_overhead, static_cast<CUpti_ActivityOverheadKind>(number())).join(); }},
+    {"payloads", use_nvtx_payloads},
     {"graph",
      [] {
        for (int left = number(); left > 0; --left) fake_launch_graph();

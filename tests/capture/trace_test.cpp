@@ -1,4 +1,6 @@
 // What a trace holds, and what it says when CUPTI misbehaves.
+#include <cupti_activity.h>
+#include <cupti_runtime_cbid.h>
 #include <gmock/gmock.h>
 
 #include <set>
@@ -113,6 +115,85 @@ TEST_F(Trace, NvtxRangesMarksDomainsAndNames) {
   EXPECT_EQ(report.strings[report.streams[report.kernels.site(0).stream].name], "main stream");
 }
 
+TEST_F(Trace, NvtxPayloadsOpenCloseAndNameRanges) {
+  const Captured run = capture("tick 1 payloads");
+  if (run.status == 0 && run.out.empty()) GTEST_SKIP() << "this toolkit has no nvToolsExtPayload.h";
+  EXPECT_EQ(run.out, "enabled 1\n");
+  EXPECT_THAT(range_texts(run.report), ElementsAre("NCCL|init|push_pop", "NCCL|pointed|push_pop", "NCCL|full|start_end",
+                                                   "NCCL|registered|mark", "NCCL|schema|mark", "NCCL|schema|mark"));
+}
+
+TEST_F(Trace, OverheadsAreKeptUnlessTheyHoldUpNothing) {
+  const Report report = capture(
+                            "tick 1 overhead 1 overhead 65536 overhead 327680 overhead 393216 overhead 458752 "
+                            "overhead 6553600 overhead-aside 65536 overhead-aside 1")
+                            .report;
+  std::vector<OverheadKind> kinds;
+  for (const auto event : report.overheads) kinds.push_back(report.overheads.site(event).kind);
+  using enum OverheadKind;
+  ASSERT_THAT(kinds, ElementsAre(jit_compilation, profiler_flush, lazy_loading, command_buffer_full,
+                                 profiler_buffer_request, unknown, jit_compilation));
+  EXPECT_EQ(report.overheads[0].duration_ns, 700);
+  EXPECT_EQ(report.overheads.site(0).thread, report.calls.site(0).thread);
+}
+
+TEST_F(Trace, AWholeGraphIsOneItemWithItsLaunch) {
+  const Report report = capture("node node node instantiate graph 5 tick 1 sync", "--graphs whole").report;
+  ASSERT_EQ(launches(report), (Counts{{"CUDA graph 2", 5}, {"tick", 1}}));
+  EXPECT_EQ(std::pair(report.kernels[0].duration_ns, report.kernels.site(0).graph), std::pair(int64_t{3000}, 2U));
+  EXPECT_FALSE(report.kernels.site(0).grid.known());
+  EXPECT_EQ(calls(report).at("cudaGraphLaunch"), 5);
+}
+
+TEST_F(Trace, AGraphForLaunchFromTheGpuIsPointedOut) {
+  EXPECT_EQ(diagnostic_codes(capture("node instantiate graph 1 sync").report), Words{});
+  EXPECT_THAT(diagnostic_codes(capture("node instantiate-for-gpu graph 1 sync").report), ElementsAre("device-graphs"));
+}
+
+TEST_F(Trace, WhatCuptiRefusesCostsThatAlone) {
+  const Captured call = capture("tick 3 everything sync", "",
+                                "FAKE_REFUSE_CALL=" + std::to_string(CUPTI_RUNTIME_TRACE_CBID_cudaFree_v3020));
+  EXPECT_THAT(call.err, HasSubstr("refused to record calls of cudaFree. "));
+  EXPECT_EQ(std::pair(calls(call.report).count("cudaFree"), calls(call.report).count("cudaMalloc")),
+            std::pair(0UL, 1UL));
+
+  const Captured kind =
+      capture("tick 3 everything sync", "", "FAKE_REFUSE_KIND=" + std::to_string(CUPTI_ACTIVITY_KIND_MEMORY2));
+  EXPECT_THAT(kind.err, HasSubstr("refused to record allocations"));
+  EXPECT_FALSE(kind.report.recordings[RecordingId(1)].coverage.memory);
+
+  const Captured clock = capture("tick 3 everything sync", "", "FAKE_REFUSE_CLOCK=1");
+  EXPECT_NEAR(clock.report.syncs[0].start_ns, clock.report.kernels[0].start_ns, 1e9);
+  for (const Captured* run : {&call, &kind, &clock}) {
+    EXPECT_EQ(std::pair(run->status, launches(run->report)), std::pair(0, Counts{{"tick", 3}}));
+    EXPECT_EQ(run->report.copies.size(), 3);
+    EXPECT_THAT(diagnostic_codes(run->report), ElementsAre("records-refused"));
+  }
+}
+
+TEST_F(Trace, Cupti12IsToldFrom11ByItsSoname) {
+  const Captured run = capture("tick 3 sync", "--cupti " + fake_folder() + "/libcupti.so.12", "FAKE_CUPTI_VERSION=18");
+  EXPECT_EQ(launches(run.report), (Counts{{"tick", 3}}));
+  EXPECT_THAT(run.report.recordings[RecordingId(1)].versions, Contains(Pair("cupti", "12.0 or 12.1")));
+}
+
+TEST_F(Trace, WorkThatCuptiDidNotTimeIsCountedAndItsFaultNamed) {
+  const Captured run = capture("tick 10 sync", "", "FAKE_LOSE_TIMESTAMPS=4 FAKE_CUPTI_VERSION=28");
+  EXPECT_EQ(launches(run.report).at("tick"), 6);
+  EXPECT_EQ(diagnosed_count(run.report, "no-timestamps"), 4);
+  EXPECT_THAT(run.err, HasSubstr("name 13.1 or later"));
+}
+
+TEST_F(Trace, ClocksOfAMigInstanceAreItsGpus) {
+  const std::string with_nvml = "LD_LIBRARY_PATH=" + fake_folder() + ":" + fake_folder() + "/optional";
+  const Report report = capture("tick 1 sleep 1000", "", with_nvml).report;
+  ASSERT_FALSE(report.series.empty());
+  EXPECT_EQ(report.devices[report.series[0].device].name, "Fake GPU 0");
+  EXPECT_EQ(report.series[0].samples.at(0).value, 1410e6);
+  EXPECT_EQ(diagnostic_codes(report), Words{});
+  EXPECT_THAT(diagnostic_codes(capture("device 1 tick 1 sleep 1000", "", with_nvml).report), ElementsAre("no-clocks"));
+}
+
 TEST_F(Trace, RangesThatAreNeverClosedAreBoundedAndCounted) {
   const Report report = capture("tick 1 pushes 5000").report;
   EXPECT_EQ(report.ranges.size(), 4096);
@@ -129,7 +210,7 @@ TEST_F(Trace, GraphNodesHaveTheirLaunchAndTheRangesOfTheirCapture) {
   }
   EXPECT_EQ(paths, (Counts{{"model", 5}, {"model\x1fhead", 5}}));
   EXPECT_EQ(correlations.size(), 5);
-  EXPECT_TRUE(correlations.contains(report.calls[0].correlation));
+  EXPECT_TRUE(correlations.contains(report.calls[1].correlation));
 }
 
 TEST_F(Trace, ALongKernelKeepsItsTimeAndNothingComesTwice) {

@@ -35,6 +35,14 @@ void write_site(JsonWriter& json, const Report& report, const Site& site) {
   if constexpr (requires { site.kind; }) json.field("kind", to_string(site.kind));
   if constexpr (requires { site.memory; }) json.field("memory", to_string(site.memory));
   if constexpr (requires { site.bytes; }) json.field("bytes", *Maybe<uint64_t>(site.bytes));
+  if constexpr (requires { site.event_stream; }) {
+    const auto number = [&](StreamId id) {
+      return id.valid() ? std::optional(report.streams[id].number) : std::nullopt;
+    };
+    json.field("stream", number(site.stream));
+    json.field("event_stream", number(site.event_stream));
+    json.field("event_record_offset", site.event_record_offset);
+  }
   if constexpr (requires { site.amount; }) json.field("amount", site.amount);
   if constexpr (requires { site.release; }) json.field("release", site.release != 0);
   if constexpr (requires { site.unclosed; }) {
@@ -82,6 +90,7 @@ void write_surroundings(JsonWriter& json, const Report& report) {
   json.key("recordings").array([&] {
     for (const Recording& recording : report.recordings) {
       json.object([&] {
+        json.field("pid", recording.pid.optional());
         json.field("rank", recording.rank.optional());
         json.field("start_ns", recording.start_ns);
         json.field("end_ns", recording.end_ns);

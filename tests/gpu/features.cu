@@ -118,6 +118,21 @@ static void replay_graph(int launches) {
   CHECK(cudaStreamSynchronize(stream));
 }
 
+// For three seconds: a tick and a graph of two tocks each 2 ms.
+static void replay_paced() {
+  cudaGraph_t graph;
+  cudaGraphExec_t instance;
+  CHECK(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+  for (int i = 0; i < 2; ++i) tock<<<1, 1, 0, cudaStreamPerThread>>>();
+  CHECK(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+  CHECK(cudaGraphInstantiate(&instance, graph));
+  for (const double start = seconds(); seconds() - start < 3; usleep(2000)) {
+    tick<<<1, 1, 0, cudaStreamPerThread>>>();
+    CHECK(cudaGraphLaunch(instance, cudaStreamPerThread));
+    CHECK(cudaStreamSynchronize(cudaStreamPerThread));
+  }
+}
+
 // Ten ticks, a kernel of a minute, and beside it tocks that finish. The process is killed 2 s after the last.
 static void work_beside_a_long_kernel(int tocks) {
   cudaStream_t stuck, free;
@@ -155,6 +170,8 @@ int main(int argc, char** argv) {
     use_everything();
   } else if (mode == "graph") {
     replay_graph(count);
+  } else if (mode == "paced-graph") {
+    replay_paced();
   } else if (mode == "chase") {
     chase_through_l2();
   } else if (mode == "migrate") {

@@ -35,6 +35,12 @@ def tool(name):
     return str(folders.build / "bin" / name)
 
 
+def cupti_releases():
+    """The libraries that `./dev cupti-test` has fetched, by version."""
+    return {folder.name: str(library) for folder in sorted(folders.build.glob("cupti/*[0-9]"))
+            for library in folder.rglob("libcupti.so.*")}
+
+
 def program(name, *flags):
     """The path of a workload, or of a .cu file here, compiled on first use."""
     source = next(path for path in (WORKLOADS / f"{name}.cu", HERE / f"{name}.cu") if path.exists())
@@ -53,6 +59,10 @@ def python(*arguments):
 
 def train_gpt(*arguments):
     return python(WORKLOADS / "train_gpt.py", *arguments)
+
+
+def frameworks(*arguments):
+    return python(WORKLOADS / "frameworks.py", *arguments)
 
 
 def start(command):

@@ -29,11 +29,12 @@ def run_one(test):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, required=True, help="holds bin/ and tests/bin/kerf-dump")
+    parser.add_argument("--build", type=Path, required=True, help="holds bin/, tests/bin/kerf-dump and maybe cupti/")
     parser.add_argument("--keep", type=Path, help="leave the programs and reports in this folder")
     parser.add_argument("--skip", action="append", default=[], help="leave out the tests whose names contain this")
     parser.add_argument("names", nargs="*", help="run only the tests whose names contain one of these")
     args = parser.parse_args()
+    harness.folders.build = args.build.resolve()
     tests = [test for test in flatten(unittest.defaultTestLoader.discover(str(harness.HERE)))
              if any(name in test.id() for name in args.names or [""]) and not any(s in test.id() for s in args.skip)]
     if not tests:
@@ -41,8 +42,10 @@ def main():
     if not harness.has_gpu():
         print(f"skipped {len(tests)} tests: this machine has no NVIDIA GPU")
         return 77
+    if not harness.cupti_releases():
+        print("only the toolkit's CUPTI is tested: ./dev cupti-test fetches the other releases")
     with tempfile.TemporaryDirectory() as scratch:
-        harness.folders.build, harness.folders.work = args.build.resolve(), (args.keep or Path(scratch)).resolve()
+        harness.folders.work = (args.keep or Path(scratch)).resolve()
         harness.folders.work.mkdir(parents=True, exist_ok=True)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             passed = list(pool.map(run_one, [test for test in tests if not getattr(test, "alone", False)]))

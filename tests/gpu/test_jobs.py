@@ -108,6 +108,7 @@ class Parts(unittest.TestCase):
     def test_profiler_api(self):
         report = capture([program("awkward"), "profiler-api"], "--profiler-api").report
         self.assertEqual(count_by(report.kernels, "timing"), {"measured": 100})
+        self.assertEqual(len(named(report.calls, "cudaLaunchKernel")), 100)
 
     def test_capture_range(self):
         report = capture([program("features"), "paced", "30"], "--capture-range", "middle").report

@@ -1,10 +1,25 @@
 """Traces checked against arithmetic, CUDA's own answers and torch.profiler."""
+import importlib.util
 import json
 import os
 import unittest
 from pathlib import Path
 
-from harness import capture, count_by, folders, launched_in, named, needs_torch, program, python, run, tool, train_gpt
+from harness import (
+    WORKLOADS,
+    capture,
+    count_by,
+    folders,
+    frameworks,
+    launched_in,
+    named,
+    needs_torch,
+    program,
+    python,
+    run,
+    tool,
+    train_gpt,
+)
 
 
 class Trace(unittest.TestCase):
@@ -63,18 +78,35 @@ class Trace(unittest.TestCase):
         calls = capture([program("kernels"), "2"], "--all-calls").report.calls
         self.assertEqual(len(named(calls, "cudaGetLastError")), 2)
 
-    @unittest.skipUnless("KERF_CUPTI_12" in os.environ, "KERF_CUPTI_12 does not name a libcupti.so.12")
-    def test_cupti_12_gives_the_same_trace(self):
-        def facts(report):
-            leave_out = {"start_ns", "duration_ns", "correlation", "thread", "stream"}
-            return [[{key: value for key, value in vars(event).items() if key not in leave_out} for event in table]
-                    for table in (report.kernels, report.copies, report.memsets, report.ranges)]
+    def test_waits_between_contexts(self):
+        outcome = capture([program("waits", "-lcuda"), "contexts"])
+        self.assertEqual(outcome.status, 0, outcome.err)
+        report = outcome.report
+        names = {call.correlation: call.name for call in report.calls}
+        self.assertEqual([(names[wait.correlation], names[wait.correlation - wait.event_record_offset])
+                          for wait in report.syncs],
+                         [("cuGreenCtxWaitEvent", "cuCtxRecordEvent"), ("cuCtxWaitEvent", "cuGreenCtxRecordEvent"),
+                          ("cuStreamSynchronize", "cuStreamSynchronize")])
+        self.assertEqual(report.syncs[-1].stream, report.kernels[0].stream)
 
-        for command in ([program("kernels"), "3"], [program("features"), "everything"]):
-            old = capture(command, "--cupti", os.environ["KERF_CUPTI_12"]).report
-            self.assertEqual(old.diagnostics, [])
-            self.assertRegex(old.recordings[1].cupti, "^12")
-            self.assertEqual(facts(old), facts(capture(command).report))
+    def test_mapped_memory_and_graph_updates(self):
+        report = capture([program("waits", "-lcuda"), "map-and-update"]).report
+        self.assertLessEqual({"cuMemMap", "cuMemSetAccess", "cudaGraphExecUpdate"}, set(count_by(report.calls, "name")))
+        self.assertEqual([memory.release for memory in report.memory if memory.bytes == 6 << 20], [False, True])
+        self.assertEqual(report.diagnostics, [])
+
+    def test_a_graph_for_launch_from_the_gpu_is_pointed_out(self):
+        self.assertEqual(capture([program("waits", "-lcuda"), "device-graph"]).report.diagnostics, ["device-graphs"])
+
+    def test_overheads(self):
+        # Built as PTX alone, so that the driver compiles it.
+        binary = folders.work / "from-ptx"
+        run(["nvcc", "-arch=compute_75", "-code=compute_75", f"-I{WORKLOADS}", WORKLOADS / "launch_storm.cu", "-o", binary])
+        report = capture(["env", "CUDA_CACHE_DISABLE=1", binary, "20000"]).report
+        self.assertLessEqual({"jit_compilation", "lazy_loading", "profiler_buffer_request"},
+                             set(count_by(report.overheads, "kind")))
+        self.assertEqual({one.thread for one in report.overheads if one.kind != "jit_compilation"},
+                         {report.calls[0].thread})
 
     @unittest.skipUnless("KERF_OLDER_NVTX" in os.environ, "KERF_OLDER_NVTX does not name a folder with nvToolsExt.h")
     def test_the_older_nvtx_header(self):
@@ -116,6 +148,24 @@ class PyTorch(unittest.TestCase):
         nodes = [kernel for kernel in outcome.report.kernels if kernel.graph]
         self.assertEqual((count_by(nodes, "graph_ranges"), count_by(nodes, "local_bytes")), ({"body": 10}, {0: 10}))
 
+    def test_nccl_closes_its_ranges(self):
+        outcome = capture(frameworks("compiled", "--steps", 5), timeout=240)
+        self.assertEqual(outcome.status, 0, outcome.err)
+        of_nccl = [span for span in outcome.report.ranges if span.domain == "NCCL"]
+        self.assertTrue(any(span.name.startswith("ncclCommInit") for span in of_nccl), count_by(of_nccl, "name"))
+        self.assertEqual([span.name for span in outcome.report.ranges if span.unclosed], [])
+
+    @unittest.skipUnless(importlib.util.find_spec("nvtx"), "the Python package nvtx is not installed")
+    def test_the_nvtx_package(self):
+        script = ("import nvtx, torch\nx = torch.ones(8, device='cuda')\n"
+                  "with nvtx.annotate('step'), nvtx.annotate('step', domain='library', payload=3):\n  x.add_(1)\n"
+                  "nvtx.end_range(nvtx.start_range('span')); nvtx.mark('moment')")
+        report = capture(python("-c", script, "nvtx")).report
+        self.assertEqual([(span.domain, span.name, span.unclosed, len(launched_in(report, [span])))
+                          for span in report.ranges],
+                         [("", "step", False, 1), ("library", "step", False, 1), ("", "span", False, 0),
+                          ("", "moment", False, 0)])
+
     def test_the_programs_own_profiler_goes_on_and_the_clash_is_named(self):
         script = ("import torch\nx = torch.ones(8, device='cuda')\ntorch.cuda.synchronize()\n"
                   "with torch.profiler.profile() as p:\n  [x.add_(1) for _ in range(7)]; torch.cuda.synchronize()\n"
@@ -136,3 +186,9 @@ class Timing(unittest.TestCase):
         print("Kerf against events, ns:", [(kernel.duration_ns, events_ns) for kernel, events_ns in pairs])
         for kernel, events_ns in pairs:
             self.assertAlmostEqual(kernel.duration_ns / events_ns, 1, delta=0.02)
+
+    def test_a_whole_graph_lasts_as_long_as_its_nodes(self):
+        nodes, whole = (capture([program("graphed", "-w"), "10"], "--graphs", way).report.kernels for way in ("nodes", "whole"))
+        self.assertEqual((len(nodes), len(whole)), (110, 10))
+        self.assertAlmostEqual(sum(graph.duration_ns for graph in whole) / sum(node.duration_ns for node in nodes), 1,
+                               delta=0.05)

@@ -130,13 +130,7 @@ std::optional<Launch> read_launch(CUpti_CallbackId id, const CUpti_CallbackData&
   }
 }
 
-CUfunction function_of(const Launch& launch) {
-  CUfunction function = nullptr;
-  const auto kernel = reinterpret_cast<CUkernel>(launch.function);
-  return KERF_DRIVER(cuKernelGetFunction, &function, kernel) == CUDA_SUCCESS ? function : launch.function;
-}
-
-void preload(const Launch& launch) { KERF_DRIVER(cuFuncLoad, function_of(launch)); }
+void preload(const Launch& launch) { KERF_DRIVER(cuFuncLoad, as_function(launch.function)); }
 
 void relaunch(const Launch& launch) {
   check_driver(submit(launch), "replaying the kernel");
@@ -147,7 +141,7 @@ bool reaches_outside(const Launch& launch) {
   CUdevice device = 0;
   if (KERF_DRIVER(cuCtxGetDevice, &device) != CUDA_SUCCESS) return false;
   if (launch.arguments == nullptr) return points_outside(packed_arguments(launch.extra), device);
-  CUfunction function = function_of(launch);
+  CUfunction function = as_function(launch.function);
   for (size_t i = 0; const std::optional<size_t> size = argument_size(function, i); ++i) {
     if (points_outside({static_cast<const char*>(launch.arguments[i]), *size}, device)) return true;
   }

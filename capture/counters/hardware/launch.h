@@ -25,9 +25,6 @@ struct Launch {
 // None for any other call.
 std::optional<Launch> read_launch(CUpti_CallbackId id, const CUpti_CallbackData& call);
 
-// The runtime passes a kernel's handle where the driver's signature says function.
-CUfunction function_of(const Launch& launch);
-
 // Loads the kernel's code and its module's variables now, where CUDA would do so within the launch.
 void preload(const Launch& launch);
 

@@ -52,7 +52,12 @@ PassSession::PassSession(const Cupti& cupti, CUcontext context, const CounterPla
   begin.range = CUPTI_AutoRange;
   begin.replayMode = CUPTI_ApplicationReplay;
   begin.maxRangesPerPass = begin.maxLaunchesPerPass = kBatchLaunches + 1;
-  KERF_COUNTERS(cupti_, cuptiProfilerBeginSession, begin);
+  const CUptiResult begun = KERF_CUPTI(cupti_, cuptiProfilerBeginSession, &begin);
+  if (begun == CUPTI_ERROR_NOT_SUPPORTED || begun == CUPTI_ERROR_API_NOT_IMPLEMENTED) {
+    throw Error("counting without replay needs CUPTI's earlier profiler API, which this GPU or CUPTI " +
+                cupti.release() + " no longer has: use --replay kernel");
+  }
+  check_counters(cupti_, begun, "cuptiProfilerBeginSession");
   empty_image_.take(image_);
   empty_scratch_.take(scratch_);
 }

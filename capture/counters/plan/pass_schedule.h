@@ -20,29 +20,29 @@ class PassSchedule {
  public:
   struct Step {
     uint32_t pass = 0;
-    std::vector<size_t> forgotten;  // subjects whose passes so far are void; this one may be among them
+    std::vector<size_t> forgotten;  // kernels whose passes so far are void; this one may be among them
   };
 
-  // At most `capacity` subjects are under way at once, which bounds the memory that their passes take.
+  // At most `capacity` kernels are under way at once, which bounds the memory that their passes take.
   // Each takes the `opening` pass, if there is one, before any other.
   PassSchedule(uint32_t passes, size_t capacity, std::optional<uint32_t> opening = {})
       : passes_(passes), capacity_(capacity), opening_(opening), current_(opening.value_or(0)) {}
 
-  // Times count launches. This is a subject's first, which takes no pass. Returns its number.
+  // Times count launches. This is a kernel's first, which takes no pass. Returns its number.
   size_t add(uint64_t time, uint64_t place);
   // The pass to take on this later launch, if any. Call taken() once it is.
-  std::optional<Step> offer(size_t subject, uint64_t time, uint64_t place);
-  void taken(size_t subject, uint32_t pass);
-  void give_up(size_t subject);
+  std::optional<Step> offer(size_t kernel, uint64_t time, uint64_t place);
+  void taken(size_t kernel, uint32_t pass);
+  void give_up(size_t kernel);
 
-  uint32_t passes_taken(size_t subject) const { return subjects_[subject].taken; }
-  bool complete(size_t subject) const { return passes_taken(subject) == passes_; }
+  uint32_t passes_taken(size_t kernel) const { return kernels_[kernel].taken; }
+  bool complete(size_t kernel) const { return passes_taken(kernel) == passes_; }
   bool idle() const { return under_way_.empty(); }
-  // Whether any subject is expected that lacks the current pass.
+  // Whether any kernel is expected that lacks the current pass.
   bool pass_is_awaited(uint64_t time) const { return time <= awaited_until_; }
 
  private:
-  struct Subject {
+  struct Progress {
     uint64_t first_place = 0;
     uint64_t place = 0;
     std::set<uint64_t> other_places;
@@ -57,16 +57,16 @@ class PassSchedule {
     uint64_t due_by() const { return longest_gap == 0 ? 0 : last_time + longest_gap + longest_gap / 2; }
   };
 
-  bool settle_place(size_t subject, uint64_t time, uint64_t place);
+  bool settle_place(size_t kernel, uint64_t time, uint64_t place);
   bool make_room(uint64_t time);
-  void forget(size_t subject);
-  uint32_t most_wanted_pass(const Subject& subject, uint64_t time) const;
+  void forget(size_t kernel);
+  uint32_t most_wanted_pass(const Progress& kernel, uint64_t time) const;
   void update_awaited();
 
   uint32_t passes_;
   size_t capacity_;
   std::optional<uint32_t> opening_;
-  std::vector<Subject> subjects_;
+  std::vector<Progress> kernels_;
   std::set<size_t> under_way_;
   std::vector<size_t> forgotten_;
   uint32_t current_;

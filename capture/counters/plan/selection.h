@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "capture/counters/plan/request.h"
+#include "capture/counter_request.h"
 #include "format/model/sites.h"
 
 namespace kerf::capture {

@@ -1,9 +1,10 @@
 // --replay application: the launcher runs the program once to see which kernels finish by themselves, and then once a
-// pass. Subjects wait in the scratch folder in between. The passes go backwards, so that the last run, whose trace is
-// kept, has a hardware pass and not one that slows kernels down.
+// pass. What they have so far waits in the scratch folder in between. The passes go backwards, so that the last run,
+// whose trace is kept, has a hardware pass and not one that slows kernels down.
 
 #include <filesystem>
 #include <map>
+#include <utility>
 
 #include "capture/counters/replay/strategy.h"
 #include "capture/identity.h"
@@ -30,14 +31,8 @@ std::string claim_name(const CounterRequest& request, uint32_t device) {
 
 class ApplicationReplay final : public Strategy {
  public:
-  explicit ApplicationReplay(const Workplace& workplace)
-      : at_(workplace), name_(claim_name(workplace.request, workplace.instruments.device())) {
-    if (!first_run()) return;
-    at_.instruments.check_access();
-    if (system::append_to(at_.request.runs_path(), 0, formatted("{}\n", at_.instruments.passes())) != 0) {
-      throw Error("cannot write to " + at_.request.runs_path());
-    }
-  }
+  explicit ApplicationReplay(const StrategyContext& context)
+      : context_(context), name_(claim_name(context.request, context.instruments.device())) {}
 
   bool wants(const Launch& launch, const Selection::Choice& choice) override {
     if (!choice.chosen) return false;
@@ -45,79 +40,92 @@ class ApplicationReplay final : public Strategy {
     const size_t shape =
         std::hash<std::string>()(formatted("{} {} {} {} {} {} {} {}", key.symbol, key.grid.x, key.grid.y, key.grid.z,
                                            key.block.x, key.block.y, key.block.z, key.shared_bytes));
-    path_ = formatted("{}/{}-{:x}-{}", at_.request.folder, name_, shape, occurrences_[shape]++);
-    subject_ = {key.symbol};
+    path_ = formatted("{}/{}-{:x}-{}", context_.request.folder, name_, shape, occurrences_[shape]++);
+    kernel_ = {key.symbol};
     if (!first_run()) load();
-    subject_.correlation = launch.correlation;
-    at_.ledger.watch(launch.correlation, false);
-    if (first_run() || (subject_.missing.empty() && pass() < at_.instruments.passes())) return true;
-    put_away();
+    kernel_.correlation = launch.correlation;
+    context_.joiner.watch(launch.correlation, false);
+    if (first_run() || (kernel_.missing.empty() && pass() < context_.instruments.passes())) return true;
+    save_or_deliver();
     return false;
   }
 
   void passed_over(const Launch&, const std::string& reason) override {
-    subject_.missing = reason;
-    put_away();
+    kernel_.missing = reason;
+    save_or_deliver();
   }
 
   bool before(const Launch& launch) override {
-    at_.ledger.watch(launch.correlation, true);
-    if (!first_run()) at_.instruments.begin(pass(), subject_);
+    context_.joiner.watch(launch.correlation, true);
+    if (!first_run()) {
+      context_.instruments.begin(pass(), kernel_);
+    } else if (!std::exchange(asked_for_runs_, true)) {
+      ask_for_runs();
+    }
     return true;
   }
 
   void after(const Launch&, const Outcome& outcome) override {
-    at_.instruments.end(outcome.launched);
-    if (first_run()) subject_.duration_ns = outcome.duration_ns;
-    subject_.missing = unfit_reason(outcome, at_.request);
+    context_.instruments.end(outcome.launched);
+    if (first_run()) kernel_.duration_ns = outcome.duration_ns;
+    kernel_.missing = unfit_reason(outcome, context_.request);
     if (outcome.finished) {
-      at_.instruments.collect();
+      context_.instruments.end_session();  // which frees the counters for other processes
     } else {
-      at_.instruments.discard(subject_);
+      context_.instruments.discard(kernel_);
     }
-    if (outcome.launched) put_away();
+    if (outcome.launched) save_or_deliver();
   }
 
   void finish(const std::string&) override {}
 
  private:
-  bool first_run() const { return at_.request.run == 0; }
-  uint32_t pass() const { return static_cast<uint32_t>(at_.request.last_run - at_.request.run); }
+  bool first_run() const { return context_.request.run == 0; }
+  uint32_t pass() const { return static_cast<uint32_t>(context_.request.last_run - context_.request.run); }
 
-  void load() {
-    std::optional<Subject> loaded = unpack_subject(system::read_small_file(path_).value_or(""));
-    if (loaded) {
-      subject_ = std::move(*loaded);
-    } else {
-      subject_.missing = kUnsteady;
+  void ask_for_runs() {
+    context_.instruments.check_access();
+    if (system::append_to(context_.request.runs_path(), 0, formatted("{}\n", context_.instruments.passes())) != 0) {
+      throw Error("cannot write to " + context_.request.runs_path());
     }
   }
 
-  void put_away() {
+  void load() {
+    std::optional<ProfiledKernel> loaded = unpack_profiled_kernel(system::read_small_file(path_).value_or(""));
+    if (loaded) {
+      kernel_ = std::move(*loaded);
+    } else {
+      kernel_.missing = kUnsteady;
+    }
+  }
+
+  void save_or_deliver() {
     if (!first_run() && pass() == 0) {
-      const bool whole = subject_.passes == at_.instruments.plan().passes();
-      return at_.deliver(std::move(subject_), Collection::application_replay, whole ? "" : kUnsteady);
+      const bool whole = kernel_.passes == context_.instruments.plan().passes();
+      return context_.deliver(std::move(kernel_), Collection::application_replay, whole ? "" : kUnsteady);
     }
     std::error_code ignored;
     std::filesystem::remove(path_, ignored);
     const system::File file = system::File::create_new(path_);
-    if (!file || file.write(pack_subject(subject_)) != 0) throw Error("cannot write to " + at_.request.folder);
+    if (!file || file.write(pack_profiled_kernel(kernel_)) != 0)
+      throw Error("cannot write to " + context_.request.folder);
   }
 
   static constexpr const char* kUnsteady =
       "it was not counted in every run: make the program launch the same kernels each time, or use --replay kernel";
 
-  Workplace at_;
+  StrategyContext context_;
   std::string name_;
   std::map<size_t, uint32_t> occurrences_;
   std::string path_;
-  Subject subject_;
+  bool asked_for_runs_ = false;
+  ProfiledKernel kernel_;
 };
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_application_replay(const Workplace& workplace) {
-  return std::make_unique<ApplicationReplay>(workplace);
+std::unique_ptr<Strategy> make_application_replay(const StrategyContext& context) {
+  return std::make_unique<ApplicationReplay>(context);
 }
 
 }  // namespace kerf::capture

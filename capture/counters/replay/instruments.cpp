@@ -1,5 +1,7 @@
 #include "capture/counters/replay/instruments.h"
 
+#include <cupti_profiler_target.h>
+
 #include <sstream>
 #include <utility>
 
@@ -7,6 +9,7 @@
 #include "capture/counters/hardware/pass_session.h"
 #include "capture/counters/hardware/range_profiler.h"
 #include "capture/counters/hardware/stall_sampler.h"
+#include "capture/counters/plan/parameters.h"
 #include "capture/system/host.h"
 #include "support/error.h"
 
@@ -26,8 +29,11 @@ std::vector<std::string> asked_metrics(const CounterRequest& request, const std:
 }  // namespace
 
 Instruments::Instruments(const Cupti& cupti, const CounterRequest& request, CUcontext context,
-                         std::function<void(bool)> trace_plainly)
-    : cupti_(cupti), context_(context), trace_plainly_(std::move(trace_plainly)), source_level_(request.source_level) {
+                         std::function<void(bool)> serialize_tracing)
+    : cupti_(cupti),
+      context_(context),
+      serialize_tracing_(std::move(serialize_tracing)),
+      source_level_(request.source_level) {
   CUdevice device = 0;
   check_driver(KERF_DRIVER(cuCtxGetDevice, &device), "finding the context's GPU");
   device_ = static_cast<uint32_t>(device);
@@ -43,70 +49,77 @@ void Instruments::open_session() {
   if (!session_) session_ = std::make_unique<PassSession>(cupti_, context_, *plan_);
 }
 
-void Instruments::check_access() {
-  if (plan_->passes() > 0) open_session();
-  close();
+void Instruments::check_access() const {
+  KERF_PARAMETERS(CUpti_Profiler_GetCounterAvailability_Params, available);
+  available.ctx = context_;
+  KERF_COUNTERS(cupti_, cuptiProfilerGetCounterAvailability, available);
+  std::vector<uint8_t> image(available.counterAvailabilityImageSize);
+  available.pCounterAvailabilityImage = image.data();
+  KERF_COUNTERS(cupti_, cuptiProfilerGetCounterAvailability, available);
 }
 
-void Instruments::begin(uint32_t pass, Subject& subject) {
+void Instruments::begin(uint32_t pass, ProfiledKernel& kernel) {
   if (pass < plan_->passes()) {
     open_session();
     session_->prepare(pass);
     session_->enable();
-    trace_plainly_(true);
-    subject_ = &subject;
+    serialize_tracing_(true);
+    kernel_ = &kernel;
     return;
   }
   collect();
   close();
-  trace_plainly_(true);
-  subject_ = &subject;
+  // Where the counters are held, a source-level instrument fails in a way that makes CUPTI crash when tracing is next
+  // switched. This fails cleanly.
+  check_access();
+  serialize_tracing_(true);
+  kernel_ = &kernel;
   try {
     if (pass == sampling_pass()) {
-      sampler_ = std::make_unique<StallSampler>(cupti_, context_, subject.duration_ns);
+      sampler_ = std::make_unique<StallSampler>(cupti_, context_, kernel.duration_ns);
     } else {
       counter_ = std::make_unique<InstructionCounter>(cupti_, context_, device_, chip_);
     }
   } catch (const Error& error) {
-    subject.code_failure = error.what();
+    kernel.code_failure = error.what();
   }
 }
 
-void Instruments::begin_all(Subject& subject) {
+void Instruments::begin_all(ProfiledKernel& kernel) {
   if (!profiler_) profiler_ = std::make_unique<RangeProfiler>(cupti_, context_, *plan_);
   profiler_->start_replay();
-  subject_ = &subject;
+  kernel_ = &kernel;
 }
 
 void Instruments::end(bool launched) {
-  if (subject_ == nullptr) return;
-  Subject& subject = *std::exchange(subject_, nullptr);
+  if (kernel_ == nullptr) return;
+  ProfiledKernel& kernel = *std::exchange(kernel_, nullptr);
   if (profiler_) {
-    subject.image = profiler_->stop_replay();
-    subject.passes = plan_->passes();
+    kernel.image = profiler_->stop_replay();
+    kernel.passes = plan_->passes();
     return;
   }
   try {
-    if (sampler_ && launched) sampler_->stop(subject.code);
-    if (counter_ && launched) counter_->stop(subject.code);
+    if (sampler_ && launched) sampler_->stop(kernel.code);
+    if (counter_ && launched) counter_->stop(kernel.code);
   } catch (const Error& error) {
-    subject.code_failure = error.what();
+    kernel.code_failure = error.what();
   }
   sampler_.reset();
   counter_.reset();
-  trace_plainly_(false);
+  serialize_tracing_(false);
   if (!session_) return;
   session_->disable();
   if (launched) {
-    session_->expect(subject.image);
-    ++subject.passes;
+    session_->expect(kernel.image);
+    ++kernel.passes;
   }
 }
 
-bool Instruments::holds(const Subject& subject) const { return session_ && session_->holds(&subject.image); }
+bool Instruments::holds(const ProfiledKernel& kernel) const { return session_ && session_->holds(&kernel.image); }
 
-void Instruments::discard(const Subject& subject) {
-  if (session_) session_->abandon(&subject.image);
+void Instruments::discard(const ProfiledKernel& kernel) {
+  if (session_) session_->abandon(&kernel.image);
 }
 
 void Instruments::collect() {
@@ -119,11 +132,11 @@ void Instruments::end_session() {
 }
 
 void Instruments::abort() {
-  subject_ = nullptr;
+  kernel_ = nullptr;
   sampler_.reset();
   counter_.reset();
   close();
-  trace_plainly_(false);
+  serialize_tracing_(false);
 }
 
 void Instruments::close() {

@@ -9,7 +9,7 @@
 
 #include "capture/counters/hardware/launch.h"
 #include "capture/counters/plan/counter_plan.h"
-#include "capture/counters/replay/subject.h"
+#include "capture/counters/replay/profiled_kernel.h"
 
 namespace kerf::capture {
 
@@ -19,13 +19,13 @@ class RangeProfiler;
 class StallSampler;
 
 // All of it needs an idle context. A failure of the hardware's counters throws Error; a failure of a source-level pass
-// is noted in the subject.
+// is noted in the kernel.
 class Instruments {
  public:
-  // `trace_plainly` switches kernel tracing to the kind that serializes, and back. The usual kind adds instructions to
-  // each kernel, which would be counted as the kernel's own: they nearly double a light kernel's SM throughput.
+  // `serialize_tracing` switches kernel tracing to the kind that serializes, and back. The usual kind adds instructions
+  // to each kernel, which would be counted as the kernel's own: they nearly double a light kernel's SM throughput.
   Instruments(const Cupti& cupti, const CounterRequest& request, CUcontext context,
-              std::function<void(bool)> trace_plainly);
+              std::function<void(bool)> serialize_tracing);
   ~Instruments();
 
   uint32_t device() const { return device_; }
@@ -37,20 +37,20 @@ class Instruments {
     return source_level_ ? std::optional(plan_->passes()) : std::nullopt;
   }
 
-  // Around one launch. A hardware pass reaches the subject only at collect().
-  void begin(uint32_t pass, Subject& subject);
+  // Around one launch. A hardware pass reaches the kernel only at collect().
+  void begin(uint32_t pass, ProfiledKernel& kernel);
   void end(bool launched);
   // Every hardware pass around one launch, which CUPTI replays. It is ended by end().
-  void begin_all(Subject& subject);
+  void begin_all(ProfiledKernel& kernel);
 
   bool is_open() const { return session_ || profiler_; }
-  bool holds(const Subject& subject) const;
-  void discard(const Subject& subject);
+  bool holds(const ProfiledKernel& kernel) const;
+  void discard(const ProfiledKernel& kernel);
   void collect();
-  // Collects, and puts down what counts single passes.
+  // Collects, and closes what counts single passes.
   void end_session();
-  // Throws now if the counters cannot be had.
-  void check_access();
+  // Throws now if the counters cannot be had. They must be closed.
+  void check_access() const;
   // Frees the GPU's counters, and drops what was not collected.
   void close();
   // As close(), at any point.
@@ -61,13 +61,13 @@ class Instruments {
 
   const Cupti& cupti_;
   CUcontext context_;
-  std::function<void(bool)> trace_plainly_;
+  std::function<void(bool)> serialize_tracing_;
   bool source_level_;
   uint32_t device_ = 0;
   std::string chip_;
   std::shared_ptr<const CounterPlan> plan_;
 
-  Subject* subject_ = nullptr;  // between begin() and end()
+  ProfiledKernel* kernel_ = nullptr;  // between begin() and end()
   std::unique_ptr<PassSession> session_;
   std::unique_ptr<RangeProfiler> profiler_;
   std::unique_ptr<StallSampler> sampler_;

@@ -18,7 +18,7 @@ namespace {
 
 class KernelReplay final : public Strategy {
  public:
-  explicit KernelReplay(const Workplace& workplace) : at_(workplace), spread_(make_no_replay(workplace)) {}
+  explicit KernelReplay(const StrategyContext& context) : context_(context), spread_(make_no_replay(context)) {}
 
   bool wants(const Launch& launch, const Selection::Choice& choice) override {
     kind_ = choice.kind;
@@ -29,7 +29,7 @@ class KernelReplay final : public Strategy {
 
   void passed_over(const Launch& launch, const std::string& reason) override {
     if (!chosen_ || postponed_.contains(kind_)) return;
-    at_.ledger.watch(launch.correlation, false);
+    context_.joiner.watch(launch.correlation, false);
     postponed_[kind_] = {.symbol = launch.key.symbol, .correlation = launch.correlation, .missing = reason};
   }
 
@@ -39,11 +39,11 @@ class KernelReplay final : public Strategy {
       postponed_.erase(kind_);
       const char* danger = suspicion(launch);
       if (danger == nullptr && save_memory(launch)) return true;
-      at_.ledger.note({Severity::note, "not-replayed",
-                       formatted("kernels were not replayed because {}. Their passes come from their own later "
-                                 "launches, as with --replay none",
-                                 danger != nullptr ? danger : kPinnedWrites),
-                       1});
+      context_.joiner.note({Severity::note, "not-replayed",
+                            formatted("kernels were not replayed because {}. Their passes come from their own later "
+                                      "launches, as with --replay none",
+                                      danger != nullptr ? danger : kPinnedWrites),
+                            1});
       spread_kinds_.insert(kind_);
       spreading_ = true;
     }
@@ -53,33 +53,35 @@ class KernelReplay final : public Strategy {
   void after(const Launch& launch, const Outcome& outcome) override {
     if (spreading_) return spread_->after(launch, outcome);
     if (!outcome.launched) return;
-    Subject subject{launch.key.symbol, launch.correlation, outcome.duration_ns, unfit_reason(outcome, at_.request)};
+    ProfiledKernel kernel{launch.key.symbol, launch.correlation, outcome.duration_ns,
+                          unfit_reason(outcome, context_.request)};
     if (outcome.finished) {
-      Instruments& instruments = at_.instruments;
+      Instruments& instruments = context_.instruments;
       const int64_t ran_ns = system::now_ns();
       for (uint32_t pass = instruments.plan().passes(); pass < instruments.passes(); ++pass) {
         checkpoint_->restore();
-        run_again(launch, [&] { instruments.begin(pass, subject); });
+        run_again(launch, [&] { instruments.begin(pass, kernel); });
       }
       const int64_t source_ns = system::now_ns() - ran_ns;  // which is no less without replay
       if (instruments.plan().passes() > 0) {
         checkpoint_->restore();
         checkpoint_.reset();  // CUPTI needs the room for a copy of its own
-        run_again(launch, [&] { instruments.begin_all(subject); });
+        run_again(launch, [&] { instruments.begin_all(kernel); });
       }
       checkpoint_.reset();
+      instruments.close();  // another process may be waiting for the counters
       ++replayed_;
       const int64_t spent_ns = system::now_ns() - started_ns_;
       spent_ns_ += spent_ns;
       avoidable_ns_[kind_] += spent_ns - source_ns;
     }
-    at_.deliver(std::move(subject), Collection::kernel_replay, {});
+    context_.deliver(std::move(kernel), Collection::kernel_replay, {});
   }
 
   void finish(const std::string& failure) override {
     spread_->finish(failure);
-    for (auto& [kind, subject] : std::exchange(postponed_, {})) {
-      at_.deliver(std::move(subject), Collection::kernel_replay, {});
+    for (auto& [kind, kernel] : std::exchange(postponed_, {})) {
+      context_.deliver(std::move(kernel), Collection::kernel_replay, {});
     }
     advise_no_replay();
   }
@@ -91,11 +93,11 @@ class KernelReplay final : public Strategy {
   // Null where there is none. With --replay kernel the user vouches for the kernel.
   const char* suspicion(const Launch& launch) {
     if (saw_pinned_writes_) return kPinnedWrites;
-    if (at_.request.replay != replay_mode::kAuto) return nullptr;
+    if (context_.request.replay != replay_mode::kAuto) return nullptr;
     if (named_as_communication(launch.key.symbol) || reaches_outside(launch)) {
       return "they may wait for a peer or the host, going by their names or by arguments that point into their memory";
     }
-    if (at_.pinned.has_loader())
+    if (context_.pinned.has_loader())
       return "a thread like a data loader has pinned memory, and a replay would undo its writes";
     return nullptr;
   }
@@ -103,21 +105,21 @@ class KernelReplay final : public Strategy {
   // False, with nothing saved, if pinned memory changes meanwhile.
   bool save_memory(const Launch& launch) {
     constexpr int64_t kLeastWatchNs = 30 * system::kMillisecondNs;
-    at_.show_progress(formatted("replaying kernel {} in {} passes: {}", replayed_ + 1, at_.instruments.passes(),
-                                short_name(demangle(launch.key.symbol))));
+    context_.show_progress(formatted("replaying kernel {} in {} passes: {}", replayed_ + 1,
+                                     context_.instruments.passes(), short_name(demangle(launch.key.symbol))));
     started_ns_ = system::now_ns();
-    at_.instruments.end_session();
-    const size_t pinned = at_.pinned.fingerprint();
+    context_.instruments.end_session();
+    const size_t pinned = context_.pinned.fingerprint();
     preload(launch);
     try {
-      checkpoint_.emplace(at_.cupti, launch.context);
+      checkpoint_.emplace(context_.cupti, launch.context);
     } catch (const Error& error) {
       throw Error(std::string(error.what()) + ". --replay none needs no copy of it");
     }
-    at_.ledger.watch(launch.correlation, true);  // the copying has emptied the caches
+    context_.joiner.watch(launch.correlation, true);  // the copying has emptied the caches
     if (pinned == 0) return true;
     system::sleep_ns(std::max<int64_t>(0, started_ns_ + kLeastWatchNs - system::now_ns()));
-    saw_pinned_writes_ = at_.pinned.fingerprint() != pinned;
+    saw_pinned_writes_ = context_.pinned.fingerprint() != pinned;
     if (saw_pinned_writes_) checkpoint_.reset();
     return !saw_pinned_writes_;
   }
@@ -128,7 +130,7 @@ class KernelReplay final : public Strategy {
     try {
       begin();
     } catch (...) {
-      at_.instruments.abort();
+      context_.instruments.abort();
       relaunch(launch);
       throw;
     }
@@ -136,27 +138,28 @@ class KernelReplay final : public Strategy {
       relaunch(launch);
     } catch (const Error&) {
       // A launch that CUPTI refuses has not run. One that faulted has spoilt the context, and fails here too.
-      at_.instruments.abort();
+      context_.instruments.abort();
       relaunch(launch);
       throw;
     }
-    at_.instruments.end(true);
+    context_.instruments.end(true);
   }
 
   void advise_no_replay() const {
     constexpr int64_t kWorthMentioningNs = 5 * system::kSecondNs;
     int64_t avoidable_ns = 0;
     for (const auto& [kind, part_ns] : avoidable_ns_) {
-      if (at_.launches_of(kind) > at_.instruments.passes() + 1) avoidable_ns += part_ns;
+      if (context_.launches_of(kind) > context_.instruments.passes() + 1) avoidable_ns += part_ns;
     }
     if (avoidable_ns < kWorthMentioningNs || avoidable_ns < spent_ns_ / 4 * 3) return;
-    at_.ledger.note({Severity::note, "faster-mode",
-                     formatted("replay took {}. The program repeats its kernels often enough for --replay none, which "
-                               "would be much faster",
-                               format_duration(static_cast<double>(spent_ns_)))});
+    context_.joiner.note(
+        {Severity::note, "faster-mode",
+         formatted("replay took {}. The program repeats its kernels often enough for --replay none, which "
+                   "would be much faster",
+                   format_duration(static_cast<double>(spent_ns_)))});
   }
 
-  Workplace at_;
+  StrategyContext context_;
   std::unique_ptr<Strategy> spread_;
   std::set<uint32_t> spread_kinds_;
   uint32_t kind_ = 0;
@@ -164,7 +167,7 @@ class KernelReplay final : public Strategy {
   bool spreading_ = false;
   bool saw_pinned_writes_ = false;
   std::optional<Checkpoint> checkpoint_;
-  std::map<uint32_t, Subject> postponed_;  // by kind: to be tried at its next launch
+  std::map<uint32_t, ProfiledKernel> postponed_;  // by kind: to be tried at its next launch
   size_t replayed_ = 0;
   int64_t started_ns_ = 0;
   int64_t spent_ns_ = 0;
@@ -173,8 +176,8 @@ class KernelReplay final : public Strategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_kernel_replay(const Workplace& workplace) {
-  return std::make_unique<KernelReplay>(workplace);
+std::unique_ptr<Strategy> make_kernel_replay(const StrategyContext& context) {
+  return std::make_unique<KernelReplay>(context);
 }
 
 }  // namespace kerf::capture

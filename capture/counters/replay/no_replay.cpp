@@ -17,9 +17,9 @@ constexpr size_t kMostUnderWay = 192;
 
 class NoReplay final : public Strategy {
  public:
-  explicit NoReplay(const Workplace& workplace)
-      : at_(workplace),
-        schedule_(workplace.instruments.passes(), kMostUnderWay, workplace.instruments.sampling_pass()) {}
+  explicit NoReplay(const StrategyContext& context)
+      : context_(context),
+        schedule_(context.instruments.passes(), kMostUnderWay, context.instruments.sampling_pass()) {}
 
   bool wants(const Launch&, const Selection::Choice& choice) override {
     ++time_;
@@ -40,61 +40,62 @@ class NoReplay final : public Strategy {
 
   void passed_over(const Launch& launch, const std::string& reason) override {
     if (step_ || untried_.contains(kind_)) return;
-    at_.ledger.watch(launch.correlation, false);
+    context_.joiner.watch(launch.correlation, false);
     untried_[kind_] = {.symbol = launch.key.symbol, .correlation = launch.correlation, .missing = reason};
   }
 
   bool before(const Launch& launch) override {
-    at_.ledger.watch(launch.correlation, true);
+    context_.joiner.watch(launch.correlation, true);
     if (!step_) return true;
     for (const size_t number : std::exchange(forgotten_, {})) {
-      Subject& subject = entries_[number].subject;
-      at_.instruments.discard(subject);
-      subject = {subject.symbol, subject.correlation, subject.duration_ns};
+      ProfiledKernel& kernel = entries_[number].kernel;
+      context_.instruments.discard(kernel);
+      kernel = {kernel.symbol, kernel.correlation, kernel.duration_ns};
     }
-    at_.instruments.begin(step_->pass, entries_[number_].subject);
+    context_.instruments.begin(step_->pass, entries_[number_].kernel);
     return true;
   }
 
   void after(const Launch& launch, const Outcome& outcome) override {
     if (!step_) return admit(launch, outcome);
-    Subject& subject = entries_[number_].subject;
-    at_.instruments.end(outcome.launched);
+    ProfiledKernel& kernel = entries_[number_].kernel;
+    context_.instruments.end(outcome.launched);
     if (!outcome.launched) return;
-    if (step_->pass < at_.instruments.plan().passes()) subject.pass_correlations.push_back(launch.correlation);
+    if (step_->pass < context_.instruments.plan().passes()) kernel.pass_correlations.push_back(launch.correlation);
     schedule_.taken(number_, step_->pass);
     if (schedule_.complete(number_)) complete_.push_back(number_);
     if (!outcome.finished) return;
-    if (!schedule_.pass_is_awaited(time_) && !complete_.empty()) at_.instruments.collect();
+    if (!schedule_.pass_is_awaited(time_) && !complete_.empty()) context_.instruments.collect();
     std::erase_if(complete_, [this](size_t number) {
-      const bool collected = !at_.instruments.holds(entries_[number].subject);
+      const bool collected = !context_.instruments.holds(entries_[number].kernel);
       if (collected) deliver(number, {});
       return collected;
     });
-    if (schedule_.idle()) at_.instruments.close();
-    at_.show_progress(formatted("pass {} of {}; {} of {} kernels done", step_->pass + 1, at_.instruments.passes(),
-                                delivered_, entries_.size()));
+    if (schedule_.idle()) context_.instruments.close();
+    context_.show_progress(formatted("pass {} of {}; {} of {} kernels done", step_->pass + 1,
+                                     context_.instruments.passes(), delivered_, entries_.size()));
   }
 
   void finish(const std::string& failure) override {
-    for (auto& [kind, subject] : std::exchange(untried_, {}))
-      at_.deliver(std::move(subject), Collection::no_replay, {});
-    const uint32_t passes = at_.instruments.passes();
+    for (auto& [kind, kernel] : std::exchange(untried_, {}))
+      context_.deliver(std::move(kernel), Collection::no_replay, {});
+    const uint32_t passes = context_.instruments.passes();
     for (size_t number = 0; number < entries_.size(); ++number) {
       if (entries_[number].delivered) continue;
-      entries_[number].subject.missing = failure;
-      deliver(number, schedule_.complete(number)
-                          ? ""
-                          : formatted("its {} launches gave {} of the {} passes: run more iterations, or use --replay "
-                                      "kernel",
-                                      at_.launches_of(entries_[number].kind), schedule_.passes_taken(number), passes));
+      entries_[number].kernel.missing = failure;
+      deliver(number,
+              schedule_.complete(number)
+                  ? ""
+                  : formatted("its {} launches gave {} of the {} passes: run more iterations, or use --replay "
+                              "kernel",
+                              context_.launches_of(entries_[number].kind), schedule_.passes_taken(number), passes));
     }
   }
 
  private:
   struct Entry {
     uint32_t kind = 0;
-    Subject subject;
+    ProfiledKernel kernel;
     bool delivered = false;
   };
 
@@ -103,7 +104,7 @@ class NoReplay final : public Strategy {
     untried_.erase(kind_);
     const size_t number = numbers_[kind_] = schedule_.add(time_, place_);
     entries_.push_back(
-        {kind_, {launch.key.symbol, launch.correlation, outcome.duration_ns, unfit_reason(outcome, at_.request)}});
+        {kind_, {launch.key.symbol, launch.correlation, outcome.duration_ns, unfit_reason(outcome, context_.request)}});
     if (outcome.finished) return;
     schedule_.give_up(number);
     deliver(number, {});
@@ -112,14 +113,14 @@ class NoReplay final : public Strategy {
   void deliver(size_t number, const std::string& incomplete) {
     entries_[number].delivered = true;
     ++delivered_;
-    at_.deliver(std::move(entries_[number].subject), Collection::no_replay, incomplete);
+    context_.deliver(std::move(entries_[number].kernel), Collection::no_replay, incomplete);
   }
 
-  Workplace at_;
+  StrategyContext context_;
   PassSchedule schedule_;
-  std::deque<Entry> entries_;            // by the schedule's number; the instruments point into it
-  std::map<uint32_t, size_t> numbers_;   // by kind
-  std::map<uint32_t, Subject> untried_;  // by kind: chosen, but never launched on an idle context
+  std::deque<Entry> entries_;                   // by the schedule's number; the instruments point into it
+  std::map<uint32_t, size_t> numbers_;          // by kind
+  std::map<uint32_t, ProfiledKernel> untried_;  // by kind: chosen, but never launched on an idle context
   std::vector<size_t> forgotten_;
   std::vector<size_t> complete_;  // and waiting for their last pass to be collected
   size_t delivered_ = 0;
@@ -135,6 +136,6 @@ class NoReplay final : public Strategy {
 
 }  // namespace
 
-std::unique_ptr<Strategy> make_no_replay(const Workplace& workplace) { return std::make_unique<NoReplay>(workplace); }
+std::unique_ptr<Strategy> make_no_replay(const StrategyContext& context) { return std::make_unique<NoReplay>(context); }
 
 }  // namespace kerf::capture

@@ -6,20 +6,20 @@
 #include <string>
 
 #include "capture/counters/replay/instruments.h"
-#include "capture/counters/replay/ledger.h"
 #include "capture/counters/replay/pinned_memory.h"
+#include "capture/counters/replay/profile_joiner.h"
 
 namespace kerf::capture {
 
 // What a strategy works with.
-struct Workplace {
+struct StrategyContext {
   const Cupti& cupti;
   const CounterRequest& request;
   Instruments& instruments;
-  Ledger& ledger;
+  ProfileJoiner& joiner;
   PinnedMemory& pinned;
-  // Makes a profile of a subject that is done with. `incomplete` says why passes are missing, if any are.
-  std::function<void(Subject, Collection, const std::string& incomplete)> deliver;
+  // Makes a profile of a kernel that is done with. `incomplete` says why passes are missing, if any are.
+  std::function<void(ProfiledKernel, Collection, const std::string& incomplete)> deliver;
   std::function<void(const std::string&)> show_progress;
   std::function<uint64_t(uint32_t kind)> launches_of;
 };
@@ -49,9 +49,9 @@ class Strategy {
   virtual void finish(const std::string& failure) = 0;
 };
 
-std::unique_ptr<Strategy> make_kernel_replay(const Workplace& workplace);
-std::unique_ptr<Strategy> make_no_replay(const Workplace& workplace);
-std::unique_ptr<Strategy> make_application_replay(const Workplace& workplace);
+std::unique_ptr<Strategy> make_kernel_replay(const StrategyContext& context);
+std::unique_ptr<Strategy> make_no_replay(const StrategyContext& context);
+std::unique_ptr<Strategy> make_application_replay(const StrategyContext& context);
 
 // Why a kernel whose first launch had this outcome is not profiled; empty if it can be.
 std::string unfit_reason(const Outcome& outcome, const CounterRequest& request);

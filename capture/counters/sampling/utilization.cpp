@@ -9,9 +9,10 @@
 #include <set>
 #include <utility>
 
+#include "capture/counters/hardware/counter_lock.h"
 #include "capture/counters/plan/metric_catalog.h"
 #include "capture/counters/plan/parameters.h"
-#include "capture/inject/session.h"
+#include "capture/session/session.h"
 #include "capture/system/host.h"
 
 namespace kerf::capture {
@@ -20,6 +21,12 @@ namespace {
 // CUPTI drops the samples that do not fit in the image at a reading.
 constexpr uint32_t kImageSamples = 1024;
 constexpr uint32_t kSamplesBetweenReadings = 128;
+
+// Setting up takes about a second, and the first reading comes after a few samples of the usual interval.
+constexpr int64_t kStartLimitNs = 10 * system::kSecondNs;
+constexpr int64_t kFirstReadingNs = 5 * system::kMillisecondNs;
+
+thread_local bool is_sampler = false;
 
 struct Gauge {
   std::string_view series;
@@ -37,6 +44,16 @@ std::vector<Gauge> gauges() {
       {series_metric::kDramUtilization,
        "device memory throughput against its peak",
        {"dram__throughput" + share, "gpu__dram_throughput" + share}}};
+}
+
+// CUPTI before 12.8 can sample another GPU than the one that it is asked for.
+void check_numbering(const Cupti& cupti) {
+  int devices = 0;
+  KERF_DRIVER(cuDeviceGetCount, &devices);
+  if (cupti.api_version() < kCupti12_8 && (devices > 1 || system::variable("CUDA_VISIBLE_DEVICES"))) {
+    throw Error("CUPTI " + cupti.release() +
+                " can sample the wrong one of several GPUs: name 12.8 or later with --cupti");
+  }
 }
 
 class Sampler {
@@ -149,7 +166,7 @@ void Sampler::read() {
     }
   }
   first_ &= info.numCompletedSamples == 0;
-  if (session_.process().gate().was_open_since(std::exchange(read_ns_, system::now_ns()))) record(samples);
+  if (session_.process().schedule().was_open_since(std::exchange(read_ns_, system::now_ns()))) record(samples);
 }
 
 void Sampler::record(const std::vector<std::vector<Sample>>& samples) {
@@ -181,7 +198,14 @@ class Utilization {
     const std::lock_guard lock(mutex_);
     if (!devices_.insert(device).second) return;
     ++running_;
+    ++starting_;
     system::start_thread("kerf-sampler", [this, device] { sample(device); });
+  }
+
+  // A program that ended while CUPTI was setting a sampler up would crash, so it is held until that is done.
+  void hold_while_starting() {
+    if (starting_ <= 0 || is_sampler) return;
+    if (!system::wait_until(kStartLimitNs, [this] { return starting_ <= 0; })) starting_ = 0;
   }
 
   void finish() {
@@ -200,9 +224,18 @@ class Utilization {
   }
 
   void sample(uint32_t device) {
+    is_sampler = true;
+    bool started = false;
     try {
+      check_numbering(session_.cupti());
+      CounterLock lock(device);
+      if (const std::string refusal = lock.acquire(0); !refusal.empty()) throw Error(refusal);
       Sampler sampler(session_, device);
+      system::sleep_ns(kFirstReadingNs);
+      sampler.read();
       finish_before_destructors();
+      started = true;
+      --starting_;
       for (bool sampled = false; !system::wait_until(sampler.reading_period_ns(), [this] { return ending_.load(); });) {
         sampler.read();
         if (!std::exchange(sampled, true)) finish_before_destructors();
@@ -212,6 +245,7 @@ class Utilization {
       session_.diagnose(Severity::warning, "no-utilization",
                         std::string("utilization is missing, and the trace is not affected: ") + error.what());
     }
+    if (!started) --starting_;
     --running_;
   }
 
@@ -219,6 +253,7 @@ class Utilization {
   std::mutex mutex_;
   std::set<uint32_t> devices_;
   std::atomic<int> running_ = 0;
+  std::atomic<int> starting_ = 0;
   std::atomic<bool> ending_ = false;
 };
 
@@ -232,6 +267,13 @@ void start_utilization(Session& session) {
                  [utilization](CUpti_CallbackId, const void* data) {
                    utilization->on_context(static_cast<const CUpti_ResourceData*>(data)->context);
                  });
+  // Not in the callback above, where the driver holds locks that the sampler needs.
+  const auto follows_a_new_context = [](std::string_view call) {
+    return call == "cuDevicePrimaryCtxRetain" || call == "cuCtxCreate" || call.starts_with("cuLaunch");
+  };
+  session.listen(CUPTI_CB_DOMAIN_DRIVER_API,
+                 call_ids(session.cupti(), CUPTI_CB_DOMAIN_DRIVER_API, follows_a_new_context),
+                 [utilization](CUpti_CallbackId, const void*) { utilization->hold_while_starting(); });
   session.before_end([utilization] { utilization->finish(); });
 }
 

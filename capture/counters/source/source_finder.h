@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "capture/counters/plan/request.h"
+#include "capture/counter_request.h"
 #include "capture/counters/source/code_counts.h"
 #include "capture/counters/source/listing.h"
 #include "capture/cupti/cupti.h"

@@ -20,14 +20,14 @@ namespace kerf::capture {
 namespace {
 
 // The launcher's own recording. It begins first and ends last, so a report with its end has had nothing cut off.
-class Bracket {
+class LauncherRecording {
  public:
-  Bracket(const NewReport& report, const Settings& settings, const std::vector<std::string>& command,
-          const Wishes& wishes)
+  LauncherRecording(const NewReport& report, const Settings& settings, const std::vector<std::string>& command,
+                    const CounterChoice& choice)
       : report_(report), writer_([this](std::string_view chunk) { bytes_ += chunk; }) {
     content_.recordings.add(begin_recording(settings, Recording::Role::launcher));
     recording().command = command;
-    recording().sections = wishes.own_sections;
+    recording().sections = choice.own_sections;
     writer_.write(content_);
     if (const int error = append()) {
       std::filesystem::remove(report.path);
@@ -67,14 +67,14 @@ bool used_cuda(const Control& control, const NewReport& report, uintmax_t size_b
   return control.started > 0 || std::filesystem::file_size(report.path, error) > size_before;
 }
 
-int capture_run(const Options& options, const Wishes& wishes, Settings settings, const PlannedRun& run) {
+int capture_run(const Options& options, const CounterChoice& choice, Settings settings, const PlannedRun& run) {
   Injection injection;
-  const CounterSetup counters(wishes, settings);
+  const CounterSetup counters(choice, settings);
   const NewReport report = create_report(run.path, options.force);
   settings.output = std::filesystem::absolute(report.path).string();
   if (run.number != 0) settings.describe("run", std::to_string(run.number));
   if (!run.side.empty()) settings.describe("side", run.side);
-  Bracket bracket(report, settings, run.command, wishes);
+  LauncherRecording launcher(report, settings, run.command, choice);
   settings.output_mark = system::mark_of(report.path);
   const uintmax_t size_before = std::filesystem::file_size(report.path);
   if (options.start_paused) {
@@ -86,7 +86,7 @@ int capture_run(const Options& options, const Wishes& wishes, Settings settings,
   const Control& control = injection.control();
   ClockLog clocks(control);
   const auto start = [&](Injection& way, Settings its_settings) {
-    if (options.delay_s > 0) {
+    if (options.delay_s > 0 || options.every_s) {
       its_settings.start_unix_ns = system::unix_now_ns() + static_cast<int64_t>(options.delay_s * 1e9);
     }
     return way.run({.command = run.command}, std::move(its_settings));
@@ -98,17 +98,17 @@ int capture_run(const Options& options, const Wishes& wishes, Settings settings,
   const int status = interrupted != 0 ? interrupted : start(injection, settings);
 
   if (interrupted != 0) {
-    bracket.diagnose(Severity::loss, "interrupted", "the capture was interrupted before the run that is recorded");
+    launcher.diagnose(Severity::loss, "interrupted", "the capture was interrupted before the run that is recorded");
   } else if (!used_cuda(control, report, size_before)) {
-    bracket.diagnose(Severity::warning, "no-cuda",
-                     "the program never started CUDA, so there is nothing to show. If it should have, check that no "
-                     "wrapper (sudo, env -i, a container) clears the environment, and run kerf-capture --doctor");
+    launcher.diagnose(Severity::warning, "no-cuda",
+                      "the program never started CUDA, so there is nothing to show. If it should have, check that no "
+                      "wrapper (sudo, env -i, a container) clears the environment, and run kerf-capture --doctor");
   }
   const std::string lost = formatted("{} events could not be written ({})", format_count(control.unwritten),
                                      control.write_error != 0 ? std::strerror(control.write_error) : "too slow a disk");
   // A process that got to write its end has said this itself.
-  if (control.unwritten > 0 && control.ended < control.started) bracket.diagnose(Severity::loss, "write-failed", lost);
-  const int error = bracket.end(status, clocks);
+  if (control.unwritten > 0 && control.ended < control.started) launcher.diagnose(Severity::loss, "write-failed", lost);
+  const int error = launcher.end(status, clocks);
   const bool told = options.served || print_closing(report.path, options.quiet || run.number != 0);
   if (control.unwritten > 0 && (error != 0 || !told)) print_message(kTool, "warning: " + lost);
   if (error != 0) print_message(kTool, formatted("cannot finish {}: {}", report.path, std::strerror(error)));
@@ -130,8 +130,11 @@ int capture_locally(const Options& options) {
   settings.cupti = cupti_for(options);
   settings.cupti_forced = !options.cupti.empty();
   injected_library();
-  const Wishes wishes = wishes_of(options.counters, options.set);
-  check_wishes(wishes, settings.counters, settings.cupti);
+  const CounterChoice choice = counter_choice_of(options.counters, options.set);
+  if (settings.whole_graphs && (!choice.sections.empty() || !choice.metrics.empty())) {
+    throw Error("--graphs whole is for a plain trace: collect counters in a separate run");
+  }
+  check_counter_choice(choice, settings.counters, settings.cupti);
   // Before anything is replaced.
   const std::string& program = options.command.front();
   if (const int status = system::runnable_status(program)) {
@@ -143,7 +146,7 @@ int capture_locally(const Options& options) {
     return status;
   }
   return run_plan(plan_runs(options),
-                  [&](const PlannedRun& run) { return capture_run(options, wishes, settings, run); });
+                  [&](const PlannedRun& run) { return capture_run(options, choice, settings, run); });
 }
 
 }  // namespace kerf::capture

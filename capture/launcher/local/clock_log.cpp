@@ -27,16 +27,25 @@ class Nvml {
     return function != nullptr && function(arguments...) == 0;
   }
 
+  // By the UUID that CUDA gives. Under MIG that is an instance's, which runs at the clocks of the GPU that it is part
+  // of.
   std::map<std::string, Gpu> gpus() const {
     std::map<std::string, Gpu> found;
+    const auto add = [&](Gpu named, Gpu clocked) {
+      char uuid[96] = {};  // "GPU-..." or "MIG-..."
+      if (call("nvmlDeviceGetUUID", named, +uuid, unsigned{sizeof uuid}))
+        found["GPU" + std::string(uuid + 3)] = clocked;
+    };
     unsigned count = 0;
     if (!call("nvmlInit_v2") || !call("nvmlDeviceGetCount_v2", &count)) return found;
     for (unsigned i = 0; i < count; ++i) {
       Gpu gpu = nullptr;
-      char uuid[96] = {};
-      if (call("nvmlDeviceGetHandleByIndex_v2", i, &gpu) &&
-          call("nvmlDeviceGetUUID", gpu, +uuid, unsigned{sizeof uuid})) {
-        found[uuid] = gpu;
+      if (!call("nvmlDeviceGetHandleByIndex_v2", i, &gpu)) continue;
+      add(gpu, gpu);
+      unsigned instances = 0;
+      call("nvmlDeviceGetMaxMigDeviceCount", gpu, &instances);
+      for (unsigned k = 0; k < instances; ++k) {
+        if (Gpu instance = nullptr; call("nvmlDeviceGetMigDeviceHandleByIndex", gpu, k, &instance)) add(instance, gpu);
       }
     }
     return found;
@@ -69,6 +78,8 @@ void ClockLog::watch(const Control& control) {
   const std::map<std::string, Nvml::Gpu> gpus = nvml.gpus();
   for (int64_t period_ns = kFirstPeriodNs; !gpus.empty() && pause(period_ns);) {
     bool full = false;
+    const size_t in_use = control.device_count();
+    size_t read = 0;
     for (const auto& [uuid, gpu] : gpus) {
       Reading reading{system::now_ns()};
       if (!control.uses_device(uuid) || !nvml.call("nvmlDeviceGetClockInfo", gpu, Nvml::kSmClock, &reading.sm_mhz) ||
@@ -81,7 +92,9 @@ void ClockLog::watch(const Control& control) {
       }
       readings_[uuid].push_back(reading);
       full |= readings_[uuid].size() == kMostReadings;
+      ++read;
     }
+    unreadable_ = read < in_use;
     if (!full) continue;
     period_ns *= 2;
     for (auto& [uuid, readings] : readings_) {
@@ -94,6 +107,12 @@ void ClockLog::watch(const Control& control) {
 void ClockLog::add_to(Report& report) {
   stop();
   const RecordingId launcher(0);
+  if (unreadable_) {
+    report.diagnostics.push_back({Severity::note, "no-clocks",
+                                  "NVML gave no clocks for a GPU that the program used, so throttling would go unseen. "
+                                  "A container with a MIG instance or a virtual GPU may not be allowed to read them",
+                                  0, launcher});
+  }
   const MetricId sm = report.metrics.add({std::string(series_metric::kSmClock), "cycle/s", "multiprocessor clock"});
   const MetricId memory = report.metrics.add({std::string(series_metric::kMemoryClock), "cycle/s", "memory clock"});
   const MetricId throttled =

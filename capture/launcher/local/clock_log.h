@@ -35,6 +35,7 @@ class ClockLog {
   void stop();
 
   std::map<std::string, std::vector<Reading>> readings_;  // by UUID
+  bool unreadable_ = false;                               // a GPU in use, at the last reading
   std::atomic<bool> stopping_ = false;
   std::thread thread_;
 };

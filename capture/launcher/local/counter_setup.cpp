@@ -23,8 +23,9 @@ namespace {
 namespace fs = std::filesystem;
 
 // Empty where CUPTI cannot say. The data centre's come first, as the likeliest to have any metric.
-std::vector<std::string> known_chips(const Cupti& cupti) try {
-  std::vector<std::string> chips = supported_chips(cupti);
+std::vector<std::string> known_chips(const std::string& cupti_path) try {
+  if (cupti_path.empty()) return {};
+  std::vector<std::string> chips = supported_chips(Cupti(cupti_path));
   std::ranges::stable_partition(chips, [](const std::string& chip) { return chip == "GH100" || chip == "GA100"; });
   return chips;
 } catch (const Error&) {
@@ -37,7 +38,7 @@ std::string either(const std::vector<std::string>& names) {
   return text;
 }
 
-// The base name is mended first, and then the suffix.
+// The base name is corrected first, and then the suffix.
 std::vector<std::string> suggestions(const MetricCatalog& catalog, const std::string& name) {
   constexpr size_t kCount = 3;
   const std::string base = name.substr(0, name.find('.'));
@@ -74,14 +75,15 @@ std::string find_nvdisasm(const std::string& cupti) {
 
 }  // namespace
 
-void check_wishes(const Wishes& wishes, const CounterRequest& request, const std::string& cupti_path) {
+void check_counter_choice(const CounterChoice& choice, const CounterRequest& request, const std::string& cupti_path) {
   if (!request.kernel.empty()) const Pattern checked(request.kernel);
-  if (cupti_path.empty() || (wishes.metrics.empty() && wishes.own_sections.empty())) return;
+  if (choice.metrics.empty() && choice.own_sections.empty()) return;
+  const std::vector<std::string> chips = known_chips(cupti_path);
+  if (chips.empty()) return;
   const Cupti cupti(cupti_path);
-  const std::vector<std::string> chips = known_chips(cupti);
   std::set<std::string> unknown;
   for (const std::string& chip : chips) {
-    const std::vector<std::string> names = wishes.metrics_on(chip);
+    const std::vector<std::string> names = choice.metrics_on(chip);
     unknown.insert(names.begin(), names.end());
   }
   for (const std::string& chip : chips) {
@@ -125,17 +127,16 @@ std::string metric_listing(const std::string& cupti_path, std::string chip) {
   return text;
 }
 
-CounterSetup::CounterSetup(const Wishes& wishes, Settings& settings) {
-  if (wishes.sections.empty() && wishes.metrics.empty()) return;
+CounterSetup::CounterSetup(const CounterChoice& choice, Settings& settings) {
+  if (choice.sections.empty() && choice.metrics.empty()) return;
   CounterRequest& request = settings.counters;
   request.folder = folder_ = fs::absolute(system::make_private_folder()).string();
-  request.source_level = std::ranges::any_of(wishes.sections, &Section::source);
+  request.source_level = std::ranges::any_of(choice.sections, &Section::source);
   if (request.source_level) request.nvdisasm = find_nvdisasm(settings.cupti);
   request.progress = request.progress && is_terminal(stderr);
-  std::vector<std::string> chips =
-      settings.cupti.empty() ? std::vector<std::string>() : known_chips(Cupti(settings.cupti));
+  std::vector<std::string> chips = known_chips(settings.cupti);
   chips.emplace_back();
-  for (const std::string& chip : chips) write_file(request.metrics_path(chip), wishes.metrics_on(chip));
+  for (const std::string& chip : chips) write_file(request.metrics_path(chip), choice.metrics_on(chip));
 }
 
 CounterSetup::~CounterSetup() {

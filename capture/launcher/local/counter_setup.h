@@ -10,7 +10,7 @@ namespace kerf::capture {
 
 // Throws Error, with the nearest names, for a metric that no chip has, and for a pattern that is not valid. `cupti` is
 // a path. Where that library is too old to know, or missing, the program's own has the last word.
-void check_wishes(const Wishes& wishes, const CounterRequest& request, const std::string& cupti);
+void check_counter_choice(const CounterChoice& choice, const CounterRequest& request, const std::string& cupti);
 
 // For --list-metrics. With no chip, that of the first GPU.
 std::string metric_listing(const std::string& cupti, std::string chip);
@@ -18,8 +18,8 @@ std::string metric_listing(const std::string& cupti, std::string chip);
 // The scratch folder of one capture, which is removed at the end.
 class CounterSetup {
  public:
-  // Completes `settings.counters`. Does nothing for wishes that are empty.
-  CounterSetup(const Wishes& wishes, Settings& settings);
+  // Completes `settings.counters`. Does nothing for choice that are empty.
+  CounterSetup(const CounterChoice& choice, Settings& settings);
   CounterSetup(const CounterSetup&) = delete;
   CounterSetup& operator=(const CounterSetup&) = delete;
   ~CounterSetup();

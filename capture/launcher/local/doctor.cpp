@@ -2,7 +2,7 @@
 #include <cupti_profiler_target.h>
 #include <cupti_target.h>
 
-#include "capture/cupti/cupti.h"
+#include "capture/cupti/activities.h"
 #include "capture/launcher/local/injection.h"
 #include "capture/launcher/local/local.h"
 #include "capture/system/host.h"
@@ -70,10 +70,14 @@ std::optional<Cupti> check_cupti(Checklist& list, const Options& options) try {
   }
   Cupti cupti(path);
   const std::string finding = formatted("{}, {}", cupti.release(), path);
-  if (cupti.api_version() >= 130000 && remedy == kGet12) {
+  if (cupti.api_version() >= kCupti13_0 && remedy == kGet12) {
     list.fail("CUPTI", finding + ", is too new for the driver", formatted("upgrade to driver 580, or {}", kGet12));
   } else {
     list.ok("CUPTI", finding);
+  }
+  if (!Activities::selects_calls(cupti)) {
+    list.limit("CUPTI", "it records every CUDA call or none, which slows a PyTorch job more",
+               "use CUPTI 12.6 or later");
   }
   return cupti;
 } catch (const Error& error) {
@@ -97,9 +101,9 @@ int check_gpus(Checklist& list, const Cupti* cupti) {
     const uint32_t capability = device.compute_major.value_or(0) * 10 + device.compute_minor.value_or(0);
     const std::string finding =
         formatted("{}: {}, compute capability {}.{}", ordinal, device.name, capability / 10, capability % 10);
-    if (cupti != nullptr && cupti->api_version() >= 130000 && capability < 75) {
+    if (cupti != nullptr && cupti->api_version() >= kCupti13_0 && capability < 75) {
       list.fail("GPU", finding + ", which CUPTI 13 has dropped", kGet12);
-    } else if (cupti != nullptr && cupti->api_version() < 26 && capability >= 100) {
+    } else if (cupti != nullptr && cupti->api_version() < kCupti12_8 && capability >= 100) {
       list.fail("GPU", finding + ", is newer than CUPTI " + cupti->release(), kGet13);
     } else if (capability < 70) {
       list.limit("GPU", finding + ", can be traced, but counters need Volta or later", "");

@@ -14,6 +14,19 @@ std::string Library::path() const {
   return handle_ != nullptr && dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 ? map->l_name : "";
 }
 
+std::string Library::soname() const {
+  link_map* map = nullptr;
+  if (handle_ == nullptr || dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) return "";
+  ElfW(Addr) strings = 0;
+  const ElfW(Dyn)* name = nullptr;
+  for (const ElfW(Dyn)* entry = map->l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_STRTAB) strings = entry->d_un.d_ptr;
+    if (entry->d_tag == DT_SONAME) name = entry;
+  }
+  if (strings < map->l_addr) strings += map->l_addr;  // the loader does not relocate a read-only table
+  return name != nullptr ? reinterpret_cast<const char*>(strings + name->d_un.d_val) : "";
+}
+
 void* Library::symbol(const char* name) const { return handle_ != nullptr ? dlsym(handle_, name) : nullptr; }
 
 void* symbol_seen_from(const void* code, const char* name) {

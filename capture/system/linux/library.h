@@ -14,6 +14,8 @@ class Library {
   explicit operator bool() const { return handle_ != nullptr; }
   const std::string& error() const { return error_; }
   std::string path() const;
+  // The name that it gives itself, such as "libcupti.so.12", whatever its file is called. Empty if it has none.
+  std::string soname() const;
   // Null when it, or the library, is missing.
   void* symbol(const char* name) const;
 

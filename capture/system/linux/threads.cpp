@@ -53,11 +53,11 @@ void start_thread(const char* name, std::function<void()> body) {
 
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) { pthread_atfork(before, in_parent, in_child); }
 
-Bell::Bell() { sem_init(&semaphore_, 0, 0); }
+Semaphore::Semaphore() { sem_init(&semaphore_, 0, 0); }
 
-void Bell::ring() { sem_post(&semaphore_); }
+void Semaphore::post() { sem_post(&semaphore_); }
 
-void Bell::wait(int64_t limit_ns) {
+void Semaphore::wait(int64_t limit_ns) {
   const int64_t deadline_ns = unix_now_ns() + limit_ns;
   const timespec deadline{deadline_ns / kSecondNs, deadline_ns % kSecondNs};
   sem_timedwait(&semaphore_, &deadline);

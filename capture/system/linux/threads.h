@@ -21,13 +21,13 @@ void start_thread(const char* name, std::function<void()> body);
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 
 // Wakes one thread that waits.
-class Bell {
+class Semaphore {
  public:
-  Bell();
-  Bell(const Bell&) = delete;
-  Bell& operator=(const Bell&) = delete;
+  Semaphore();
+  Semaphore(const Semaphore&) = delete;
+  Semaphore& operator=(const Semaphore&) = delete;
 
-  void ring();  // safe in a signal handler
+  void post();  // safe in a signal handler
   void wait(int64_t limit_ns);
 
  private:

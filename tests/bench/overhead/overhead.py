@@ -1,51 +1,92 @@
-"""Measures what capture costs on a GPU, as medians of interleaved runs: against no profiler, against a library that
-enables the same records and throws them away (the floor), and against torch.profiler. Exits 1 for a missed target."""
+"""Measures what Kerf and torch.profiler cost on a GPU, against the unprofiled program. Exits 1 for a missed target.
+
+A host's speed drifts by more than a target's margin within seconds. So the runs of a Python job are separate processes
+that start together and then take turns, a quarter of a second each, on the same cores. A figure is the median of the
+runs' median steps.
+"""
 import argparse
+import json
+import os
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "gpu"))
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parents[1] / "gpu"))
 import harness
 
+# kerf-capture's options. In "between windows", only the steps that no window touched count.
+KERF = {"kerf": [], "whole graphs": ["--graphs", "whole"], "between windows": ["--every", "1", "--duration", "0.1"]}
+USUAL = ["plain", "kerf", "torch"]
+# The script and its arguments, the ways to run it, and the GB of GPU memory that one run holds.
+JOBS = {
+    "gpt": (["train_gpt.py"], [*USUAL, "between windows"], 3.5),
+    "decode-fixed": (["frameworks.py", "decode", "--fixed"], [*USUAL, "whole graphs"], 1.5),
+    **{job: (["frameworks.py", job], USUAL, gigabytes) for job, gigabytes in
+       {"loader": 2, "optimizer": 1.5, "precision": 7, "layout": 12, "logging": 12, "decode": 1.5, "compiled": 7}.items()},
+    "jax": (["frameworks.py", "jax"], ["plain", "kerf"], 4),
+}
+LIMITS = {("gpt", "kerf"): 1.20, ("gpt", "between windows"): 1.08, ("decode-fixed", "whole graphs"): 1.15}
 
-def measure(way, command, key):
-    """The program's own figure, the whole job's seconds, and for Kerf the seconds that it outlasts the program."""
+
+def under(way, command):
+    """The command as it is run in this way, and the path of its report, if any."""
+    if way not in KERF:
+        return command, None
     path = harness.new_path("overhead")
-    wrapped = {
-        "plain": command,
-        "floor": ["env", f"CUDA_INJECTION64_PATH={harness.folders.build}/tests/bin/libkerf_floor.so", *command],
-        "kerf": [harness.tool("kerf-capture"), "-o", path, *command],
-        "torch": [*command, "--torch-trace", harness.folders.work / "torch.json"],
-    }[way]
-    start_ns = time.monotonic_ns()
-    outcome = harness.run(wrapped, timeout=300)
-    if outcome.status != 0 or (way == "floor" and "discarding" not in outcome.err):
-        sys.exit(f"{way} failed: {outcome.err}")
-    words = outcome.out.split()
-    figures = {key: float(words[words.index(key) + 1]), "job_s": (outcome.ended_ns - start_ns) / 1e9}
-    if way == "kerf":
-        report = harness.read(path, "--totals")
-        if report.diagnostics:
-            sys.exit(f"the capture was not clean: {report.diagnostics}")
-        figures["closing_s"] = (outcome.ended_ns - report.recordings[0].end_ns) / 1e9
-        figures["bytes_a_launch"] = Path(path).stat().st_size / report.launches.measured
-    print(way, {name: round(value, 3) for name, value in figures.items()}, flush=True)
-    return figures
+    return [harness.tool("kerf-capture"), "-o", path, *KERF[way], "--", *command], path
 
 
-def medians(runs_by_way, command, key):
-    ways = list(runs_by_way)
-    runs = {way: [] for way in ways}
-    for turn in range(max(runs_by_way.values())):
-        for way in ways[turn % len(ways):] + ways[:turn % len(ways)]:
-            if turn < runs_by_way[way]:
-                runs[way].append(measure(way, command, key))
-    result = {way: {name: statistics.median(run[name] for run in runs[way]) for name in runs[way][0]} for way in ways}
-    print("medians", result, flush=True)
-    return result
+def clean_report(path):
+    report = harness.read(path, "--totals")
+    if set(report.diagnostics) - {"partial-run", "throttled"} or not getattr(report.launches, "measured", 0):
+        sys.exit(f"the capture was not clean: {report.diagnostics}, {report.launches}")
+    return report
+
+
+class Run:
+    def __init__(self, way, script, *arguments):
+        command, self.path = under(way, harness.python(HERE / "take_turns.py", "torch" if way == "torch" else "plain",
+                                                       harness.WORKLOADS / script, *arguments, "--steps", 100_000))
+        self.way, self.steps, self.log = way, [], Path(harness.new_path("log"))
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, text=True)
+
+    def wait_for_steps(self):
+        for line in self.process.stdout:
+            if line.startswith("steps "):
+                return json.loads(line.removeprefix("steps "))
+        sys.exit(f"{self.way} failed: {self.log.read_text()[-2000:]}")
+
+    def take_turn(self):
+        print(file=self.process.stdin, flush=True)
+        self.steps += self.wait_for_steps()
+
+    def median_ms(self):
+        self.process.wait()
+        if self.path:
+            clean_report(self.path)
+        if self.way == "between windows":  # the report and time.perf_counter() are on one clock
+            pauses = harness.read(self.path).unrecorded
+            self.steps = [(start, end) for start, end in self.steps if any(
+                pause.start_ns <= start * 1e9 and end * 1e9 <= pause.start_ns + pause.duration_ns for pause in pauses)]
+        return statistics.median(end - start for start, end in self.steps) * 1e3
+
+
+def steps_ms(command, ways, runs, turns):
+    """The way and the median step of each run."""
+    started = [Run(way, *command) for _ in range(runs) for way in ways]
+    for run in started:
+        run.wait_for_steps()
+    for turn in range(turns):
+        for run in started[::-1] if turn % 2 else started:
+            run.take_turn()
+    for run in started:
+        run.process.stdin.close()
+    return [(run.way, run.median_ms()) for run in started]
 
 
 def judge(name, value, limit):
@@ -53,32 +94,70 @@ def judge(name, value, limit):
     return value <= limit
 
 
+def compare(job, unit, results):
+    """Prints each way against the plain one, and judges those that have a target."""
+    figures = {way: sorted(value for its_way, value in results if its_way == way) for way, _ in results}
+    ratios = {way: statistics.median(values) / statistics.median(figures["plain"]) for way, values in figures.items()}
+    for way, values in figures.items():
+        print(f"{job}, {way}: {statistics.median(values):.3f} {unit}, {ratios[way] - 1:+.1%}; {len(values)} runs from "
+              f"{values[0]:.3f} to {values[-1]:.3f}", flush=True)
+    return [judge(f"{job}, {way}", ratio, LIMITS[job, way]) for way, ratio in ratios.items() if (job, way) in LIMITS]
+
+
+def measure_steps(job, args):
+    command, ways, gigabytes = JOBS[job]
+    free_mib = harness.run(["nvidia-smi", "--query-gpu=memory.free", "--format=csv,noheader,nounits"]).out.split()[0]
+    together = max(1, int(int(free_mib) / 1000 * 0.9 / (gigabytes * len(ways))))
+    return compare(job, "ms", [result for done in range(0, args.runs, together)
+                               for result in steps_ms(command, ways, min(together, args.runs - done), args.turns)])
+
+
+def run_whole(way, command):
+    """The outcome, with the seconds that it took and the report's path."""
+    command, path = under(way, [*command, "--torch-trace", harness.folders.work / "torch.json"] if way == "torch" else command)
+    start_ns = time.monotonic_ns()
+    outcome = harness.run(command, timeout=300)
+    if outcome.status != 0:
+        sys.exit(f"{way} failed: {outcome.err}")
+    outcome.seconds, outcome.path = (outcome.ended_ns - start_ns) / 1e9, path
+    return outcome
+
+
+def measure_storm(args):
+    command = [harness.program("launch_storm")]
+    return compare("storm", "us per launch", [(way, float(run_whole(way, command).out.split()[-1]) / 1e3)
+                                              for _ in range(args.runs) for way in ("plain", "kerf")])
+
+
+def measure_whole_job(args):
+    """Start-up and writing included, one process at a time."""
+    outcomes = [(way, run_whole(way, harness.train_gpt("--steps", 100))) for _ in range(args.runs) for way in USUAL]
+    compare("whole job", "s", [(way, outcome.seconds) for way, outcome in outcomes])
+    seconds = {way: statistics.median(one.seconds for its_way, one in outcomes if its_way == way) for way in USUAL}
+    last = dict(outcomes)["kerf"]
+    report = clean_report(last.path)
+    added = (seconds["kerf"] - seconds["plain"]) / (seconds["torch"] - seconds["plain"])
+    return [judge("added time over torch.profiler's", added, 0.2),
+            judge("seconds after the program", (last.ended_ns - report.recordings[0].end_ns) / 1e9, 0.5),
+            judge("bytes per launch", Path(last.path).stat().st_size / report.launches.measured, 8)]
+
+
 def main():
+    others = {"storm": measure_storm, "whole-job": measure_whole_job}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--torch-runs", type=int, default=5, help="these take twice as long")
-    parser.add_argument("--only", choices=["storm", "gpt"])
+    parser.add_argument("--turns", type=int, default=6, help="for each run of a Python job")
+    parser.add_argument("--only", nargs="+", choices=[*JOBS, *others], default=[*JOBS, *others])
     args = parser.parse_args()
     if not harness.has_gpu():
         print("skipped: this machine has no NVIDIA GPU")
         return 77
-    ways = dict.fromkeys(["plain", "floor", "kerf"], args.runs)
-    met = []
+    # So that the runs fit side by side.
+    os.environ.update(XLA_PYTHON_CLIENT_PREALLOCATE="false", TORCHINDUCTOR_COMPILE_THREADS="1")
     with tempfile.TemporaryDirectory() as scratch:
         harness.folders.build, harness.folders.work = args.build.resolve(), Path(scratch)
-        if args.only != "gpt":
-            storm = medians(ways, [harness.program("launch_storm")], "ns_per_launch")
-            met.append(judge("launch over the floor", storm["kerf"]["ns_per_launch"] / storm["floor"]["ns_per_launch"], 1.1))
-            met.append(judge("seconds after the program", storm["kerf"]["closing_s"], 0.5))
-        if args.only != "storm":
-            harness.run(harness.train_gpt("--steps", 1))  # fills the file cache
-            gpt = medians({**ways, "torch": args.torch_runs}, harness.train_gpt("--steps", 100), "step_ms")
-            added_s = {way: gpt[way]["job_s"] - gpt["plain"]["job_s"] for way in gpt}
-            met.append(judge("step over the floor", gpt["kerf"]["step_ms"] / gpt["floor"]["step_ms"], 1.05))
-            met.append(judge("added time over torch.profiler's", added_s["kerf"] / added_s["torch"], 0.2))
-            met.append(judge("seconds after the program", gpt["kerf"]["closing_s"], 0.5))
-            met.append(judge("bytes a launch", gpt["kerf"]["bytes_a_launch"], 8))
+        met = [one for job in args.only for one in (others[job](args) if job in others else measure_steps(job, args))]
     return 0 if all(met) else 1
 
 

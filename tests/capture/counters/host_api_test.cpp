@@ -7,25 +7,31 @@
 #include "analyze/sections/section.h"
 #include "capture/counters/plan/counter_plan.h"
 #include "support/text/formatted.h"
+#include "tests/capture/harness/real_cupti.h"
 #include "tests/support/paths.h"
 #include "tests/support/run.h"
 
 namespace kerf::capture {
 namespace {
 
+using test::real_cupti;
 using testing::HasSubstr;
-
-const Cupti& real_cupti() {
-  static const Cupti cupti(KERF_REAL_CUPTI);
-  return cupti;
-}
+using HostApi = test::WithCounterApi;
+using CounterOptions = test::WithCounterApi;
 
 test::Outcome capture(std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), {test::tool("kerf-capture"), "--cupti", KERF_REAL_CUPTI});
+  arguments.insert(arguments.begin(), {test::tool("kerf-capture"), "--cupti", test::real_cupti_path()});
   return test::run(arguments);
 }
 
-class Family : public testing::TestWithParam<const char*> {};
+class Family : public test::WithCounterApi, public testing::WithParamInterface<const char*> {
+  void SetUp() override {
+    WithCounterApi::SetUp();
+    if (!IsSkipped() && GetParam() == std::string("blackwell") && real_cupti().api_version() < kCupti12_8) {
+      GTEST_SKIP() << "Blackwell needs CUPTI 12.8";
+    }
+  }
+};
 
 TEST_P(Family, EveryBuiltInMetricResolvesOrIsDeclaredAbsent) {
   size_t chips = 0;
@@ -48,9 +54,9 @@ TEST_P(Family, AReplayOpensWithTwoPassesThatWarmTheCaches) {
   EXPECT_EQ(plan.replay().schedule.passes, plan.passes() + 2);
 }
 
-INSTANTIATE_TEST_SUITE_P(HostApi, Family, testing::Values("volta", "turing", "ampere", "ada", "hopper", "blackwell"));
+INSTANTIATE_TEST_SUITE_P(Chips, Family, testing::Values("volta", "turing", "ampere", "ada", "hopper", "blackwell"));
 
-TEST(HostApi, TheManualGivesEachSetsPasses) {
+TEST_F(HostApi, TheManualGivesEachSetsPasses) {
   const std::string manual = test::read_file(test::source_path("docs/counters.md"));
   if (!real_cupti().release().starts_with("13.0")) GTEST_SKIP() << "the manual's figures are CUPTI 13.0's";
   for (const char* chip : {"GV100", "TU104", "GA100", "GA102", "AD102", "GH100", "GB100", "GB202"}) {
@@ -62,7 +68,7 @@ TEST(HostApi, TheManualGivesEachSetsPasses) {
   }
 }
 
-TEST(HostApi, UnitsAreBaseUnits) {
+TEST_F(HostApi, UnitsAreBaseUnits) {
   const MetricCatalog catalog(real_cupti(), "GH100");
   EXPECT_EQ(catalog.describe("gpu__time_duration.sum").unit, "ns");
   EXPECT_EQ(catalog.describe("sm__cycles_elapsed.avg.per_second").unit, "cycle/s");
@@ -70,7 +76,7 @@ TEST(HostApi, UnitsAreBaseUnits) {
   EXPECT_EQ(catalog.describe("sm__throughput.avg.pct_of_peak_sustained_elapsed").unit, "%");
 }
 
-TEST(HostApi, APlanLeavesOutWhatTheChipLacksAndKnowsItsPatchedPasses) {
+TEST_F(HostApi, APlanLeavesOutWhatTheChipLacksAndKnowsItsPatchedPasses) {
   const CounterPlan plan(real_cupti(), "GH100",
                          {"dram__bytes_read.sum", "no__such.sum", "smsp__sass_inst_executed.sum"});
   EXPECT_THAT(plan.names(), testing::ElementsAre("dram__bytes_read.sum", "smsp__sass_inst_executed.sum"));
@@ -78,7 +84,7 @@ TEST(HostApi, APlanLeavesOutWhatTheChipLacksAndKnowsItsPatchedPasses) {
   EXPECT_EQ(plan.patched_passes(), 1);
 }
 
-TEST(CounterOptions, AMisspeltMetricIsRefusedBeforeTheProgramStarts) {
+TEST_F(CounterOptions, AMisspeltMetricIsRefusedBeforeTheProgramStarts) {
   const test::Scratch scratch;
   test::write_file(scratch / "mine.toml",
                    "id = 'mine'\ntitle = 'Mine'\n[[rows]]\nlabel = 'Read'\nmetric = 'dram__bytes_read.sun'\n");
@@ -93,7 +99,7 @@ TEST(CounterOptions, AMisspeltMetricIsRefusedBeforeTheProgramStarts) {
   }
 }
 
-TEST(CounterOptions, ListsSectionsAndMetrics) {
+TEST_F(CounterOptions, ListsSectionsAndMetrics) {
   EXPECT_THAT(capture({"--list-sections"}).out, testing::ContainsRegex("source +full"));
   const test::Outcome listed = capture({"--list-metrics", "--chip", "ga100"});
   EXPECT_EQ(listed.status, 0);
@@ -101,7 +107,7 @@ TEST(CounterOptions, ListsSectionsAndMetrics) {
   EXPECT_THAT(capture({"--list-metrics", "--chip", "H100"}).err, HasSubstr("give --chip with"));
 }
 
-TEST(CounterOptions, RefusesWhatWouldDoNothing) {
+TEST_F(CounterOptions, RefusesWhatWouldDoNothing) {
   EXPECT_THAT(capture({"--kernel", "gemm", "true"}).err, HasSubstr("add --set basic"));
   EXPECT_THAT(capture({"--set", "basic", "--kernel", "gemm(", "true"}).err, HasSubstr("no regular expression"));
   EXPECT_THAT(capture({"--set", "basic", "--utilization", "true"}).err, HasSubstr("separate runs"));

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "capture/counters/hardware/snapshot.h"
-#include "capture/counters/replay/ledger.h"
-#include "capture/counters/replay/subject.h"
+#include "capture/counters/replay/profile_joiner.h"
+#include "capture/counters/replay/profiled_kernel.h"
 #include "capture/counters/source/cubin.h"
 #include "tests/support/paths.h"
 
@@ -55,15 +55,15 @@ TEST(Snapshot, PutsABufferBackAgainAndAgain) {
   }
 }
 
-TEST(Subject, CarriesOverToTheNextRun) {
-  Subject subject{"_Z1kv", 0, 1234, "why", {0, 1, 255}, 3};
-  subject.code = {{{"m", "what"}}, {{{7, "f"}, {{16, {{"m", uint64_t{1} << 40}}}}}}};
-  subject.code_failure = "no samples";
-  const std::string packed = pack_subject(subject);
-  EXPECT_EQ(unpack_subject(packed).value().code, subject.code);
-  EXPECT_EQ(pack_subject(unpack_subject(packed).value()), packed);
-  EXPECT_FALSE(unpack_subject(packed.substr(0, packed.size() - 1)));
-  EXPECT_FALSE(unpack_subject(""));
+TEST(ProfiledKernel, CarriesOverToTheNextRun) {
+  ProfiledKernel kernel{"_Z1kv", 0, 1234, "why", {0, 1, 255}, 3};
+  kernel.code = {{{"m", "what"}}, {{{7, "f"}, {{16, {{"m", uint64_t{1} << 40}}}}}}};
+  kernel.code_failure = "no samples";
+  const std::string packed = pack_profiled_kernel(kernel);
+  EXPECT_EQ(unpack_profiled_kernel(packed).value().code, kernel.code);
+  EXPECT_EQ(pack_profiled_kernel(unpack_profiled_kernel(packed).value()), packed);
+  EXPECT_FALSE(unpack_profiled_kernel(packed.substr(0, packed.size() - 1)));
+  EXPECT_FALSE(unpack_profiled_kernel(""));
 }
 
 TEST(Readings, NoShareOfPeakExceedsTheWhole) {
@@ -89,35 +89,35 @@ class LedgerTest : public testing::Test {
  protected:
   std::optional<Timing> trace(const char* name, uint32_t correlation, int64_t duration_ns = 50'000) {
     KernelSite site{part_.string(name), part_.stream({recording_, part_.device({recording_})})};
-    return ledger_.review(part_.report(), correlation, duration_ns, site) ? std::optional(site.timing) : std::nullopt;
+    return joiner_.review(part_.report(), correlation, duration_ns, site) ? std::optional(site.timing) : std::nullopt;
   }
 
-  Ledger ledger_;
+  ProfileJoiner joiner_;
   ReportBuilder part_;
   RecordingId recording_ = part_.recording({});
 };
 
 TEST_F(LedgerTest, KeepsTheProfilersKernelsOutAndMarksDisturbedOnes) {
-  ledger_.watch(4, true);
-  for (const uint32_t correlation : {5, 5, 6, 9}) ledger_.hide(correlation);
+  joiner_.watch(4, true);
+  for (const uint32_t correlation : {5, 5, 6, 9}) joiner_.hide(correlation);
   EXPECT_EQ(trace("k", 3), Timing::measured);
   EXPECT_EQ(trace("k", 4), Timing::disturbed);
   EXPECT_EQ(trace("WaitNs", 4), std::nullopt);
   EXPECT_EQ(trace("WaitNs", 7), Timing::measured);
   for (uint32_t correlation = 0; correlation < 12; ++correlation) {
-    EXPECT_EQ(ledger_.hides(correlation), correlation == 5 || correlation == 6 || correlation == 9) << correlation;
+    EXPECT_EQ(joiner_.hides(correlation), correlation == 5 || correlation == 6 || correlation == 9) << correlation;
   }
 }
 
 TEST_F(LedgerTest, HoldsAProfileUntilItsLaunchesAreTraced) {
-  for (const uint32_t correlation : {1, 2, 3}) ledger_.watch(correlation, true);
-  ledger_.submit({.correlation = 1, .readings = {{{"a.sum"}, 7}, {{"b.sum"}, 0, "why"}}, .pass_correlations = {2}});
-  ledger_.submit({.correlation = 3});
+  for (const uint32_t correlation : {1, 2, 3}) joiner_.watch(correlation, true);
+  joiner_.submit({.correlation = 1, .readings = {{{"a.sum"}, 7}, {{"b.sum"}, 0, "why"}}, .pass_correlations = {2}});
+  joiner_.submit({.correlation = 3});
   trace("k", 1);
-  ledger_.publish(part_, recording_, false);
+  joiner_.publish(part_, recording_, false);
   EXPECT_TRUE(part_.report().profiles.empty());
   trace("k", 2);
-  ledger_.publish(part_, recording_, true);
+  joiner_.publish(part_, recording_, true);
   const Report& report = part_.report();
   ASSERT_EQ(report.profiles.size(), 1);
   EXPECT_EQ(report.strings[report.kernels.sites[report.profiles[0].site].name], "k");

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <list>
@@ -47,6 +48,7 @@ struct State {
   std::atomic<bool> kinds[CUPTI_ACTIVITY_KIND_COUNT] = {};
   std::atomic<size_t> dropped = 0;
   int64_t kernels_to_drop = knob("DROP_KERNELS");
+  int64_t timestamps_to_lose = knob("LOSE_TIMESTAMPS");
   bool too_old = knob("TOO_OLD_FOR_GPU") != 0;
   uint64_t launches = 0;
   bool zeroed = false;
@@ -74,8 +76,12 @@ size_t size_of(CUpti_ActivityKind kind) {
       return sizeof(CUpti_ActivityMemset4) + growth;
     case CUPTI_ACTIVITY_KIND_MEMORY2:
       return sizeof(CUpti_ActivityMemory3) + growth;
-    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
-      return sizeof(CUpti_ActivitySynchronization) + growth;
+    case CUPTI_ACTIVITY_KIND_OVERHEAD:
+      return sizeof(CUpti_ActivityOverhead) + growth;
+    case CUPTI_ACTIVITY_KIND_JIT:
+      return sizeof(CUpti_ActivityJit) + growth;
+    case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
+      return sizeof(CUpti_ActivityGraphTrace) + growth;
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
       return sizeof(CUpti_ActivityUnifiedMemoryCounter2) + growth;
     case CUPTI_ACTIVITY_KIND_RUNTIME:
@@ -112,8 +118,10 @@ void deliver(std::unique_lock<std::mutex>& lock, bool only_full, bool forced) {
     std::erase_if(buffer->unfinished, [now, stop](const Work& work) {
       if (work.order >= stop) return false;
       const uint64_t times[] = {timestamp(work.start_ns), timestamp(work.end_ns)};
-      if (work.end_ns <= now) std::memcpy(work.record + kTimesOffset, times, sizeof times);
       mark(work.record, false);
+      const bool is_graph = reinterpret_cast<CUpti_Activity*>(work.record)->kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE;
+      uint8_t* place = work.record + (is_graph ? offsetof(CUpti_ActivityGraphTrace, start) : kTimesOffset);
+      if (work.end_ns <= now && state().timestamps_to_lose-- <= 0) std::memcpy(place, times, sizeof times);
       return true;
     });
     const bool goes = forced || (buffer->unfinished.empty() && (!only_full || buffer->thread == std::thread::id()));
@@ -166,8 +174,8 @@ bool is_enabled(CUpti_ActivityKind kind) { return state().kinds[kind]; }
 
 uint64_t timestamp(int64_t time_ns) {
   static const int64_t error_ns = knob("CLOCK_ERROR_NS");
-  constexpr int64_t kWallClockNs = int64_t{1'700'000'000} * 1'000'000'000;
-  return time_ns + error_ns + (state().clock != nullptr ? 0 : kWallClockNs);
+  static const int64_t wall_clock_ns = std::chrono::system_clock::now().time_since_epoch().count() - now_ns();
+  return time_ns + error_ns + (state().clock != nullptr ? 0 : wall_clock_ns);
 }
 
 void add_record(const void* record) { append(record, nullptr); }
@@ -197,6 +205,7 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 }
 
 CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc clock) {
+  if (knob("REFUSE_CLOCK") != 0) return CUPTI_ERROR_NOT_SUPPORTED;
   if (std::abs(static_cast<int64_t>(clock()) - now_ns()) > int64_t{60'000'000'000}) return CUPTI_ERROR_NOT_SUPPORTED;
   state().clock = clock;
   return CUPTI_SUCCESS;
@@ -215,6 +224,7 @@ CUptiResult cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemo
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   if (const int64_t refusal = knob("ENABLE_ERROR")) return static_cast<CUptiResult>(refusal);
+  if (kind == knob("REFUSE_KIND") || size_of(kind) == 0) return CUPTI_ERROR_NOT_COMPATIBLE;
   if (kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER && !state().migrations_configured)
     return CUPTI_ERROR_NOT_READY;
   state().kinds[kind] = true;
@@ -222,6 +232,9 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  // The real one can crash, and deadlock.
+  if (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) std::abort();
+  if (knob("CUPTI_VERSION") == 130000) std::abort();
   state().kinds[kind] = false;
   return CUPTI_SUCCESS;
 }

@@ -39,6 +39,20 @@ const char* name_of(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   NAME(RUNTIME, cudaFree_v3020)
   NAME(DRIVER, cuLaunchKernel)
   NAME(DRIVER, cuLaunchCooperativeKernel)
+  NAME(DRIVER, cuDevicePrimaryCtxRetain)
+  NAME(DRIVER, cuGraphLaunch)
+  NAME(DRIVER, cuGraphInstantiateWithFlags)
+  NAME(DRIVER, cuCtxSynchronize)
+  NAME(DRIVER, cuStreamSynchronize)
+  NAME(DRIVER, cuStreamWaitEvent)
+  NAME(DRIVER, cuEventRecord)
+  NAME(DRIVER, cuEventSynchronize)
+  NAME(DRIVER, cuEventQuery)
+  NAME(DRIVER, cuEventDestroy_v2)
+  NAME(DRIVER, cuCtxRecordEvent)
+  NAME(DRIVER, cuGreenCtxWaitEvent)
+  NAME(DRIVER, cuMemSetAccess)
+  NAME(DRIVER, cuMemPrefetchAsync)
   NAME(DRIVER, cuProfilerStart)
   NAME(DRIVER, cuProfilerStop)
 #undef NAME
@@ -46,8 +60,13 @@ const char* name_of(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
 }
 
 CUptiResult record_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, bool enable) {
-  if (id >= kIds) return CUPTI_ERROR_INVALID_PARAMETER;
-  recorded_calls[domain][id] = enable;
+  // As a CUPTI that is newer than the driver, it names a call that the driver lacks, and refuses it.
+  const bool unknown = domain == CUPTI_CB_DOMAIN_DRIVER_API && id == CUPTI_DRIVER_TRACE_CBID_cuMemPrefetchAsync;
+  const bool refused = domain == CUPTI_CB_DOMAIN_RUNTIME_API && id == knob("REFUSE_CALL");
+  if (id >= kIds || unknown || refused) return CUPTI_ERROR_INVALID_PARAMETER;
+  static bool off_for_good = false;  // as can happen with the real one
+  off_for_good |= !enable;
+  recorded_calls[domain][id] = enable && !off_for_good;
   return CUPTI_SUCCESS;
 }
 

@@ -2,6 +2,7 @@
 #include <cudaProfiler.h>
 #include <cupti.h>
 #include <dlfcn.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -203,6 +204,7 @@ void fake_set_device(int ordinal) {
   if (cuInit(0) != CUDA_SUCCESS) std::exit(70);
   current_device = ordinal;
   if (contexts[ordinal] != 0) return;
+  const Call call(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxRetain);
   contexts[ordinal] = ++last_context << 1 | ordinal;
   const CUpti_ResourceData resource{current_context()};
   call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED, &resource);
@@ -234,20 +236,12 @@ void fake_launch_cooperatively(const Function* function) {
 
 CUresult fake_synchronize() {
   Call call(kRuntime, CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020);
-  const int64_t start_ns = now_ns();
+  const Call inner(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize);
   std::unique_lock lock(timeline_mutex);
   int64_t idle_ns = 0;
   for (const auto& [stream, until_ns] : busy_until_ns) idle_ns = std::max(idle_ns, until_ns);
   lock.unlock();
   while (now_ns() <= idle_ns) usleep(200);
-  const CUpti_ActivitySynchronization record{CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
-                                             CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE,
-                                             timestamp(start_ns),
-                                             timestamp(now_ns()),
-                                             call.correlation(),
-                                             id_of(current_context()),
-                                             CUPTI_SYNCHRONIZATION_INVALID_VALUE};
-  add_record(&record);
   return call.result = faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
 }
 
@@ -299,7 +293,9 @@ void fake_capture_node(const Function* function) {
   announce_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, last_node);
 }
 
-void fake_instantiate_graph() {
+void fake_instantiate_graph(unsigned flags) {
+  const cuGraphInstantiateWithFlags_params parameters{nullptr, nullptr, flags};
+  const Call call(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags, &parameters);
   for (Node& node : graph) {
     announce_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, ++last_node);
     announce_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, last_node, node.id);
@@ -310,10 +306,25 @@ void fake_instantiate_graph() {
 
 void fake_launch_graph() {
   const Call call(kRuntime, CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000);
+  const Call inner(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch);
+  if (is_enabled(CUPTI_ACTIVITY_KIND_GRAPH_TRACE)) {
+    int64_t duration_ns = 0;
+    for (const Node& node : graph) duration_ns += node.function->duration_ns;
+    return run(CUpti_ActivityGraphTrace{.kind = CUPTI_ACTIVITY_KIND_GRAPH_TRACE, .graphId = 2}, nullptr, call,
+               duration_ns);
+  }
   for (const Node& node : graph) {
     CUpti_ActivityKernel9 record = kernel_record(*node.function);
     record.graphId = 2;
     record.graphNodeId = node.id;
     run(record, nullptr, call, node.function->duration_ns);
   }
+}
+
+void fake_overhead(CUpti_ActivityOverheadKind kind) {
+  CUpti_ActivityOverhead record{CUPTI_ACTIVITY_KIND_OVERHEAD, kind, CUPTI_ACTIVITY_OBJECT_THREAD};
+  record.objectId.pt.threadId = static_cast<uint32_t>(syscall(SYS_gettid));
+  record.end = timestamp(now_ns());
+  record.start = record.end - 700;
+  add_record(&record);
 }

@@ -81,6 +81,7 @@ void fake_memset(size_t bytes);
 void fake_allocate(uint64_t address, size_t bytes, bool release);
 void fake_migrate(size_t bytes);
 void fake_capture_node(const kerf::fake::Function* function);
-void fake_instantiate_graph();
+void fake_instantiate_graph(unsigned flags);
+void fake_overhead(CUpti_ActivityOverheadKind kind);
 void fake_launch_graph();
 }

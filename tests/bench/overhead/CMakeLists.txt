@@ -1,7 +1,0 @@
-if(NOT TARGET kerf_inject)
-  return()
-endif()
-add_library(kerf_floor MODULE floor.cpp)
-target_link_libraries(kerf_floor PRIVATE kerf_cupti)
-set_target_properties(kerf_floor PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
-kerf_standalone(kerf_floor)
