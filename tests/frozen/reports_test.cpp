@@ -5,6 +5,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "format/reader.h"
 #include "tests/support/paths.h"
 #include "tests/support/run.h"
 
@@ -84,6 +85,23 @@ TEST_P(FrozenReport, StillGivesWhatItHolds) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Version1, FrozenReport, testing::Values("trace", "counters", "killed", "newer-minor"));
+INSTANTIATE_TEST_SUITE_P(Version1_1, FrozenReport, testing::Values("waits", "windows"));
+
+TEST(Frozen, Version1_1KeepsItsEventRecordsOverheadsAndWindows) {
+  const Report waits = read_report(testdata("frozen/waits.kerf"));
+  ASSERT_EQ(waits.syncs.size(), 11);
+  const SyncSite& site = waits.syncs.site(0);
+  EXPECT_EQ(awaited_record(site, waits.syncs[0].correlation), 4);
+  EXPECT_EQ(std::pair(waits.streams[site.stream].number, waits.streams[site.event_stream].number),
+            std::pair(uint64_t{14}, uint64_t{13}));
+  ASSERT_EQ(waits.overheads.size(), 8);
+  EXPECT_EQ(waits.overheads.site(7).kind, OverheadKind::lazy_loading);
+  EXPECT_EQ(waits.overheads[7].duration_ns, 90'903);
+
+  const Report windows = read_report(testdata("frozen/windows.kerf"));
+  ASSERT_EQ(windows.unrecorded.size(), 4);
+  EXPECT_EQ(windows.unrecorded[0].duration_ns, 883'582'325);
+}
 
 TEST(Frozen, ANewerMajorVersionIsRefusedByName) {
   const Scratch scratch;

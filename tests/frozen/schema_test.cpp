@@ -33,21 +33,23 @@ std::set<std::string> declarations(const std::string& schema) {
   return found;
 }
 
-std::vector<std::string> lost_since_version_1(const std::string& schema) {
+std::vector<std::string> lost_since(const std::string& version, const std::string& schema) {
   std::vector<std::string> lost;
-  std::ranges::set_difference(declarations(read_file(testdata("frozen/kerf-1.0.capnp"))), declarations(schema),
-                              std::back_inserter(lost));
+  std::ranges::set_difference(declarations(read_file(testdata("frozen/kerf-" + version + ".capnp"))),
+                              declarations(schema), std::back_inserter(lost));
   return lost;
 }
 
 TEST(Schema, OnlyGrows) {
-  EXPECT_THAT(lost_since_version_1(read_file(source_path("format/kerf.capnp"))), testing::IsEmpty());
+  for (const char* version : {"1.0", "1.1"}) {
+    EXPECT_THAT(lost_since(version, read_file(source_path("format/kerf.capnp"))), testing::IsEmpty());
+  }
 }
 
 TEST(Schema, TheCheckTellsGrowthFromChange) {
   const auto lost_with = [](const std::string& from, const std::string& to) {
     std::string schema = read_file(testdata("frozen/kerf-1.0.capnp"));
-    return lost_since_version_1(schema.replace(schema.find(from), from.size(), to)).size();
+    return lost_since("1.0", schema.replace(schema.find(from), from.size(), to)).size();
   };
   EXPECT_EQ(lost_with("struct Chunk {", "struct Chunk { later @29 :Data;"), 0);
   EXPECT_EQ(lost_with("    end @4;", "end @4; later @5;"), 0);
