@@ -45,8 +45,8 @@ if(KERF_HAVE_CUPTI)
 endif()
 
 # None of this is on a trace's hot path, and the launcher and the library are to stay small.
-kerf_sources(counter_sources counters/*.cpp counters/*/*.cpp)
-set_source_files_properties(${counter_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+kerf_sources(cold_sources counters/*.cpp counters/*/*.cpp launcher/tool/main.cpp session/process.cpp session/report_sink.cpp)
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 foreach(cold kerf_cli kerf_sections kerf_document kerf_launcher kerf_local_capture kerf_capture kerf_cupti)
   if(TARGET ${cold})
     target_compile_options(${cold} PRIVATE $<$<CONFIG:Release>:-Os>)
