@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "analyze/consistency/durations.h"
+#include "analyze/consistency/ranges.h"
+#include "analyze/consistency/work.h"
 #include "analyze/kernel/describe/describer.h"
 #include "analyze/rules/kernel/kernel_rules.h"
 #include "analyze/rules/run/run_rule.h"
@@ -54,8 +57,14 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
 
   auto waits = in_background(large, [&] { return measure_waits(report, attribution, kListedGaps); });
   auto blocking = in_background(large, [&] { return find_blocking_calls(report); });
+  auto impossible = in_background(
+      large, [&] { return scope.work_checked ? std::vector<WorkRef>() : find_impossible_work(report, attribution); });
   timeline.ranges = summarize_ranges(report, attribution, kernels);
   timeline.steps = find_steps(report, attribution, timeline.ranges, kernels);
+  const std::vector<WorkRef> impossible_work = impossible.get();
+  if (!scope.work_checked)
+    analysis.summary.add(check_work(report, attribution, impossible_work, kernels, timeline.ranges));
+  analysis.summary.add(check_depth(timeline.ranges));
   reach(0.6);
 
   auto splits = in_background(large, [&] { return split_time(report, timeline.steps); });
@@ -96,9 +105,21 @@ Analysis analyze(const Report& report) {
   return analyze(report, whole_scope(report), attribution);
 }
 
+Analysis analyze_summary(const ScopedReport& scoped) {
+  const auto& [report, scope] = scoped;
+  Analysis analysis = analyze_summary(summarize(report), report, report.profiles, scope);
+  if (scope.work_checked) return analysis;
+  const Attribution attribution = attribute(report);
+  const KernelTable& kernels = analysis.summary.kernels;
+  analysis.summary.add(check_work(report, attribution, find_impossible_work(report, attribution), kernels,
+                                  summarize_ranges(report, attribution, kernels)));
+  return analysis;
+}
+
 Analysis analyze_summary(Summary summary, const Report& report, std::span<const KernelProfile> profiles,
                          const Scope& scope) {
   Analysis analysis = {scope, std::move(summary)};
+  analysis.summary.add(scope.doubts);
   const KernelDescriber describer(report, profiles);
   for (const std::string& error : describer.section_errors()) {
     analysis.summary.diagnostics.push_back({Severity::warning, "unreadable-section", error});

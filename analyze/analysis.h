@@ -32,6 +32,8 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
 Analysis analyze(const ScopedReport& scoped, const Progress& progress = {});
 Analysis analyze(const Report& report);
 
+// The summary alone, with the checks of the report against itself.
+Analysis analyze_summary(const ScopedReport& scoped);
 // Reads no events, so it serves for a report that was streamed through a Summarizer, whose profiles the caller kept.
 Analysis analyze_summary(Summary summary, const Report& report, std::span<const KernelProfile> profiles,
                          const Scope& scope = {});

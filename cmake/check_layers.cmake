@@ -30,7 +30,7 @@ only_in("imgui|implot" "viewer/(pages|widgets|app|window)")
 only_in("GLFW/" "viewer/window")
 only_in("format/" "format|capture|analyze|diff|viewer")
 only_in("capture/" "capture")
-only_in("analyze/" "analyze|diff|viewer|capture/launcher")
+only_in("analyze/" "analyze|diff|viewer|capture/launcher|format/convert/tool")
 only_in("diff/" "diff|viewer")
 only_in("viewer/" "viewer")
 

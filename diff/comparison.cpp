@@ -65,8 +65,9 @@ std::vector<SpanPart> folded_waterfall(const Comparison& comparison, size_t max_
     if (i == kept) parts.push_back({.label = kept > 0 ? format_count(kernels - kept) + " other kernels" : "kernels"});
     parts.back().base_ns += part.base_ns;
     parts.back().new_ns += part.new_ns;
+    parts.back().early += part.early;
   }
-  std::erase_if(parts, [](const SpanPart& part) { return part.base_ns == 0 && part.new_ns == 0; });
+  std::erase_if(parts, [](const SpanPart& part) { return part.base_ns == 0 && part.new_ns == 0 && !part.early.any(); });
   return parts;
 }
 

@@ -87,6 +87,7 @@ struct Replacement {
     double new_launches = 0;
     int64_t base_ns = 0;
     int64_t new_ns = 0;
+    EarlyTime early;
   };
 
   std::string range;  // a path, such as "step/forward/attention"; empty outside ranges
@@ -114,6 +115,7 @@ struct SpanPart {
   std::optional<size_t> kernel;  // in Comparison::kernels
   int64_t base_ns = 0;
   int64_t new_ns = 0;
+  EarlyTime early;  // the kernels' and, with the other sign, the overlap's
 
   int64_t delta_ns() const { return new_ns - base_ns; }
 };
@@ -149,6 +151,8 @@ struct StepsChange {
   Change outside_kernel_time;       // the kernels among that
   double outside_kernel_share = 0;  // of a whole run's GPU time, on the side where that is larger
   int64_t base_whole_gpu_ns = 0;
+  int64_t base_median_ns = 0;  // of a step, as kerf-analyze gives it
+  int64_t new_median_ns = 0;
   std::vector<int64_t> base_steps_ns;  // every step of each side's first run, in order
   std::vector<int64_t> new_steps_ns;
 };
@@ -171,11 +175,13 @@ struct ComparisonWarning {
 struct ComparedRun {
   std::string path;
   Integrity integrity = Integrity::complete;
-  bool whole = true;   // false when events were lost
+  bool whole = true;   // false when events were lost, or its totals are in doubt
   bool empty = false;  // no timed GPU work
   int64_t gpu_time_ns = 0;
   std::optional<int64_t> span_ns;
   std::vector<std::pair<std::string, std::string>> tags;  // Report::tags()
+  int64_t early_ns = 0;                                   // beside gpu_time_ns: see EarlyTime
+  std::string lack;                                       // why it is not whole, as a clause
 };
 
 // The share of GPU time from which a kernel matters to the gate.

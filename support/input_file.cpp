@@ -13,7 +13,13 @@ InputFile::InputFile(const std::filesystem::path& path) {
   std::error_code error;
   if (std::filesystem::is_directory(path, error)) throw Error("it is a folder; name a file in it");
   stream_.open(path, std::ios::binary);
-  if (!stream_) throw Error(errno == ENOENT ? "there is no such file; check the path" : std::strerror(errno));
+  if (!stream_) {
+    if (errno != ENOENT) throw Error(std::strerror(errno));
+    const std::filesystem::path target = std::filesystem::read_symlink(path, error);
+    throw Error(error ? "there is no such file; check the path"
+                      : "it is a link to " + from_path(target) +
+                            ", which does not exist; restore that or remove the link");
+  }
   const uintmax_t size = std::filesystem::file_size(path, error);
   if (!error) size_ = size;
 }

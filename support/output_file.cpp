@@ -5,6 +5,8 @@
 #include <random>
 
 #include "support/error.h"
+#include "support/partial_files.h"
+#include "support/text/escape.h"
 #include "support/text/formatted.h"
 #include "support/text/utf8.h"
 
@@ -34,10 +36,16 @@ OutputFile::OutputFile(fs::path path, Existing existing) : path_(std::move(path)
     refuse_if_present();
     if (fs::exists(status) && fs::is_symlink(path_, error)) path_ = fs::canonical(path_);
     temporary_ = path_.parent_path() / formatted(".kerf-{:08x}.part", std::random_device()());
+    list_partial_file(temporary_);
   }
   stream_.open(temporary_.empty() ? path_ : temporary_,
                open_already ? std::ios::binary | std::ios::app : std::ios::binary);
-  if (!stream_) fail(errno == ENOENT ? "its folder does not exist; create it first" : std::strerror(errno));
+  if (!stream_) {
+    const std::string cause = errno == ENOENT ? "its folder does not exist; create it first" : std::strerror(errno);
+    forget_partial_file(temporary_);
+    fail(cause);
+  }
+  may_be_terminal_ = fs::is_character_file(status);
   if (!temporary_.empty() && fs::exists(status)) {
     fs::permissions(temporary_, status.permissions() | fs::perms::owner_write, error);
   }
@@ -47,9 +55,12 @@ OutputFile::~OutputFile() {
   stream_.close();
   std::error_code ignored;
   if (!temporary_.empty()) fs::remove(temporary_, ignored);
+  forget_partial_file(temporary_);
 }
 
 void OutputFile::write(std::string_view bytes) {
+  const std::string shown = may_be_terminal_ ? printable_lines(bytes) : std::string();
+  if (may_be_terminal_) bytes = shown;
   if (!stream_.write(bytes.data(), static_cast<std::streamsize>(bytes.size()))) fail(std::strerror(errno));
 }
 
@@ -61,6 +72,7 @@ void OutputFile::commit() {
   std::error_code error;
   fs::rename(temporary_, path_, error);
   if (error) fail(error.message());
+  forget_partial_file(temporary_);
   temporary_.clear();
 }
 

@@ -17,6 +17,7 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
+  // On a terminal, control characters are spelt out.
   void write(std::string_view bytes);
   void commit();
 
@@ -31,6 +32,7 @@ class OutputFile {
   std::filesystem::path temporary_;  // empty once committed, and for a device or pipe, which is written directly
   Existing existing_;
   std::ofstream stream_;
+  bool may_be_terminal_ = false;
 };
 
 // Whether writing `output` would replace `input`, under any name or link.

@@ -4,8 +4,10 @@
 #include <condition_variable>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "analyze/batch/background_summarizer.h"
+#include "analyze/consistency/ranks.h"
 #include "format/convert/open.h"
 #include "support/file_backing.h"
 #include "support/text/formatted.h"
@@ -18,6 +20,8 @@ namespace fs = std::filesystem;
 
 // A report takes about eight times its size once loaded, so large files wait for each other.
 constexpr uint64_t kMostBytesAtOnce = uint64_t{256} << 20;
+// Up to here --summary loads a report, so that it can be checked against itself.
+constexpr uint64_t kMostUnstreamedBytes = uint64_t{4} << 20;
 constexpr double kReadingShare = 0.4;
 
 // The files of one report, and what became of them.
@@ -25,26 +29,34 @@ struct Job {
   std::string path;
   std::vector<fs::path> files;
   uint64_t bytes = 0;
+  bool large = false;            // or of unknown size
   bool streams_bounded = false;  // which needs a file that can be read again
   double share_done = 0;
   std::optional<AnalyzedReport> report;
   std::vector<UnusableInput> errors;
 };
 
-std::vector<fs::path> files_under(const fs::path& folder) {
-  std::vector<fs::path> files;
+// Links to folders are not followed. A dangling link without an extension may have been one, and is reported.
+void add_files_under(const fs::path& folder, std::vector<fs::path>& files, std::vector<UnusableInput>& errors) {
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error); !error && entry != end(entry); entry.increment(error)) {
-    std::error_code ignored;
-    if (from_path(entry->path().filename()).starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if (has_openable_name(entry->path()) && entry->is_regular_file(ignored)) {
+  for (fs::directory_iterator entry(folder, error); !error && entry != end(entry); entry.increment(error)) {
+    std::error_code unknown;
+    if (from_path(entry->path().filename()).starts_with('.')) continue;
+    if (stands_for_input(*entry) || (!entry->exists(unknown) && !entry->path().has_extension())) {
       files.push_back(entry->path());
+    } else if (entry->is_directory(unknown) && !entry->is_symlink(unknown)) {
+      add_files_under(entry->path(), files, errors);
     }
   }
-  if (error) throw Error(from_path(folder) + ": " + error.message());
+  if (error) errors.push_back({from_path(folder), from_path(folder) + ": " + error.message()});
+}
+
+std::vector<fs::path> files_under(const fs::path& folder, std::vector<UnusableInput>& errors) {
+  std::vector<fs::path> files;
+  const size_t errors_before = errors.size();
+  add_files_under(folder, files, errors);
   std::ranges::sort(files);
-  return files.empty() ? openable_files(folder) : files;
+  return files.empty() && errors.size() == errors_before ? openable_files(folder) : files;
 }
 
 std::vector<Job> plan(const BatchRequest& request, std::vector<UnusableInput>& errors) {
@@ -55,7 +67,7 @@ std::vector<Job> plan(const BatchRequest& request, std::vector<UnusableInput>& e
     try {
       const fs::path path = to_path(input);
       files = !fs::is_directory(path, error) ? std::vector{path}
-              : request.recursive            ? files_under(path)
+              : request.recursive            ? files_under(path, errors)
                                              : openable_files(path);
     } catch (const Error& problem) {
       errors.push_back({input, problem.what()});
@@ -67,8 +79,10 @@ std::vector<Job> plan(const BatchRequest& request, std::vector<UnusableInput>& e
       jobs.back().files.push_back(file);
       jobs.back().bytes += error ? 0 : bytes;
       jobs.back().streams_bounded = !error && !request.merge;
+      jobs.back().large = jobs.back().large || jobs.back().bytes > kMostUnstreamedBytes || fs::is_other(file, error);
     }
   }
+  if (request.merge && !jobs.empty()) jobs[0].errors = std::exchange(errors, {});
   if (request.merge && request.inputs.size() > 1 && !jobs.empty()) {
     jobs[0].path += formatted(" and {} more", request.inputs.size() - 1);
   }
@@ -76,7 +90,7 @@ std::vector<Job> plan(const BatchRequest& request, std::vector<UnusableInput>& e
 }
 
 // Memory stays bounded as long as events come roughly in order of time. When they do not, the caller starts again.
-std::optional<Analysis> try_streaming(Job& job, const Progress& progress) try {
+std::optional<Analysis> try_streaming(Job& job, const BatchRequest& request, const Progress& progress) try {
   BackgroundSummarizer summarizer(job.streams_bounded ? StreamingUnion::bounded() : StreamingUnion());
   std::vector<KernelProfile> profiles;
   const auto drain = [&](const Report& batch) {
@@ -87,7 +101,12 @@ std::optional<Analysis> try_streaming(Job& job, const Progress& progress) try {
   const Report report = read_files(job.files, std::move(builder), progress);
   std::optional<Summary> summary = summarizer.finish(report);
   if (!summary) throw Cancelled();
-  return analyze_summary(std::move(*summary), report, profiles);
+  summary->diagnostics.push_back(
+      {Severity::note, "streamed",
+       "--summary streamed this report, so launches were not checked against their work, and "
+       "kernels that start early count in full. Leave it out for those"});
+  return analyze_summary(std::move(*summary), report, profiles,
+                         {.doubts = check_ranks(report.recordings, request.merge)});
 } catch (const Cancelled&) {
   job.streams_bounded = false;
   return std::nullopt;
@@ -95,30 +114,22 @@ std::optional<Analysis> try_streaming(Job& job, const Progress& progress) try {
 
 Analysis load_and_analyze(const Job& job, const BatchRequest& request, const Progress& progress) {
   const ScopedReport loaded =
-      load(job.files, request.filter, [&](double share) { return progress(kReadingShare * share); });
-  const auto& [report, scope] = loaded;
-  if (request.summary_only) return analyze_summary(summarize(report), report, report.profiles, scope);
+      load(job.files, request.filter, [&](double share) { return progress(kReadingShare * share); }, request.merge);
+  if (request.summary_only) return analyze_summary(loaded);
   return analyze(loaded, [&](double share) { return progress(kReadingShare + (1 - kReadingShare) * share); });
 }
 
 void run_job(Job& job, const BatchRequest& request, const Progress& progress) try {
-  const bool streams = request.summary_only && request.filter.empty();
+  const bool streams = request.summary_only && job.large && request.filter.empty() && request.budgets.empty();
   std::optional<Analysis> analysis;
-  while (!analysis && !job.files.empty()) {
-    try {
-      analysis = streams ? try_streaming(job, progress) : load_and_analyze(job, request, progress);
-    } catch (const UnusableFiles& unusable) {
-      for (const UnusableInput& input : unusable.files) {
-        job.errors.push_back(input);
-        std::erase(job.files, to_path(input.path));
-      }
-    }
-  }
-  if (!analysis) return;
+  const auto read = [&] {
+    while (!analysis)
+      analysis = streams ? try_streaming(job, request, progress) : load_and_analyze(job, request, progress);
+  };
+  if (!read_usable(job.files, job.errors, read)) return;
   if (!job.errors.empty()) {
     analysis->summary.whole = false;
-    analysis->summary.diagnostics.push_back(
-        {Severity::loss, "unusable-files", "some of the job's files could not be read", job.errors.size()});
+    analysis->summary.diagnostics.push_back(unusable_files_diagnostic(job.errors));
   }
   job.report = {job.path, {}, std::move(*analysis)};
   for (const fs::path& file : job.files) job.report->files.push_back(from_path(file));

@@ -51,8 +51,10 @@ std::vector<size_t> matching_rows(const Budget& budget, const Analysis& analysis
 CheckResult check_limit(const Budget& budget, const Analysis& analysis, size_t row) {
   const auto quantity = std::ranges::find_if(
       quantities(), [&](const Quantity& q) { return q.subject == budget.subject && q.name == budget.quantity; });
-  const Measured measured =
-      budget.is_metric ? measure_metric(analysis, row, budget.quantity) : quantity->measure(analysis, row);
+  Measured measured = {.lack = budget.is_metric ? "" : doubt_about(analysis, quantity->rests_on, budget.subject, row)};
+  if (measured.lack.empty()) {
+    measured = budget.is_metric ? measure_metric(analysis, row, budget.quantity) : quantity->measure(analysis, row);
+  }
   const bool at_most = budget.kind == Budget::at_most;
   CheckResult result = {budget, Status::no_data, subject_name(budget.subject, analysis, row),
                         at_most ? measured.high : measured.low};
@@ -150,6 +152,9 @@ std::vector<CheckResult> check_budgets(const std::vector<Budget>& budgets, const
     const std::vector<size_t> rows = matching_rows(budget, analysis);
     if (const int32_t status = failure_status(analysis.summary.recordings)) {
       results.push_back({budget, Status::no_data, "", {}, formatted("the program ended with status {}", status)});
+    } else if (const std::string doubt = doubt_about(analysis, Doubt::run_totals);
+               !doubt.empty() && analysis.summary.kernels.rows.empty()) {
+      results.push_back({budget, Status::no_data, "", {}, doubt});
     } else if (budget.subject == Subject::run && analysis.summary.kernels.rows.empty() &&
                analysis.summary.copies.empty()) {
       results.push_back({budget, Status::no_match, "", {}, "the report, or what the filter keeps, has no GPU work"});

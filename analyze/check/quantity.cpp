@@ -14,12 +14,6 @@ Measured known(const std::optional<T>& value, const char* lack) {
   return {static_cast<double>(*value), static_cast<double>(*value)};
 }
 
-// A sum is too low when events are missing, and would pass for that reason.
-template <class T>
-Measured sum(const Analysis& analysis, const std::optional<T>& value, const char* lack) {
-  return analysis.summary.whole ? known(value, lack) : lacking(lack_of_events(analysis));
-}
-
 constexpr const char* kNoKernels = "the report has no kernel times";
 constexpr const char* kNoCalls = "the report has no launch calls, which tie GPU work to ranges";
 constexpr const char* kNoTimeline = "the report has no timeline of GPU work";
@@ -32,7 +26,7 @@ bool was_paused(const Analysis& analysis) {
 }
 
 Measured elapsed(const Analysis& analysis, const std::optional<int64_t>& value) {
-  return was_paused(analysis) ? lacking(kPaused) : sum(analysis, value, kNoTimeline);
+  return was_paused(analysis) ? lacking(kPaused) : known(value, kNoTimeline);
 }
 
 Measured idle_percent(const Analysis& analysis, size_t) {
@@ -57,7 +51,6 @@ Measured step_time(const Analysis& analysis, size_t) {
 
 Measured peak_memory(const Analysis& analysis, size_t) {
   if (!analysis.timeline) return lacking(kSummaryOnly);
-  if (!analysis.summary.whole) return lacking(lack_of_events(analysis));
   Measured measured = lacking("the report has no allocations");
   for (const MemoryUse& use : analysis.timeline->memory) {
     if (use.device.valid()) measured.add(static_cast<double>(use.peak_bytes));
@@ -71,14 +64,14 @@ const KernelSummary& kernel(const Analysis& analysis, size_t row) {
 
 Measured kernel_time(const Analysis& analysis, const LaunchTimes& times, const char* lack) {
   const bool timed = analysis.summary.totals.kernel_time_ns && times.untimed + times.unfinished == 0;
-  return sum(analysis, timed ? std::optional(times.total_ns) : std::nullopt, lack);
+  return known(timed ? std::optional(times.added_ns()) : std::nullopt, lack);
 }
 
 template <auto Statistic>
 Measured kernel_statistic(const Analysis& analysis, size_t row) {
   Measured measured = lacking(kNoDurations);
   for (const LaunchShape& shape : kernel(analysis, row).shapes) {
-    if (shape.durations) measured.add(static_cast<double>(std::invoke(Statistic, *shape.durations)));
+    if (shape.added) measured.add(static_cast<double>(std::invoke(Statistic, *shape.added)));
   }
   return measured;
 }
@@ -115,15 +108,15 @@ Measured occupancy_percent(const Analysis& analysis, size_t row) {
 template <class T>
 Measured of_range(const Analysis& analysis, T total, size_t row, bool mean) {
   const uint64_t instances = mean ? analysis.timeline->ranges.rows[RangeId(row)].instances : 1;
-  return sum(analysis, instances > 0 ? Figure(static_cast<double>(total) / static_cast<double>(instances)) : Figure(),
-             "it is known only from the capture of a graph");
+  return known(instances > 0 ? Figure(static_cast<double>(total) / static_cast<double>(instances)) : Figure(),
+               "it is known only from the capture of a graph");
 }
 
 template <bool Mean>
 Measured range_gpu_time(const Analysis& analysis, size_t row) {
   if (!analysis.summary.totals.kernel_time_ns) return lacking(kNoKernels);
   if (!analysis.timeline->ranges.has_work) return lacking(kNoCalls);
-  return of_range(analysis, analysis.timeline->ranges.rows[RangeId(row)].total.gpu_ns(), row, Mean);
+  return of_range(analysis, analysis.timeline->ranges.rows[RangeId(row)].total.added_gpu_ns(), row, Mean);
 }
 
 template <bool Mean>
@@ -140,35 +133,35 @@ Measured range_launches(const Analysis& analysis, size_t row) {
 }
 
 constexpr Quantity kQuantities[] = {
-    {Subject::run, "kernel_time", Unit::ns,
+    {Subject::run, "kernel_time", Unit::ns, Doubt::run_totals,
      [](const Analysis& a, size_t) {
        return kernel_time(a, a.summary.kernels, "some or all kernels have no duration");
      }},
-    {Subject::run, "launches", Unit::number,
-     [](const Analysis& a, size_t) { return sum(a, a.summary.totals.kernel_launches, kNoKernels); }},
-    {Subject::run, "gpu_span", Unit::ns,
+    {Subject::run, "launches", Unit::number, Doubt::run_totals,
+     [](const Analysis& a, size_t) { return known(a.summary.totals.kernel_launches, kNoKernels); }},
+    {Subject::run, "gpu_span", Unit::ns, Doubt::run_totals,
      [](const Analysis& a, size_t) { return elapsed(a, a.summary.totals.gpu_span_ns); }},
-    {Subject::run, "gpu_busy", Unit::ns,
+    {Subject::run, "gpu_busy", Unit::ns, Doubt::run_totals,
      [](const Analysis& a, size_t) { return elapsed(a, a.summary.totals.gpu_busy_ns); }},
-    {Subject::run, "idle_percent", Unit::percent, idle_percent},
-    {Subject::run, "step_time", Unit::ns, step_time},
-    {Subject::run, "peak_memory", Unit::bytes, peak_memory},
-    {Subject::kernel, "total_time", Unit::ns,
+    {Subject::run, "idle_percent", Unit::percent, Doubt::run_totals, idle_percent},
+    {Subject::run, "step_time", Unit::ns, Doubt::step_time, step_time},
+    {Subject::run, "peak_memory", Unit::bytes, Doubt::peak_memory, peak_memory},
+    {Subject::kernel, "total_time", Unit::ns, Doubt::kernel_totals,
      [](const Analysis& a, size_t row) { return kernel_time(a, kernel(a, row), kNoDurations); }},
-    {Subject::kernel, "mean_time", Unit::ns, kernel_statistic<&DurationStats::mean_ns>},
-    {Subject::kernel, "median_time", Unit::ns, kernel_statistic<&DurationStats::median_ns>},
-    {Subject::kernel, "p95_time", Unit::ns, kernel_statistic<&DurationStats::p95_ns>},
-    {Subject::kernel, "launches", Unit::number,
-     [](const Analysis& a, size_t row) { return sum(a, std::optional(kernel(a, row).launches), ""); }},
-    {Subject::kernel, "registers", Unit::number, shape_field<&KernelSite::registers>},
-    {Subject::kernel, "local_memory", Unit::bytes, shape_field<&KernelSite::local_bytes>},
-    {Subject::kernel, "shared_memory", Unit::bytes, shared_memory},
-    {Subject::kernel, "occupancy_percent", Unit::percent, occupancy_percent},
-    {Subject::range, "gpu_time", Unit::ns, range_gpu_time<false>},
-    {Subject::range, "mean_gpu_time", Unit::ns, range_gpu_time<true>},
-    {Subject::range, "host_time", Unit::ns, range_host_time<false>},
-    {Subject::range, "mean_host_time", Unit::ns, range_host_time<true>},
-    {Subject::range, "launches", Unit::number, range_launches},
+    {Subject::kernel, "mean_time", Unit::ns, Doubt::kernel_statistics, kernel_statistic<&DurationStats::mean_ns>},
+    {Subject::kernel, "median_time", Unit::ns, Doubt::kernel_statistics, kernel_statistic<&DurationStats::median_ns>},
+    {Subject::kernel, "p95_time", Unit::ns, Doubt::kernel_statistics, kernel_statistic<&DurationStats::p95_ns>},
+    {Subject::kernel, "launches", Unit::number, Doubt::kernel_totals,
+     [](const Analysis& a, size_t row) { return known(std::optional(kernel(a, row).launches), ""); }},
+    {Subject::kernel, "registers", Unit::number, 0, shape_field<&KernelSite::registers>},
+    {Subject::kernel, "local_memory", Unit::bytes, 0, shape_field<&KernelSite::local_bytes>},
+    {Subject::kernel, "shared_memory", Unit::bytes, 0, shared_memory},
+    {Subject::kernel, "occupancy_percent", Unit::percent, 0, occupancy_percent},
+    {Subject::range, "gpu_time", Unit::ns, Doubt::range_work, range_gpu_time<false>},
+    {Subject::range, "mean_gpu_time", Unit::ns, Doubt::range_work, range_gpu_time<true>},
+    {Subject::range, "host_time", Unit::ns, Doubt::range_host_time, range_host_time<false>},
+    {Subject::range, "mean_host_time", Unit::ns, Doubt::range_host_time, range_host_time<true>},
+    {Subject::range, "launches", Unit::number, Doubt::range_work, range_launches},
 };
 
 }  // namespace
@@ -197,11 +190,28 @@ Measured measure_metric(const Analysis& analysis, size_t kernel, std::string_vie
   return measured;
 }
 
-std::string lack_of_events(const Analysis& analysis) {
-  if (analysis.summary.whole) return "";
-  return analysis.summary.integrity == Integrity::complete
-             ? "events were lost"
-             : "the report is " + std::string(to_string(analysis.summary.integrity));
+std::string doubt_about(const Analysis& analysis, unsigned figures, Subject subject, size_t row) {
+  const Summary& summary = analysis.summary;
+  // A sum is too low when events are missing, and would pass for that reason.
+  if (!summary.whole && (figures & ~unsigned{Doubt::kernel_statistics}) != 0) {
+    return summary.integrity == Integrity::complete ? "events were lost"
+                                                    : "the report is " + std::string(to_string(summary.integrity));
+  }
+  if ((figures & (Doubt::range_work | Doubt::step_time)) != 0 &&
+      std::ranges::count(summary.diagnostics, kMixedProcessesCode, &Diagnostic::code) > 0) {
+    return "the trace mixes several processes";
+  }
+  const auto names = [&](const Doubt& doubt) {
+    if (subject != Subject::range)
+      return subject == Subject::kernel && doubt.kernels.contains(kernel(analysis, row).name);
+    const RangeTable& ranges = analysis.timeline->ranges;
+    return doubt.range_labels.contains(ranges.rows[RangeId(row)].label()) ||
+           doubt.range_paths.contains(ranges.path(RangeId(row)));
+  };
+  for (const Doubt& doubt : summary.doubts) {
+    if ((doubt.figures & figures) != 0 || ((doubt.named_figures & figures) != 0 && names(doubt))) return doubt.reason;
+  }
+  return "";
 }
 
 }  // namespace kerf

@@ -23,6 +23,7 @@ struct Quantity {
   Subject subject = Subject::run;
   std::string_view name;  // follows "max_" or "min_" in the file
   Unit unit = Unit::number;
+  unsigned rests_on = 0;                                       // Doubt::Figures
   Measured (*measure)(const Analysis&, size_t row) = nullptr;  // of the kernels or the ranges
 };
 
@@ -31,7 +32,7 @@ std::span<const Quantity> quantities();
 // For one launch, in the metric's own unit.
 Measured measure_metric(const Analysis& analysis, size_t kernel, std::string_view metric);
 
-// Why totals and findings cannot be trusted; empty when they can.
-std::string lack_of_events(const Analysis& analysis);
+// Why these figures of the run, or of one kernel or range, cannot be trusted; empty when they can.
+std::string doubt_about(const Analysis& analysis, unsigned figures, Subject subject = Subject::run, size_t row = 0);
 
 }  // namespace kerf

@@ -54,7 +54,7 @@ std::vector<std::string_view> rules_about(Subject subject) {
 
 std::string lack_for_rule(std::string_view rule, const Analysis& analysis, const std::vector<size_t>& kernels) {
   if (!analysis.timeline) return "--summary runs no rules";
-  if (!analysis.summary.whole) return lack_of_events(analysis);
+  if (std::string doubt = doubt_about(analysis, Doubt::run_totals); !doubt.empty()) return doubt;
   for (const RunRule* run_rule : run_rules()) {
     if (run_rule->id == rule) return lack_for_run(run_rule->needs, analysis);
   }

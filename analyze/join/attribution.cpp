@@ -5,7 +5,9 @@
 #include <tuple>
 
 #include "analyze/join/open_ranges.h"
+#include "analyze/summary/early_start.h"
 #include "analyze/summary/nearly_sorted.h"
+#include "support/in_background.h"
 #include "support/last_lookup.h"
 
 namespace kerf {
@@ -94,8 +96,12 @@ class CallIndex {
   bool distinct_ = true;  // known to have no correlation twice
 };
 
-// Returns, by call, whether it launched work.
-std::vector<bool> find_calls(const Report& report, Attribution& attribution) {
+[[gnu::noinline]] void note_early(LargeVector<int64_t>& by_kernel, uint32_t kernel, int64_t early_ns) {
+  while (by_kernel.size() < kernel) by_kernel.push_back(0);
+  by_kernel.push_back(early_ns);
+}
+
+void find_calls(const Report& report, Attribution& attribution) {
   std::vector<CallIndex> indexes(report.recordings.size(), CallIndex(report.calls));
   LastLookup<ThreadId, CallIndex*> of_thread;
   int64_t longest_ns = 0;
@@ -108,7 +114,8 @@ std::vector<bool> find_calls(const Report& report, Attribution& attribution) {
   attribution.longest_call_ns = longest_ns;
   for (CallIndex& index : indexes) index.sort();
 
-  std::vector<bool> launches(report.calls.size());
+  std::vector<bool>& launches = attribution.launches = std::vector<bool>(report.calls.size());
+  EarlyStarts starts;
   LastLookup<StreamId, CallIndex*> of_stream;
   for_each_work(report, kAllTime, [&](const Work& work) {
     const uint32_t correlation = rows_of(report, work.ref.kind).correlation(work.ref.index);
@@ -117,15 +124,20 @@ std::vector<bool> find_calls(const Report& report, Attribution& attribution) {
     attribution.call_of_work[static_cast<int>(work.ref.kind)].push_back(call);
     attribution.longest_work_ns = std::max(attribution.longest_work_ns, work.duration_ns());
     if (call) launches[*call] = true;
+    if (const int64_t early_ns = work.is_kernel() ? starts.early_ns(work.stream, work.timing, work.span()) : 0) {
+      note_early(attribution.early_ns_of_kernel, work.ref.index, early_ns);
+    }
   });
-  return launches;
 }
 
 }  // namespace
 
 Attribution attribute(const Report& report) {
   Attribution attribution;
-  find_open_ranges(report, find_calls(report, attribution), attribution);
+  find_calls(report, attribution);
+  auto unmatched = in_background(is_worth_threads(report), [&] { return find_unmatched(report, attribution); });
+  find_open_ranges(report, attribution);
+  attribution.unmatched = unmatched.get();
   return attribution;
 }
 

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "analyze/join/unmatched.h"
 #include "analyze/join/work.h"
 
 namespace kerf {
@@ -25,6 +26,14 @@ struct Attribution {
   int64_t longest_work_ns = 0;            // how far to look back for work that reaches into a window
   int64_t longest_call_ns = 0;
 
+  std::vector<bool> launches;  // by call: some work is its own
+  Unmatched unmatched;
+  // By kernel, up to the last that started early: see summary/early_start.h. Most reports have none.
+  LargeVector<int64_t> early_ns_of_kernel;
+
+  int64_t early_ns(WorkRef work) const {
+    return work.index < early_ns_of_kernel.size() && work.kind == WorkKind::kernel ? early_ns_of_kernel[work.index] : 0;
+  }
   Position call_of(WorkRef work) const { return call_of_work[static_cast<int>(work.kind)][work.index]; }
   Position range_of(WorkRef work) const {
     const Position call = call_of(work);

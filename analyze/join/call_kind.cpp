@@ -2,6 +2,17 @@
 
 namespace kerf {
 
+CallRole call_role(std::string_view name) {
+  const auto has = [name](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  if (has("GraphLaunch")) return CallRole::graph_launch;
+  if ((has("Launch") && has("Kernel")) || name == "cudaLaunch" || name == "hipLaunchByPtr")
+    return CallRole::kernel_launch;
+  if (has("BeginCapture")) return CallRole::begin_capture;
+  if (has("EndCapture")) return CallRole::end_capture;
+  if (has("GraphInstantiate") || has("GraphExecUpdate")) return CallRole::make_graph;
+  return has("DeviceSynchronize") || has("CtxSynchronize") ? CallRole::device_sync : CallRole::other;
+}
+
 CallKind call_kind(std::string_view name) {
   const auto has = [name](std::string_view part) { return name.find(part) != std::string_view::npos; };
   if (has("Synchronize")) return CallKind::sync;

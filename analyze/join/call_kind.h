@@ -17,7 +17,20 @@ enum class CallKind : uint8_t {
   release,
 };
 
-// Takes runtime and driver names.
+// What a call says about the GPU work that a recording must have.
+enum class CallRole : uint8_t {
+  other,
+  kernel_launch,
+  graph_launch,
+  begin_capture,
+  end_capture,
+  make_graph,  // from what was captured
+  device_sync,
+};
+constexpr bool is_launch(CallRole role) { return role == CallRole::kernel_launch || role == CallRole::graph_launch; }
+
+// These two take runtime and driver names, HIP's too.
+CallRole call_role(std::string_view name);
 CallKind call_kind(std::string_view name);
 // For each CallSite, by its position.
 std::vector<CallKind> call_kinds(const Report& report);

@@ -6,7 +6,7 @@
 namespace kerf {
 namespace {
 
-// How many open ranges are tried. Only ranges that overlap without nesting make a search go past the first.
+// How many threads are tried as lenders, and how many of a lender's ranges for a name. Past that, nothing is borrowed.
 constexpr size_t kSearchDepth = 64;
 
 // A thread runs beside its lender when more than one loan in this many finds the lender at work.
@@ -48,10 +48,10 @@ struct ThreadState {
 
 class Sweep {
  public:
-  Sweep(const Report& report, const std::vector<bool>& launches, std::vector<bool>& is_helper, Attribution& attribution)
+  Sweep(const Report& report, std::vector<bool>& is_helper, Attribution& attribution)
       : report_(report),
         ranges_(report.ranges),
-        launches_(launches),
+        launches_(attribution.launches),
         is_helper_(is_helper),
         attribution_(attribution),
         threads_(report.threads.size()),
@@ -76,10 +76,9 @@ class Sweep {
   // The last of `stack` that is open at `now_ns` and stays so until `until_ns`. Forgets those that have closed.
   Position last_open(std::vector<uint32_t>& stack, int64_t now_ns, int64_t until_ns) const {
     while (!stack.empty() && ranges_.end_ns(stack.back()) < now_ns) stack.pop_back();
-    for (size_t i = stack.size(); i > 0 && stack.size() - i < kSearchDepth; --i) {
-      if (ranges_.end_ns(stack[i - 1]) >= until_ns) return stack[i - 1];
-    }
-    return {};
+    if (!stack.empty() && ranges_.end_ns(stack.back()) >= until_ns) return stack.back();
+    const auto shorter = std::ranges::partition_point(stack, [&](uint32_t i) { return ranges_.end_ns(i) >= until_ns; });
+    return shorter == stack.begin() ? Position() : Position(shorter[-1]);
   }
 
   // A start/end range that outlasts the push/pop range around its start does not take that one's work.
@@ -160,10 +159,8 @@ class Sweep {
     if (site.kind == RangeKind::mark) return;
 
     std::vector<uint32_t>& stack = site.kind == RangeKind::start_end ? thread.overlapping : thread.nested;
-    while (!stack.empty() && ranges_.end_ns(stack.back()) <= ranges_.start_ns(range) &&
-           ranges_.end_ns(stack.back()) < end_ns) {
-      stack.pop_back();
-    }
+    // A range that ends no later than this one can never be the innermost again, so each on a stack outlasts the next.
+    while (!stack.empty() && ranges_.end_ns(stack.back()) <= end_ns) stack.pop_back();
     stack.push_back(range);
     if (site.kind == RangeKind::operation || borrowed_[range]) return;
     thread.lends_until_ns = std::max(thread.lends_until_ns, end_ns);
@@ -217,9 +214,9 @@ class Sweep {
 
 }  // namespace
 
-void find_open_ranges(const Report& report, const std::vector<bool>& launches, Attribution& attribution) {
+void find_open_ranges(const Report& report, Attribution& attribution) {
   std::vector<bool> is_helper(report.threads.size(), true);
-  for (int sweeps = 1; !Sweep(report, launches, is_helper, attribution).run(); ++sweeps) {
+  for (int sweeps = 1; !Sweep(report, is_helper, attribution).run(); ++sweeps) {
     if (sweeps + 1 == kMostSweeps) is_helper.assign(is_helper.size(), false);
   }
 }

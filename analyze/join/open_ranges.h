@@ -15,7 +15,7 @@
 
 namespace kerf {
 
-// Fills in range_of_call and parent_of_range. `launches` says which calls launched work.
-void find_open_ranges(const Report& report, const std::vector<bool>& launches, Attribution& attribution);
+// Fills in range_of_call and parent_of_range. It needs `launches`.
+void find_open_ranges(const Report& report, Attribution& attribution);
 
 }  // namespace kerf

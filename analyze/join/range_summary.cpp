@@ -5,9 +5,6 @@
 namespace kerf {
 namespace {
 
-// Ranges nested deeper than this count for the one around them, which keeps paths short whatever a program pushes.
-constexpr uint32_t kMaxDepth = 64;
-
 uint64_t pair_key(RangeId row, uint32_t text) { return uint64_t{row.index} << 32 | text; }
 
 StringId graph_ranges_of(const KernelSite& site) { return site.graph_ranges; }
@@ -74,7 +71,11 @@ class RangeSummarizer {
 
   RangeId child(RangeId parent, uint32_t its_label) {
     const uint32_t depth = parent.valid() ? table_.rows[parent].depth + 1 : 0;
-    if (depth == kMaxDepth) return parent;
+    if (depth == kMostRangeLevels) {
+      ++table_.too_deep;
+      table_.too_deep_labels.emplace(labels_[its_label].text);
+      return parent;
+    }
     const auto [known, added] = children_.try_emplace(pair_key(parent, its_label), table_.rows.size());
     if (added) {
       const std::string domain(report_.strings[labels_[its_label].domain]);
@@ -194,7 +195,7 @@ class RangeSummarizer {
       table_.operators.emplace_back(operators_[i]).name = labels_[i].text;
     }
     std::stable_sort(table_.operators.begin(), table_.operators.end(),
-                     [](const auto& a, const auto& b) { return a.self.gpu_ns() > b.self.gpu_ns(); });
+                     [](const auto& a, const auto& b) { return a.self.added_gpu_ns() > b.self.added_gpu_ns(); });
   }
 
   const Report& report_;
@@ -224,16 +225,18 @@ class RangeSummarizer {
       const Position range = attribution.range_of(first.ref);
       const uint32_t key = keys[first.site];
       int64_t total_ns = natural_duration_ns(first, kernels);
+      int64_t early_ns = attribution.early_ns(first.ref);
       int64_t end_ns = first.end_ns;
       for (++i; i < table.size() && key != kAlone && keys[table.site_index(i)] == key &&
                 attribution.range_of({kind, i}) == range;
            ++i) {
         total_ns += table.duration_ns(i);
+        early_ns += attribution.early_ns({kind, i});
         end_ns = std::max(end_ns, table.end_ns(i));
       }
       const uint32_t count = i - first.ref.index;
       visit({range, graph_ranges_of(table.site(first.ref.index)),
-             kind == WorkKind::kernel ? WorkTotals{count, total_ns} : WorkTotals{0, 0, count, total_ns},
+             kind == WorkKind::kernel ? WorkTotals{count, total_ns, 0, 0, early_ns} : WorkTotals{0, 0, count, total_ns},
              has_duration(first.timing) ? std::optional(TimeSpan{first.start_ns, end_ns}) : std::nullopt,
              first.timing == Timing::disturbed});
     }
@@ -248,6 +251,7 @@ void WorkTotals::add(const WorkTotals& other) {
   kernel_ns += other.kernel_ns;
   copies += other.copies;
   copy_ns += other.copy_ns;
+  early_ns += other.early_ns;
 }
 
 RangeId RangeTable::graph_row(RangeId launch_row, StringId captured) const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -21,7 +22,11 @@ struct WorkTotals {
   uint64_t copies = 0;  // and memsets
   int64_t copy_ns = 0;
 
+  int64_t early_ns = 0;  // the part of kernel_ns that kernels are not charged: see summary/early_start.h
+
   int64_t gpu_ns() const { return kernel_ns + copy_ns; }
+  int64_t added_kernel_ns() const { return kernel_ns - early_ns; }
+  int64_t added_gpu_ns() const { return gpu_ns() - early_ns; }
   void add(const WorkTotals& other);
 };
 
@@ -61,6 +66,9 @@ struct OperatorSummary {
   WorkTotals self;
 };
 
+// Ranges nested deeper than this count for the one around them, which keeps paths short whatever a program pushes.
+constexpr uint32_t kMostRangeLevels = 64;
+
 struct RangeTable {
   // False when GPU work, or the calls that tie it to ranges, were not recorded. Then the work here is unknown, not
   // zero.
@@ -68,6 +76,9 @@ struct RangeTable {
   Table<RangeSummary> rows;                // depth first; siblings in order of first appearance
   WorkTotals outside;                      // launched in no NVTX range, or by a call that was not recorded
   std::vector<OperatorSummary> operators;  // most GPU time first; only those that launched something
+
+  uint64_t too_deep = 0;  // instances past kMostRangeLevels
+  std::set<std::string, std::less<>> too_deep_labels;
 
   LargeVector<RangeId> row_of_range;  // by position; for an operator, the NVTX range around it
   std::unordered_map<uint64_t, RangeId> graph_rows;

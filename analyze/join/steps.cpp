@@ -72,10 +72,13 @@ std::vector<int64_t> natural_times(const std::vector<Step>& steps, size_t first)
   return times;
 }
 
-void classify_steps(Steps& process) {
+void classify_steps(Steps& process, const SpanSet& backlog) {
   std::vector<Step>& steps = process.steps;
   int64_t last_end_ns = INT64_MIN;
   for (Step& step : steps) {
+    // Work from before the recording is of an earlier step, and the wait for it is that step's time.
+    backlog.for_each_in({step.host.start_ns, step.gpu.value_or(step.host).start_ns},
+                        [&](TimeSpan wait) { last_end_ns = std::max(last_end_ns, wait.end_ns); });
     step.window.start_ns = std::max(step.host.start_ns, last_end_ns);
     step.window.end_ns = std::max({step.window.start_ns, step.host.end_ns, step.gpu.value_or(step.host).end_ns});
     last_end_ns = step.window.end_ns;
@@ -135,14 +138,22 @@ std::vector<Steps> find_steps(const Report& report, const Attribution& attributi
     if (work.span) extend(step.gpu, *work.span);
   });
 
+  for (const uint32_t call : attribution.unmatched.cut_launches) {
+    const Position range = attribution.range_of_call[call];
+    if (const Position index = range ? step_of_range[*range] : Position()) {
+      processes[report.recording_of(report.calls.site(call)).index].steps[*index].work = {};
+    }
+  }
+
   for (size_t i = 0; i < processes.size(); ++i) {
     Steps& process = processes[i];
-    // A profiler's last step is often cut before it launches anything.
+    // A profiler's last step is often cut before it launches anything, or before all of its work has run.
     std::erase_if(process.steps, [](const Step& step) { return pieces(step.work) == 0; });
     if (process.steps.empty()) continue;
     process.recording = RecordingId(i);
     process.name = ranges.rows[row].name;
-    classify_steps(process);
+    const std::vector<SpanSet>& backlog = attribution.unmatched.backlog_spans;
+    classify_steps(process, backlog.empty() ? SpanSet() : backlog[i]);
     std::vector<TimeSpan>& spans = process.steady_spans;
     int64_t last_end_ns = 0;
     for (const Step& step : std::span(process.steps).subspan(process.warm_up_count)) {
@@ -170,7 +181,7 @@ int64_t time_between_steps_ns(const Steps& process) {
 const Steps* main_steps(const std::vector<Steps>& processes) {
   const auto work_ns = [](const Steps& process) {
     int64_t sum_ns = 0;
-    for (const Step& step : process.steps) sum_ns += step.work.gpu_ns();
+    for (const Step& step : process.steps) sum_ns += step.work.added_gpu_ns();
     return sum_ns;
   };
   return processes.empty() ? nullptr : &*std::ranges::max_element(processes, {}, work_ns);

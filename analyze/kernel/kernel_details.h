@@ -18,8 +18,8 @@ struct ShapeDetails {
   KernelSite site;  // the first of them: its grid, block, cluster, registers and memory hold for all
   DeviceId device;
   uint64_t launches = 0;
-  int64_t total_ns = 0;
-  Figure mean_ns;  // of the launches that have a duration
+  int64_t total_ns = 0;  // LaunchTimes::added_ns(), as for the kernel
+  Figure mean_ns;        // of the launches that have a duration
 
   // These need the device's properties, and the launch's registers and shared memory.
   std::optional<uint32_t> sm_count;

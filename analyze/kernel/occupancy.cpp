@@ -64,6 +64,8 @@ std::optional<uint32_t> blocks_by_shared_memory(const SmResources& sm, const Blo
 
 std::optional<SmResources> sm_resources(const Device& device) {
   if (!device.compute_major || !device.compute_minor || *device.compute_minor > 9) return std::nullopt;
+  // ROCm gives its own architecture numbers as compute capabilities.
+  if (device.name.starts_with("AMD")) return std::nullopt;
   const uint64_t capability = uint64_t{*device.compute_major} * 10 + *device.compute_minor;
   if (capability < kArchitectures[0].capability) return std::nullopt;
   const auto* found = std::ranges::find(kArchitectures, capability, &Architecture::capability);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "analyze/consistency/durations.h"
+#include "analyze/consistency/work.h"
 #include "analyze/join/steps.h"
 #include "analyze/load/pattern.h"
 #include "analyze/summary/summary.h"
@@ -138,6 +140,23 @@ class Selection {
     return cut;
   }
 
+  // A launch without work might have been of any kernel or device, and work without a launch in any range.
+  std::vector<Doubt> check_kept_work() const {
+    const KeptEvents kept = {
+        [this](uint32_t call) { return passes(report_.calls, call) && in_range(attribution_.range_of_call[call]); },
+        [this](const Work& work) {
+          return attribution_.call_of(work.ref) ? passes(work) : passes_but_for_range(work);
+        }};
+    std::vector<Doubt> doubts =
+        check_work(report_, attribution_, find_impossible_work(report_, attribution_), kernels_, ranges_, kept);
+    for (Doubt& doubt : doubts) {
+      if (!filter_.range.empty() && (doubt.figures & Doubt::range_work) != 0)
+        doubt.figures |= Doubt::run_totals | Doubt::kernel_totals;
+      if (!filter_.kernel.empty()) doubt.slight = false;
+    }
+    return doubts;
+  }
+
   Scope::Kept kept() const {
     if (!filter_.kernel.empty() || matched_operator_) return Scope::Kept::kernels;
     return filter_.range.empty() ? Scope::Kept::all_work : Scope::Kept::ranges;
@@ -154,13 +173,17 @@ class Selection {
     return passes(report_.recording_of(table.site(i)), table.start_ns(i));
   }
 
-  bool passes(const Work& work) const {
+  bool passes_but_for_range(const Work& work) const {
     const bool site_passes = work.ref.kind == WorkKind::kernel ? passes(report_.kernels[work.ref.index].site)
                                                                : filter_.kernel.empty() && passes(work.stream);
     if (!site_passes || work.start_ns < window_.start_ns || work.start_ns >= window_.end_ns) return false;
     const Position call = attribution_.call_of(work.ref);
     const int64_t launched_ns = call ? report_.calls.start_ns(*call) : work.start_ns;
-    if (launched_ns < first_ns_[report_.streams[work.stream].recording.index]) return false;
+    return launched_ns >= first_ns_[report_.streams[work.stream].recording.index];
+  }
+
+  bool passes(const Work& work) const {
+    if (!passes_but_for_range(work)) return false;
     if (in_range(attribution_.range_of(work.ref))) return true;
     const RangeId row = ranges_.row_of(report_, attribution_, work.ref);
     return row.valid() && matching_rows_[row.index];
@@ -170,19 +193,17 @@ class Selection {
   void select_by_launch(Flags& kept) const {
     std::vector<bool>& calls = kept[report_.calls];
     std::vector<bool>& ranges = kept[report_.ranges];
-    std::vector<bool> launches(calls.size());
     for_each_work(report_, kAllTime, [&](const Work& work) {
       const bool keep = passes(work);
       (work.ref.kind == WorkKind::kernel ? kept[report_.kernels]
        : work.ref.kind == WorkKind::copy ? kept[report_.copies]
                                          : kept[report_.memsets])[work.ref.index] = keep;
       const Position call = attribution_.call_of(work.ref);
-      if (call) launches[*call] = true;
       if (call && keep) calls[*call] = true;
     });
     for (size_t i = 0; i < calls.size(); ++i) {
       const Position range = attribution_.range_of_call[i];
-      if (!launches[i]) calls[i] = filter_.kernel.empty() && passes(report_.calls, i) && in_range(range);
+      if (!attribution_.launches[i]) calls[i] = filter_.kernel.empty() && passes(report_.calls, i) && in_range(range);
       if (calls[i] && range) ranges[*range] = true;
     }
     for (size_t i = ranges.size(); i-- > 0;) {
@@ -315,6 +336,8 @@ ScopedReport apply_filter(Report report, const Filter& filter) {
   }
   const Selection selection(report, filter, scope.origin_ns);
   Selection::Flags kept = selection.select();
+  scope.doubts = selection.check_kept_work();
+  scope.work_checked = true;
   std::erase_if(report.profiles, [&](const KernelProfile& profile) { return !selection.passes(profile.site); });
   std::erase_if(report.series,
                 [&](const Series& s) { return !selection.passes(s.recording) || !selection.passes(s.device); });

@@ -3,6 +3,7 @@
 
 #include "analyze/render/report_page.h"
 #include "analyze/rules/kernel/kernel_rules.h"
+#include "analyze/rules/run/run_facts.h"
 #include "analyze/tables/labels.h"
 #include "support/text/escape.h"
 #include "support/text/utf8.h"
@@ -49,9 +50,11 @@ void add_facts(ReportPage& page) {
   if (totals.kernel_launches) {
     kernels = formatted("{} of {}", format_counted(*totals.kernel_launches, "launch", "launches"),
                         format_counted(analysis.summary.kernels.rows.size(), "kernel", "kernels"));
-    if (totals.kernel_time_ns.value_or(0) > 0) kernels += ", " + duration_cell(totals.kernel_time_ns) + " in all";
+    const int64_t added_ns = analysis.summary.kernels.added_ns();
+    if (added_ns > 0) kernels += ", " + duration_cell(added_ns) + " in all";
   }
-  add("Kernels", totals.kernel_launches == uint64_t{0} ? "none" : kernels);
+  const bool lost = std::ranges::count(analysis.summary.diagnostics, Severity::loss, &Diagnostic::severity) > 0;
+  add("Kernels", totals.kernel_launches != uint64_t{0} ? kernels : lost ? "none that were recorded" : "none");
   if (totals.gpu_span_ns && totals.gpu_busy_ns && !page.analysis.scope.some_kernels_only()) {
     add(analysis.timeline && analysis.timeline->time_split.size() > 1 ? "Any GPU busy" : "GPU busy",
         formatted("{} of {} ({})", duration_cell(totals.gpu_busy_ns), duration_cell(totals.gpu_span_ns),
@@ -68,7 +71,7 @@ void add_facts(ReportPage& page) {
     const int64_t between_ns = time_between_steps_ns(steps);
     const std::string between =
         between_ns > steps.steady.median_ns / 10 ? formatted(" and {} until the next", duration_cell(between_ns)) : "";
-    add("Steady step", formatted("{}{}, with the GPU {} busy", duration_cell(steps.steady.median_ns), between,
+    add("Steady step", formatted("{} (median){}, with the GPU {} busy", duration_cell(steps.steady.median_ns), between,
                                  share_cell(split.busy_ns, std::max(split.span_ns(), steps.steady.total_ns)).text));
   }
   page.document.table(std::move(facts));
@@ -130,8 +133,11 @@ void add_findings(ReportPage& page) {
   const size_t all = analysis.findings.size();
   const size_t shown = page.shown(page.layout.rows == SIZE_MAX ? all : std::min(all, warnings + kMostNotes));
   if (warnings == 0)
-    page.document.paragraph(all == 0 ? "No warnings: no rule found a fault in what this report holds."
-                                     : "No warnings, only notes:");
+    page.document.paragraph(all == 0
+                                ? has_holes(analysis.summary)
+                                      ? "No warnings, but with data lost or wrong, idle time and waits were not judged."
+                                      : "No warnings: no rule found a fault in what this report holds."
+                                : "No warnings, only notes:");
   std::vector<ListItem> items;
   for (size_t i = 0; i < shown; ++i) items.push_back(finding_item(analysis.findings[i]));
   if (!items.empty()) page.document.list(std::move(items));

@@ -14,6 +14,11 @@ void add_timing_notes(ReportPage& page) {
   const auto note = [&](uint64_t count, const char* what) {
     if (count > 0) page.document.paragraph(format_counted(count, "launch", "launches") + what, Tone::faint);
   };
+  if (kernels.early_launches > 0) {
+    page.document.paragraph(formatted("{} That leaves out {} of {}.", kEarlyNote, duration_cell(kernels.early_ns),
+                                      format_counted(kernels.early_launches, "launch", "launches")),
+                            Tone::faint);
+  }
   note(kernels.disturbed,
        " ran while counters were collected. Such a launch counts at the mean of the undisturbed ones of its shape, "
        "where there are any.");
@@ -43,10 +48,10 @@ void add_kernels(ReportPage& page) {
   if (several_shapes) notes += " A * marks the heaviest of several launch shapes.";
   if (count < kernels.rows.size()) {
     int64_t rest_ns = 0;
-    for (size_t i = count; i < kernels.rows.size(); ++i) rest_ns += kernels.rows[KernelId(i)].total_ns;
+    for (size_t i = count; i < kernels.rows.size(); ++i) rest_ns += kernels.rows[KernelId(i)].added_ns();
     notes += formatted(" The other {} took {}; --top 0 lists all.",
                        format_counted(kernels.rows.size() - count, "kernel", "kernels"),
-                       share_cell(rest_ns, kernels.total_ns).text);
+                       share_cell(rest_ns, kernels.added_ns()).text);
   }
   if (!page.layout.details && !page.has_charts()) notes += " For all about one, add --kernel NAME.";
   page.document.paragraph(notes, Tone::faint);

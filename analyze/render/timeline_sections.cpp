@@ -85,7 +85,7 @@ std::vector<size_t> heaviest_ranges(const ReportPage& page) {
   const Table<RangeSummary>& rows = timeline_of(page.analysis).ranges.rows;
   std::vector<size_t> order(rows.size());
   std::iota(order.begin(), order.end(), size_t{0});
-  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return rows[RangeId(i)].total.gpu_ns(); });
+  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return rows[RangeId(i)].total.added_gpu_ns(); });
   order.resize(page.shown(order.size()));
   std::ranges::sort(order);
   return order;

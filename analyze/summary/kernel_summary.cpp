@@ -39,6 +39,8 @@ void add_counts(LaunchTimes& sum, const LaunchTimes& more) {
   sum.untimed += more.untimed;
   sum.unfinished += more.unfinished;
   sum.total_ns += more.total_ns;
+  sum.early_launches += more.early_launches;
+  sum.early_ns += more.early_ns;
 }
 
 // Returns what each of its disturbed launches now counts as, if not as it was timed. `room_ns` is what all such totals
@@ -56,7 +58,8 @@ std::optional<int64_t> count_naturally(LaunchShape& shape, int64_t& room_ns) {
 void finish_row(const Report& report, KernelSummary& row) {
   // Ties go by what the shapes are, so that the order does not depend on the order of the file.
   std::stable_sort(row.shapes.begin(), row.shapes.end(), [](const LaunchShape& a, const LaunchShape& b) {
-    return std::tie(b.total_ns, b.launches, a.grid, a.block) < std::tie(a.total_ns, a.launches, b.grid, b.block);
+    return std::tuple(b.added_ns(), b.launches, a.grid, a.block) <
+           std::tuple(a.added_ns(), a.launches, b.grid, b.block);
   });
   std::vector<StringId> names;
   for (const Id<KernelSite> site : row.sites) names.push_back(report.kernels.sites[site].name);
@@ -73,9 +76,15 @@ const KernelSummary* KernelTable::find(std::string_view name) const {
   return row == rows.end() ? nullptr : &*row;
 }
 
-inline void KernelSummarizer::Tally::add(Timing timing, int64_t duration_ns) {
+inline void KernelSummarizer::Tally::add(Timing timing, int64_t duration_ns, int64_t early_ns) {
   ++times.launches;
   if (timing == Timing::measured) {
+    if (early_ns > 0) {
+      if (!added) added = measured;
+      ++times.early_launches;
+      times.early_ns += early_ns;
+    }
+    if (added) added->add(duration_ns - early_ns);
     measured.add(duration_ns);
   } else if (timing == Timing::disturbed) {
     disturbed.add(duration_ns);
@@ -89,6 +98,8 @@ inline void KernelSummarizer::Tally::add(Timing timing, int64_t duration_ns) {
 
 void KernelSummarizer::Tally::add(const Tally& other) {
   add_counts(times, other.times);
+  if (other.added && !added) added = measured;
+  if (added) added->add(other.added ? *other.added : other.measured);
   measured.add(other.measured);
   disturbed.add(other.disturbed);
 }
@@ -97,6 +108,7 @@ LaunchTimes KernelSummarizer::Tally::finish() const {
   LaunchTimes result = times;
   result.durations = measured.stats();
   if (!result.durations) result.durations = disturbed.stats();
+  result.added = added ? added->stats() : result.durations;
   return result;
 }
 
@@ -113,21 +125,34 @@ KernelSummarizer::Place KernelSummarizer::place(const Report& report, Id<KernelS
     shapes_of_kernel_[kernel->second].push_back(shape->second);
   }
   any_disturbed_ = any_disturbed_ || site.timing == Timing::disturbed;
-  return {kernel->second, shape->second, site.timing};
+  return {kernel->second, shape->second, site.timing, site.stream};
 }
 
-void KernelSummarizer::add(const Report& batch, size_t first, size_t last) {
+void KernelSummarizer::add(const Report& batch) {
+  streamed_ = true;
+  add(batch, 0, batch.kernels.size(), nullptr);
+}
+
+void KernelSummarizer::add(const Report& report, size_t first, size_t last) {
+  EarlyStarts starts;
+  add(report, first, last, &starts);
+}
+
+void KernelSummarizer::add(const Report& batch, size_t first, size_t last, EarlyStarts* starts) {
   places_.resize(batch.kernels.sites.size());
   for (size_t i = first; i < last; ++i) {
     const Event<KernelSite> launch = batch.kernels[i];
     Place& where = places_[launch.site.index];
     if (where.kernel == UINT32_MAX) where = place(batch, launch.site);
-    shapes_[where.shape].add(where.timing, launch.duration_ns);
+    const int64_t early_ns =
+        starts ? starts->early_ns(where.stream, where.timing, {launch.start_ns, launch.end_ns()}) : 0;
+    shapes_[where.shape].add(where.timing, launch.duration_ns, early_ns);
   }
 }
 
 KernelTable KernelSummarizer::finish(const Report& report) const {
   KernelTable table;
+  table.knows_early = !streamed_;
   int64_t room_ns = kMaxTimeNs;
   std::vector<std::optional<int64_t>> natural_ns_of_shape(shapes_.size());
   std::vector<KernelSummary> rows(shapes_of_kernel_.size());
@@ -154,7 +179,7 @@ KernelTable KernelSummarizer::finish(const Report& report) const {
     if (where.timing == Timing::disturbed) table.natural_ns_of_site[site] = natural_ns_of_shape[where.shape];
   }
   std::sort(rows.begin(), rows.end(), [](const KernelSummary& a, const KernelSummary& b) {
-    return std::tie(b.total_ns, a.name) < std::tie(a.total_ns, b.name);
+    return a.added_ns() != b.added_ns() ? a.added_ns() > b.added_ns() : a.name < b.name;
   });
 
   table.row_of_site.resize(report.kernels.sites.size());
@@ -162,6 +187,8 @@ KernelTable KernelSummarizer::finish(const Report& report) const {
   for (KernelSummary& row : rows) {
     finish_row(report, row);
     if (table.total_ns > 0) row.share = static_cast<double>(row.total_ns) / static_cast<double>(table.total_ns);
+    if (table.added_ns() > 0)
+      row.added_share = static_cast<double>(row.added_ns()) / static_cast<double>(table.added_ns());
     const KernelId id(table.rows.size());
     row_of_kernel[places_[row.sites.front().index].kernel] = id;
     for (const Id<KernelSite> site : row.sites) table.row_of_site[site.index] = id;
@@ -178,7 +205,7 @@ KernelTable KernelSummarizer::finish(const Report& report) const {
 
 KernelTable summarize_kernels(const Report& report) {
   KernelSummarizer summarizer;
-  summarizer.add(report);
+  summarizer.add(report, 0, report.kernels.size());
   return summarizer.finish(report);
 }
 

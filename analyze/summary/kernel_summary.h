@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analyze/summary/durations.h"
+#include "analyze/summary/early_start.h"
 #include "format/model/report.h"
 
 namespace kerf {
@@ -21,7 +22,12 @@ struct LaunchTimes {
   int64_t total_ns = 0;  // a disturbed launch counts at the mean of its shape's others, if there are any
   // Of the undisturbed launches; of the disturbed ones only when there are no others.
   std::optional<DurationStats> durations;
+  // Those that started before the kernel ahead of them had ended, and that part of total_ns: see early_start.h.
+  uint64_t early_launches = 0;
+  int64_t early_ns = 0;
+  std::optional<DurationStats> added;  // like `durations`, but without the early parts
 
+  int64_t added_ns() const { return total_ns - early_ns; }
   bool only_disturbed() const { return disturbed > 0 && disturbed + untimed + unfinished == launches; }
 };
 
@@ -41,14 +47,16 @@ struct LaunchShape : LaunchTimes {
 struct KernelSummary : LaunchTimes {
   std::string name;                     // short_name()
   std::vector<std::string> full_names;  // more than one for overloads
-  double share = 0;                     // of all kernel time
-  std::vector<LaunchShape> shapes;      // most time first; never empty
+  double share = 0;                     // of all kernels' total_ns
+  double added_share = 0;               // and of their added_ns()
+  std::vector<LaunchShape> shapes;      // most added time first; never empty
   std::vector<Id<KernelSite>> sites;
 };
 using KernelId = Id<KernelSummary>;
 
 struct KernelTable : LaunchTimes {  // its own counts and total are those of all kernels; it has no statistics
-  Table<KernelSummary> rows;        // most time first, then by name
+  Table<KernelSummary> rows;        // most added time first, then by name
+  bool knows_early = true;          // false if the launches were streamed, in no order
   // By the position of a KernelSite, profiles' sites too: the row with its name. None if that was never launched.
   std::vector<KernelId> row_of_site;
 
@@ -64,10 +72,10 @@ struct KernelTable : LaunchTimes {  // its own counts and total are those of all
 // Memory follows the number of sites, not of launches.
 class KernelSummarizer {
  public:
-  // Takes each batch of a ReportBuilder's drain, or a whole report once.
-  void add(const Report& batch) { add(batch, 0, batch.kernels.size()); }
-  // Only the launches at positions from `first` up to `last`.
-  void add(const Report& batch, size_t first, size_t last);
+  // Takes each batch of a ReportBuilder's drain. Those come in no order, so no launch counts as early.
+  void add(const Report& batch);
+  // Takes the launches of a finished report at positions from `first` up to `last`.
+  void add(const Report& report, size_t first, size_t last);
   bool any_disturbed() const { return any_disturbed_; }
   // `report` is the last batch, or what ReportBuilder::finish() returned.
   KernelTable finish(const Report& report) const;
@@ -77,8 +85,9 @@ class KernelSummarizer {
     LaunchTimes times;
     Durations measured;
     Durations disturbed;
+    std::optional<Durations> added;  // of the measured launches; none while it would equal `measured`
 
-    void add(Timing timing, int64_t duration_ns);
+    void add(Timing timing, int64_t duration_ns, int64_t early_ns);
     void add(const Tally& other);
     LaunchTimes finish() const;
   };
@@ -86,9 +95,11 @@ class KernelSummarizer {
     uint32_t kernel = UINT32_MAX;
     uint32_t shape = 0;
     Timing timing = Timing::measured;
+    StreamId stream;
   };
 
   Place place(const Report& report, Id<KernelSite> site);
+  void add(const Report& report, size_t first, size_t last, EarlyStarts* starts);
 
   std::vector<Place> places_;  // by site
   std::unordered_map<std::string, uint32_t> kernel_by_name_;
@@ -97,6 +108,7 @@ class KernelSummarizer {
   std::vector<Id<KernelSite>> shape_sites_;
   std::vector<std::vector<uint32_t>> shapes_of_kernel_;
   bool any_disturbed_ = false;
+  bool streamed_ = false;
 };
 
 KernelTable summarize_kernels(const Report& report);

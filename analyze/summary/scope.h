@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <vector>
 
+#include "analyze/summary/doubt.h"
 #include "format/model/report.h"
 
 namespace kerf {
@@ -17,6 +19,10 @@ struct Scope {
   int64_t origin_ns = 0;  // times are shown from here: the first event, even if the filter removed it
   Kept kept = Kept::all_work;
   bool lost_neighbours = false;  // kernels that ran beside those kept are gone
+  // What loading has found wrong with the part that is kept. A filter hides the evidence against launches and their
+  // work, so it checks those first. Otherwise the analysis does.
+  std::vector<Doubt> doubts;
+  bool work_checked = false;
 
   // Otherwise the gaps between the work are not idle time.
   bool all_work() const { return kept == Kept::all_work; }

@@ -24,7 +24,7 @@ std::string words(std::string_view enumerator) {
 }
 
 template <class Site>
-void add_busy(const EventTable<Site>& table, StreamingUnion& busy) {
+void add_spans(const EventTable<Site>& table, StreamingUnion& busy) {
   for (const Event<Site> event : table) {
     if (has_duration(table.site(event).timing)) busy.add({event.start_ns, event.end_ns()});
   }
@@ -116,6 +116,13 @@ bool has_timeline(const Report& report) {
                      [](const Recording& r) { return r.coverage.timeline || r.role == Recording::Role::launcher; });
 }
 
+void Summary::add(const std::vector<Doubt>& more) {
+  for (const Doubt& doubt : more) {
+    diagnostics.push_back(doubt.diagnostic);
+    doubts.push_back(doubt);
+  }
+}
+
 void Totals::set_span(const BusyTime& time) {
   if (time.empty()) return;
   gpu_span_ns = time.span_ns();
@@ -136,12 +143,21 @@ void Summarizer::add_unrecorded(const Report& batch) {
   }
 }
 
-void Summarizer::add(const Report& batch) {
+void Summarizer::add_busy(const Report& batch) {
   add_unrecorded(batch);
+  add_spans(batch.kernels, busy_);
+  add_spans(batch.copies, busy_);
+  add_spans(batch.memsets, busy_);
+}
+
+void Summarizer::add(const Report& batch) {
   add_events(batch, std::nullopt);
-  add_busy(batch.kernels, busy_);
-  add_busy(batch.copies, busy_);
-  add_busy(batch.memsets, busy_);
+  add_busy(batch);
+}
+
+void Summarizer::add_whole(const Report& report) {
+  add_events(report, TimeSpan{INT64_MIN, INT64_MAX});
+  add_busy(report);
 }
 
 void Summarizer::add(const Report& report, TimeSpan window) { add_events(report, window); }
@@ -151,7 +167,7 @@ void Summarizer::add_events(const Report& report, std::optional<TimeSpan> window
   const auto last = [&](const EventRows& rows) {
     return window ? rows.first_at_or_after(window->end_ns) : rows.size();
   };
-  kernels_.add(report, first(report.kernels), last(report.kernels));
+  window ? kernels_.add(report, first(report.kernels), last(report.kernels)) : kernels_.add(report);
   tally_copies(report.copies, first(report.copies), last(report.copies), copies_);
   tally_copies(report.memsets, first(report.memsets), last(report.memsets), memsets_);
 
@@ -229,6 +245,7 @@ Summary Summarizer::finish(const Report& report) {
     summary.totals.kernel_launches = kernels.launches;
     if (kernels.launches == 0 || kernels.launches > kernels.untimed + kernels.unfinished) {
       summary.totals.kernel_time_ns = kernels.total_ns;
+      if (kernels.knows_early) summary.totals.added_kernel_time_ns = kernels.added_ns();
     }
   }
   if (has_timeline(report)) summary.totals.set_span(busy_.total());
@@ -237,7 +254,7 @@ Summary Summarizer::finish(const Report& report) {
 
 Summary summarize(const Report& report) {
   Summarizer summarizer(StreamingUnion(size_t{1} << 12));  // sorted events need little room to fall in order
-  summarizer.add(report);
+  summarizer.add_whole(report);
   return summarizer.finish(report);
 }
 

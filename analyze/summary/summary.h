@@ -10,6 +10,7 @@
 
 #include <map>
 #include <set>
+#include "analyze/summary/doubt.h"
 #include "analyze/summary/intervals.h"
 #include "analyze/summary/kernel_summary.h"
 
@@ -37,7 +38,8 @@ struct CallSummary {
 // Each is absent when the report did not record what it needs.
 struct Totals {
   std::optional<uint64_t> kernel_launches;
-  std::optional<int64_t> kernel_time_ns;  // a sum, so it exceeds the busy time when kernels overlap
+  std::optional<int64_t> kernel_time_ns;        // a sum, so it exceeds the busy time when kernels overlap
+  std::optional<int64_t> added_kernel_time_ns;  // that sum less what kernels waited on their streams: see early_start.h
   // From the first kernel, copy or memset to the end of the last, on any device, less the time that was not recorded.
   std::optional<int64_t> gpu_span_ns;
   std::optional<int64_t> gpu_busy_ns;    // the part of the span in which some device ran one of those
@@ -48,7 +50,7 @@ struct Totals {
 
 struct Summary {
   Integrity integrity = Integrity::complete;
-  bool whole = true;  // Report::whole()
+  bool whole = true;  // Report::whole(), which knows nothing of `doubts`
   std::vector<Diagnostic> diagnostics;
   Table<Recording> recordings;
   Table<Device> devices;
@@ -61,6 +63,9 @@ struct Summary {
   uint64_t paused_calls = 0;
   int64_t paused_ns = 0;
 
+  std::vector<Doubt> doubts;  // their diagnostics are among those above
+
+  void add(const std::vector<Doubt>& more);
   // The one test of whether elapsed time holds the profiler's pauses: it does if a launch in it was disturbed.
   bool paused_by_counters() const { return kernels.disturbed > 0; }
 };
@@ -86,8 +91,10 @@ class Summarizer {
   explicit Summarizer(StreamingUnion busy) : busy_(std::move(busy)) {}
   bool exact() const { return busy_.exact(); }
 
-  // Takes each batch of a ReportBuilder's drain, or a whole report once.
+  // Takes each batch of a ReportBuilder's drain.
   void add(const Report& batch);
+  // Takes a finished report once.
+  void add_whole(const Report& report);
   // Only the events that start in `window`, which needs a finished report. Leaves the span and busy time absent.
   void add(const Report& report, TimeSpan window);
   // `report` is the whole report, or what ReportBuilder::finish() returned.
@@ -107,6 +114,7 @@ class Summarizer {
 
   void add_events(const Report& report, std::optional<TimeSpan> window);
   void add_unrecorded(const Report& batch);
+  void add_busy(const Report& batch);
   std::vector<CopySummary> finish_copies(const Report& report) const;
 
   KernelSummarizer kernels_;

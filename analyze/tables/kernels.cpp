@@ -37,6 +37,19 @@ void add_times(const ColumnsOf<Row>& row) {
   times.add("unfinished_launches", "Unfinished", DataUnit::count, &LaunchTimes::unfinished);
 }
 
+// They equal the times above unless launches started early, and are what people see. They go last, as new columns must.
+template <class Row>
+void add_added_times(const ColumnsOf<Row>& row, const KernelTable& kernels) {
+  const auto times = row.part([](const Row& all) -> const LaunchTimes& { return all; }).known_if(kernels.knows_early);
+  times.add("early_launches", "Started early", DataUnit::count, &LaunchTimes::early_launches)
+      .help("Before the kernel ahead of it on its stream had ended");
+  const auto added = times.group("added", "Added", [](const LaunchTimes& t) { return t.added ? &t : nullptr; });
+  added.add("total_ns", "Total", DataUnit::ns, &LaunchTimes::added_ns);
+  added.add("share", "Share", DataUnit::share,
+            [&kernels](const LaunchTimes& t) { return share_of(t.added_ns(), kernels.added_ns()); });
+  add_statistics(added.part(&LaunchTimes::added));
+}
+
 void add_launch(const ColumnsOf<LaunchShape>& shape, const ColumnsOf<ShapeDetails>& details) {
   const auto add_size = [&shape](const char* key, const char* title, Dim3 LaunchShape::* size) {
     shape.only(DataColumn::flat).part(size).where(&Dim3::known).add(key, title, DataUnit::number, dimensions_text);
@@ -81,17 +94,10 @@ DataTable shapes_of(const Analysis& analysis, std::span<const KernelSummary> ker
   shape.part(&LaunchShape::cluster).where(&Dim3::known).add_json("cluster", write_size);
   add_times(shape);
   add_launch(shape, row.part(&Row::details));
-  table.view = {"kernel",
-                "device",
-                "grid",
-                "block",
-                "launches",
-                "total_ns",
-                "median_ns",
-                spare("registers"),
-                spare("theoretical_occupancy"),
-                spare("occupancy_limiter"),
-                spare("waves")};
+  add_added_times(shape, analysis.summary.kernels);
+  table.view = charged_view(analysis.summary.kernels, {"kernel", "device", "grid", "block", "launches", "total_ns",
+                                                       "median_ns", spare("registers"), spare("theoretical_occupancy"),
+                                                       spare("occupancy_limiter"), spare("waves")});
   return table;
 }
 
@@ -106,7 +112,9 @@ std::string launch_text(const KernelSummary& kernel) {
 
 ColumnsOf<KernelSummary> add_kernel_times(DataTable& table, const KernelTable& kernels) {
   auto kernel = table.set_rows(kernels.rows);
-  kernel.add("name", "Kernel", DataUnit::name, &KernelSummary::name);
+  kernel.add("name", "Kernel", DataUnit::name, &KernelSummary::name).shown_as([](const KernelSummary& k) -> Cell {
+    return k.early_launches > 0 ? kEarlyMark + k.name : k.name;
+  });
   add_times(kernel);
   kernel.where([](const KernelSummary& k) { return k.durations.has_value(); })
       .add("share", "Share", DataUnit::share, &KernelSummary::share)
@@ -117,9 +125,24 @@ ColumnsOf<KernelSummary> add_kernel_times(DataTable& table, const KernelTable& k
 
 }  // namespace
 
+TableView charged_view(const KernelTable& kernels, TableView view) {
+  if (kernels.early_launches == 0) return view;
+  const std::pair<std::string_view, ShownColumn> kCharged[] = {{"total_ns", {"added_total_ns", "Total"}},
+                                                               {"share", {"added_share", "Share"}},
+                                                               {"mean_ns", {"added_mean_ns", "Mean"}},
+                                                               {"median_ns", {"added_median_ns", "Median"}},
+                                                               {"p95_ns", {"added_p95_ns", "p95"}}};
+  for (ShownColumn& column : view) {
+    for (const auto& [key, charged] : kCharged) {
+      if (key == column.key) column = column.spare ? spare(charged) : charged;
+    }
+  }
+  return view;
+}
+
 DataTable kernel_times_table(const KernelTable& kernels) {
   DataTable table;
-  add_kernel_times(table, kernels);
+  add_added_times(add_kernel_times(table, kernels), kernels);
   return table;
 }
 
@@ -147,16 +170,10 @@ DataTable kernels_table(const TableSource& source) {
       .part(&KernelDetails::counters)
       .where([](const KernelCounters& counters) { return counters.bound != Bound::unknown; })
       .add("bound", "Bound", DataUnit::text, &KernelCounters::bound);
-  table.view = {"name",
-                "launches",
-                "total_ns",
-                "share",
-                "mean_ns",
-                spare("median_ns"),
-                spare("p95_ns"),
-                spare("launch"),
-                spare("registers"),
-                spare("theoretical_occupancy")};
+  add_added_times(kernel, analysis.summary.kernels);
+  table.view = charged_view(analysis.summary.kernels,
+                            {"name", "launches", "total_ns", "share", "mean_ns", spare("median_ns"), spare("p95_ns"),
+                             spare("launch"), spare("registers"), spare("theoretical_occupancy")});
   return table;
 }
 

@@ -18,6 +18,7 @@ void add_step(DataTable& table, const ColumnsOf<Step>& step, const Analysis& ana
   step.add("warm_up", "Warm-up", DataUnit::text, &Step::warm_up);
   step.add("outlier", "Slow", DataUnit::text, &Step::outlier);
   step.add("disturbed", "With counters", DataUnit::text, &Step::disturbed);
+  add_added_time(step.part(&Step::work));
   step.only(DataColumn::people).add("remark", "Remark", DataUnit::text, remark_on).shown_as([](const Step& s) {
     return Cell(std::string(remark_on(s)), Tone::warning);
   });
@@ -25,13 +26,13 @@ void add_step(DataTable& table, const ColumnsOf<Step>& step, const Analysis& ana
 }
 
 // The mean over the steps after the warm-up.
-template <class T>
-auto per_steady_step(T WorkTotals::* member) {
+template <class Member>
+auto per_steady_step(Member member) {
   return [member](const Steps& process) {
     const auto steady = std::span(process.steps).subspan(process.warm_up_count);
-    T total = 0;
-    for (const Step& step : steady) total += step.work.*member;
-    return static_cast<double>(total) / static_cast<double>(steady.size());
+    double total = 0;
+    for (const Step& step : steady) total += static_cast<double>(std::invoke(member, step.work));
+    return total / static_cast<double>(steady.size());
   };
 }
 
@@ -57,16 +58,19 @@ DataTable ranges_table(const TableSource& source) {
       .add("host_ns", "Host time", DataUnit::ns, &RangeSummary::host_ns)
       .help("The time that it was open");
   const auto with_work = range.known_if(ranges.has_work);
-  add_work(with_work.part(&RangeSummary::total), ranges.all_work().gpu_ns());
+  add_work(with_work.part(&RangeSummary::total), ranges.all_work().added_gpu_ns());
   with_work.part(&RangeSummary::self).add("self_gpu_time_ns", "Own GPU time", DataUnit::ns, &WorkTotals::gpu_ns);
   range.add("domain", "Domain", DataUnit::name, &RangeSummary::domain).unless_empty();
+  add_added_time(with_work.part(&RangeSummary::total));
   table.view = {"name", "instances", "host_ns", "gpu_time_ns", "share", "kernel_launches", "copies"};
   return table;
 }
 
 DataTable outside_ranges_table(const RangeTable& ranges) {
   DataTable table;
-  add_work(table.set_row(&ranges.outside).known_if(ranges.has_work), ranges.all_work().gpu_ns());
+  const auto work = table.set_row(&ranges.outside).known_if(ranges.has_work);
+  add_work(work, ranges.all_work().added_gpu_ns());
+  add_added_time(work);
   table.view = {"gpu_time_ns", "share", "kernel_launches", "copies"};
   return table;
 }
@@ -77,7 +81,8 @@ DataTable operators_table(const TableSource& source) {
   const auto row = table.set_rows(ranges.operators);
   row.add("name", "Operator", DataUnit::name, &OperatorSummary::name);
   row.add("instances", "Calls", DataUnit::count, &OperatorSummary::instances);
-  add_work(row.part(&OperatorSummary::self), ranges.all_work().gpu_ns());
+  add_work(row.part(&OperatorSummary::self), ranges.all_work().added_gpu_ns());
+  add_added_time(row.part(&OperatorSummary::self));
   table.view = {"name", "instances", {"gpu_time_ns", "Own GPU time"}, "share", "kernel_launches", "copies"};
   return table;
 }
@@ -124,8 +129,8 @@ DataTable step_summary_table(const TableSource& source) {
   process.add_json("instances",
                    [&](JsonWriter& json, const Steps& p) { write_rows(json, process_steps_table(analysis, p)); });
   const auto shown = process.only(DataColumn::people);
-  shown.add("launches", "Kernels a step", DataUnit::number, per_steady_step(&WorkTotals::kernel_launches));
-  shown.add("kernel_time_ns", "Kernel time a step", DataUnit::ns, per_steady_step(&WorkTotals::kernel_ns));
+  shown.add("launches", "Kernels per step", DataUnit::number, per_steady_step(&WorkTotals::kernel_launches));
+  shown.add("kernel_time_ns", "Kernel time per step", DataUnit::ns, per_steady_step(&WorkTotals::added_kernel_ns));
   table.view = {timeline_of(analysis).steps.size() > 1 ? "process" : "name",
                 "steady_count",
                 "steady_median_ns",

@@ -15,16 +15,20 @@ void add_totals(const ColumnsOf<Totals>& totals) {
 }
 
 // Apart from the others, since a CSV's new columns go last.
-void add_unrecorded(const ColumnsOf<Totals>& totals) {
+void add_later_totals(const ColumnsOf<Totals>& totals) {
   totals.add("unrecorded_ns", "Not recorded", DataUnit::ns, &Totals::unrecorded_ns);
+  totals.add("added_kernel_time_ns", "Added kernel time", DataUnit::ns, &Totals::added_kernel_time_ns);
 }
 
 Cell state_of(const Analysis& analysis) {
   if (const int32_t status = failure_status(analysis.summary.recordings))
     return {formatted("ended with {}", status), Tone::bad};
-  const bool lost = !analysis.summary.whole && analysis.summary.integrity == Integrity::complete;
-  return {std::string(lost ? "lost events" : to_string(analysis.summary.integrity)),
-          analysis.summary.whole ? Tone::plain : Tone::bad};
+  const Summary& summary = analysis.summary;
+  if (summary.integrity != Integrity::complete) return {std::string(to_string(summary.integrity)), Tone::bad};
+  if (std::ranges::count(summary.diagnostics, Severity::loss, &Diagnostic::severity) > 0)
+    return {"lost events", Tone::bad};
+  const auto of_totals = [](const Doubt& doubt) { return (doubt.figures & Doubt::run_totals) != 0; };
+  return std::ranges::any_of(summary.doubts, of_totals) ? Cell("in doubt", Tone::warning) : Cell("complete");
 }
 
 Figure busy_share(const Analysis& analysis) {
@@ -59,7 +63,7 @@ DataTable totals_table(const Totals& totals) {
   DataTable table;
   const auto row = table.set_row(&totals);
   add_totals(row);
-  add_unrecorded(row);
+  add_later_totals(row);
   return table;
 }
 
@@ -73,14 +77,17 @@ DataTable reports_table(const TableSource& source) {
   add_totals(summary.part(&Summary::totals));
   judged.add("warnings", "Warnings", DataUnit::count, count_warnings);
   report.add("tags", "Tags", DataUnit::name, [](const Analysis& a) { return tags_text(tags_of(a)); }).unless_empty();
-  add_unrecorded(summary.part(&Summary::totals));
+  add_later_totals(summary.part(&Summary::totals));
   const auto shown = report.only(DataColumn::people);
+  shown.add("charged_ns", "Kernel time", DataUnit::ns, [](const Analysis& a) {
+    return a.summary.totals.kernel_time_ns ? std::optional(a.summary.kernels.added_ns()) : std::nullopt;
+  });
   shown.add("busy", "Busy", DataUnit::share, busy_share);
   shown.add("step_ns", "Step", DataUnit::ns, slowest_step_ns);
   shown.add("first_warning", "First", DataUnit::name, first_warning).shown_as([](const Analysis& a) {
     return count_warnings(a) > 0 ? Cell(first_warning(a), Tone::warning) : Cell();
   });
-  table.view = {"integrity", "kernel_launches", "kernel_time_ns", spare("gpu_span_ns"), spare("busy")};
+  table.view = {"integrity", "kernel_launches", "charged_ns", spare("gpu_span_ns"), spare("busy")};
   if (source.analysis.timeline.has_value())
     table.view.insert(table.view.end(), {spare("step_ns"), "warnings", spare("first_warning")});
   if (!tags_of(source.analysis).empty()) table.view.emplace_back("tags");

@@ -23,8 +23,13 @@ void add_work(const ColumnsOf<WorkTotals>& work, int64_t all_ns) {
   work.add("copies", "Copies", DataUnit::count, &WorkTotals::copies);
   work.add("copy_time_ns", "Copy time", DataUnit::ns, &WorkTotals::copy_ns);
   const auto shown = work.only(DataColumn::people);
-  shown.add("gpu_time_ns", "GPU time", DataUnit::ns, &WorkTotals::gpu_ns).help("Of the work that it launched");
-  shown.add("share", "Share", DataUnit::share, [all_ns](const WorkTotals& w) { return share_of(w.gpu_ns(), all_ns); });
+  shown.add("gpu_time_ns", "GPU time", DataUnit::ns, &WorkTotals::added_gpu_ns).help("Of the work that it launched");
+  shown.add("share", "Share", DataUnit::share,
+            [all_ns](const WorkTotals& w) { return share_of(w.added_gpu_ns(), all_ns); });
+}
+
+void add_added_time(const ColumnsOf<WorkTotals>& work) {
+  work.add("added_kernel_time_ns", "Added kernel time", DataUnit::ns, &WorkTotals::added_kernel_ns);
 }
 
 void add_device(const ColumnsOf<DeviceId>& device, const Analysis& analysis, const char* none) {

@@ -75,7 +75,9 @@ inline const ResultTable& result_table(std::string_view name) {
 }
 
 // Parts of those tables, for outputs that have other rows or less than an Analysis.
-DataTable kernel_times_table(const KernelTable& kernels);  // without launch shapes and details
+DataTable kernel_times_table(const KernelTable& kernels);
+// A view of kernels or shapes, with the added times in place of the durations where the two differ.
+TableView charged_view(const KernelTable& kernels, TableView view);  // without launch shapes and details
 DataTable call_times_table(const std::vector<CallSummary>& calls);
 DataTable splits_table(const Analysis& analysis, const std::vector<TimeSplit>& splits);
 DataTable process_steps_table(const Analysis& analysis, const Steps& process);

@@ -7,6 +7,7 @@
 #include "support/cli/command_line.h"
 #include "support/cli/terminal.h"
 #include "support/output_file.h"
+#include "support/partial_files.h"
 #include "support/text/escape.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
@@ -173,5 +174,6 @@ int run(int argc, char** argv) {
 }  // namespace kerf
 
 int main(int argc, char** argv) {
+  kerf::remove_partial_files_on_signals();
   return kerf::run_tool(kerf::kTool, [&] { return kerf::run(argc, argv); });
 }

@@ -8,6 +8,7 @@
 #include "diff/account/kernels.h"
 #include "diff/account/totals.h"
 #include "diff/account/verdict.h"
+#include "diff/run/warm_up.h"
 #include "support/error.h"
 
 namespace kerf {
@@ -38,12 +39,22 @@ bool differ_in_length(const Sides& sides, const std::vector<KernelPair>& pairs) 
          !same_count(length_ratio(sides.base.plan, sides.next.plan, pairs), 1);
 }
 
-std::vector<ComparedRun> list_runs(std::span<const RunDigest> runs, Basis basis) {
+// Jobs that lack ranks compare only if every run has the same ones.
+std::string lack_of(const RunDigest& run, const Sides& sides) {
+  const auto missing = std::ranges::find(run.doubts, kMissingRanksCode,
+                                         [](const Doubt& doubt) { return std::string_view(doubt.diagnostic.code); });
+  const auto same_ranks = [&run](const RunDigest& other) { return other.conditions.ranks == run.conditions.ranks; };
+  return missing != run.doubts.end() && !sides.every_run(same_ranks) ? missing->reason : run.lack();
+}
+
+std::vector<ComparedRun> list_runs(std::span<const RunDigest> runs, const Sides& sides) {
   std::vector<ComparedRun> list;
   for (const RunDigest& run : runs) {
-    const RunDigest::Slice& slice = run.slice(basis);
-    list.push_back(
-        {run.path, run.integrity, run.losses.empty(), run.whole.gpu_ns() == 0, std::llround(slice.gpu_ns())});
+    const RunDigest::Slice& slice = run.slice(sides.basis);
+    const std::string lack = lack_of(run, sides);
+    list.push_back({run.path, run.integrity, lack.empty(), run.whole.gpu_ns() == 0, std::llround(slice.gpu_ns())});
+    list.back().early_ns = std::llround(slice.early_ns());
+    list.back().lack = lack;
     list.back().tags = run.tags;
     if (const std::optional<double> span_ns = slice.span_ns()) list.back().span_ns = std::llround(*span_ns);
   }
@@ -54,13 +65,19 @@ std::vector<ComparedRun> list_runs(std::span<const RunDigest> runs, Basis basis)
 
 Comparison compare(std::span<const RunDigest> base, std::span<const RunDigest> next, const CompareOptions& options) {
   KERF_ASSERT(!base.empty() && !next.empty());
+  const size_t warm_up = have_common_steps(base, next) ? std::max(longest_warm_up(base), longest_warm_up(next)) : 0;
+  const auto aligned_base = warm_up > 0 ? with_warm_up(base, warm_up) : std::nullopt;
+  const auto aligned_next = warm_up > 0 ? with_warm_up(next, warm_up) : std::nullopt;
+  if (aligned_base) base = *aligned_base;
+  if (aligned_next) next = *aligned_next;
+
   Comparison comparison{.basis = choose_basis(base, next, options.basis)};
   comparison.has_intervals = base.size() > 1 && next.size() > 1;
   comparison.margin = comparison.has_intervals ? options.margin : options.threshold;
-  comparison.base_runs = list_runs(base, comparison.basis);
-  comparison.new_runs = list_runs(next, comparison.basis);
 
   const Sides sides = gather_sides(base, next, comparison.basis);
+  comparison.base_runs = list_runs(base, sides);
+  comparison.new_runs = list_runs(next, sides);
   std::vector<KernelPair> pairs =
       infer_renames(sides.base.plan, sides.next.plan, pair_by_name(sides.base.plan, sides.next.plan, options.pairs));
   const Standards standards(sides, pairs, options);

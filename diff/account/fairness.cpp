@@ -118,6 +118,12 @@ void check_runs(const Sides& sides, Warnings& warnings) {
       for (const std::string& loss : run.losses) {
         warnings.push_back({"lost-data", formatted("{}: {}, so its totals may be too low.", run.path, loss)});
       }
+      for (const Doubt& doubt : run.doubts) {
+        const Diagnostic& said = doubt.diagnostic;
+        // Of the notes, those on ranges say nothing about a comparison.
+        if (said.severity == Severity::note && !doubt.range_labels.empty()) continue;
+        warnings.push_back({said.code, formatted("{}: {}.", run.path, describe(said))});
+      }
       if (run.whole.gpu_ns() == 0) {
         warnings.push_back(
             {"empty", formatted("{} holds no timed GPU work, or none that passes the filters.", run.path)});
@@ -153,13 +159,23 @@ std::vector<ComparisonWarning> find_unfairness(const Sides& sides, const std::ve
   check_runs(sides, warnings);
   check_hardware(sides, warnings);
   check_method(sides, comparison, warnings);
+  if (comparison.steps) {
+    const size_t count = sides.base.runs.front().steps->warm_up_count;
+    if (!sides.every_run([count](const RunDigest& run) { return run.steps->warm_up_count == count; })) {
+      warnings.push_back(
+          {"different-warm-up",
+           "The runs' warm-ups differ by more steps than can be set apart in all of them, so other steps are "
+           "compared. --skip-steps N leaves out the same ones everywhere."});
+    }
+  }
   const double ratio = length_ratio(sides.base.plan, sides.next.plan, pairs);
   if (!comparison.steps && !same_count(ratio, 1)) {
-    warnings.push_back({"different-length",
-                        formatted("Most kernels are launched {} times as often on the new side, so the runs may only "
-                                  "differ in length. Go by the time a launch, or put an NVTX range around each step.{}",
-                                  format_number(ratio),
-                                  comparison.different_length ? " --per run judges the totals as they are." : "")});
+    warnings.push_back(
+        {"different-length",
+         formatted("Most kernels are launched {} times as often on the new side, so the runs may only "
+                   "differ in length. Go by the time per launch, or put an NVTX range around each step.{}",
+                   format_number(ratio),
+                   comparison.different_length ? " --per run judges the totals as they are." : "")});
   }
   return warnings;
 }

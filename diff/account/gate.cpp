@@ -12,6 +12,8 @@ namespace kerf {
 namespace {
 
 constexpr size_t kNameWidth = 100;
+// A run that is faster does not fail for a kernel that adds less than this share of its GPU time.
+constexpr double kSmallShare = 0.005;
 
 bool over(const Change& change, double limit) {
   return static_cast<double>(change.delta_ns()) > limit * static_cast<double>(change.base_ns);
@@ -96,15 +98,23 @@ void check_beside_steps(const Comparison& comparison, const char* excuse, Checke
 }
 
 void check_kernels(const Comparison& comparison, double limit, const char* excuse, Checker& checker) {
+  const auto check = [&](const std::string& what, const Change& change, const char* other_excuse) {
+    const bool small =
+        static_cast<double>(change.delta_ns()) < kSmallShare * static_cast<double>(comparison.gpu_time.base_ns);
+    checker.check_work(what, change,
+                       other_excuse == nullptr && small && comparison.verdict == Verdict::faster
+                           ? "that adds under 0.5% of GPU time, and the run is faster"
+                           : other_excuse);
+  };
   const std::vector<int64_t> replaced_ns = replaced_deltas(comparison);
   for (size_t i = 0; i < comparison.kernels.size(); ++i) {
     const KernelChange& kernel = comparison.kernels[i];
     if (kernel.pairing == Pairing::none || kernel.share < kShareThatMatters) continue;
     const bool own = over({kernel.time.base_ns, kernel.time.new_ns - replaced_ns[i]}, limit);
-    checker.check_work(describe(kernel), kernel.time,
-                       !own                      ? "it took over the work of other kernels"
-                       : kernel.may_overlap_more ? excuse
-                                                 : nullptr);
+    check(describe(kernel), kernel.time,
+          !own                      ? "it took over the work of other kernels"
+          : kernel.may_overlap_more ? excuse
+                                    : nullptr);
     if (has_slower_launches(kernel, limit) && !over(kernel.time, limit)) {
       checker.check("A launch of " + fit_name(kernel.name(), kNameWidth), *kernel.per_launch, true,
                     "there are fewer of them");
@@ -113,13 +123,13 @@ void check_kernels(const Comparison& comparison, double limit, const char* excus
   for (const Replacement& replacement : comparison.replacements) {
     if (replacement.share < kShareThatMatters) continue;
     const std::string& name = comparison.kernels[replacement.members.back().kernel].name();
-    checker.check_work(formatted("The work that {} took over{}", fit_name(name, kNameWidth),
-                                 replacement.range.empty() ? "" : " in " + elide(replacement.range, kNameWidth)),
-                       replacement.time, excuse);
+    check(formatted("The work that {} took over{}", fit_name(name, kNameWidth),
+                    replacement.range.empty() ? "" : " in " + elide(replacement.range, kNameWidth)),
+          replacement.time, excuse);
   }
   if (comparison.unpaired && static_cast<double>(comparison.unpaired->new_ns) >=
                                  kShareThatMatters * static_cast<double>(comparison.gpu_time.new_ns)) {
-    checker.check_work("The time of kernels without a partner", *comparison.unpaired, excuse);
+    check("The time of kernels without a partner", *comparison.unpaired, excuse);
   }
 }
 
@@ -141,7 +151,7 @@ Gate check_gate(const Comparison& comparison, double limit) {
     for (const ComparedRun& run : *runs) {
       if (run.whole && !run.empty) continue;
       gate.failures.push_back(formatted("{} is {}, so it cannot show that nothing regressed. Capture it again.",
-                                        run.path, run.whole ? "empty" : "incomplete"));
+                                        run.path, run.whole ? "empty" : "incomplete (" + run.lack + ")"));
       gate.outcome = Gate::Outcome::unusable;
     }
   }

@@ -29,13 +29,14 @@ std::optional<RunValues> per_launch_values(const RunValues& time, const RunValue
   return values.base.empty() || values.next.empty() ? std::nullopt : std::optional(values);
 }
 
-// Each factor is weighed by the other's mean over both sides, so that swapping them only turns the signs.
+// Launches that came or went count at what one took on the side that has them, and the change per launch counts for
+// those that both sides have. So neither part exceeds the larger total, and swapping the sides only turns the signs.
 void split_change(KernelChange& kernel) {
   kernel.from_launch_count_ns = kernel.time.delta_ns();
   if (kernel.pairing == Pairing::none) return;
-  const double each_ns = (static_cast<double>(kernel.time.base_ns) / kernel.base_launches +
-                          static_cast<double>(kernel.time.new_ns) / kernel.new_launches) /
-                         2;
+  const double each_ns = kernel.base_launches > kernel.new_launches
+                             ? static_cast<double>(kernel.time.base_ns) / kernel.base_launches
+                             : static_cast<double>(kernel.time.new_ns) / kernel.new_launches;
   kernel.from_launch_count_ns = std::llround((kernel.new_launches - kernel.base_launches) * each_ns);
   kernel.from_launch_time_ns = kernel.time.delta_ns() - kernel.from_launch_count_ns;
 }
@@ -60,8 +61,13 @@ KernelChange compare_kernel(const Sides& sides, const Standards& standards, cons
 
   const double fewest_launches = std::min(kernel.base_launches, kernel.new_launches);
   Standard standard = standards.of_part(time, fewest_launches, count);
+  const double base_early_ns = base == nullptr ? 0 : base->early_ns;
+  const double new_early_ns = next == nullptr ? 0 : next->early_ns;
+  const EarlyTime early = {std::llround(base_early_ns), std::llround(new_early_ns)};
   if (base == nullptr || next == nullptr) {
     kernel.time = judge(time, standard);
+    kernel.time.early = early;
+    kernel.time.why_same = {};
     kernel.time.verdict = base == nullptr ? Verdict::added : Verdict::removed;
     split_change(kernel);
     return kernel;
@@ -77,10 +83,13 @@ KernelChange compare_kernel(const Sides& sides, const Standards& standards, cons
     standard.doubt_ns = std::max(standard.doubt_ns, kDisturbedDoubt * std::min(mean_of(time.base), mean_of(time.next)));
   }
   kernel.time = judge(time, standard);
+  kernel.time.early = early;
   if (const std::optional<RunValues> each = per_launch_values(time, launches)) {
     standard.floor_ns /= fewest_launches;
     standard.doubt_ns /= fewest_launches;
     kernel.per_launch = judge(*each, standard);
+    kernel.per_launch->early = {std::llround(base_early_ns / kernel.base_launches),
+                                std::llround(new_early_ns / kernel.new_launches)};
   }
   // Launches that were lost, or that a shorter run never came to, change the total but not the time of one.
   if (!whole && (!kernel.per_launch || kernel.per_launch->verdict != kernel.time.verdict)) {
@@ -100,16 +109,18 @@ Replacement compare_substitution(const Sides& sides, const Standards& standards,
   double stray_ns = 0;
   for (const uint32_t index : substitution.pairs) {
     Replacement::Member member{.kernel = index};
-    const auto read = [&](const Side& side, uint32_t kernel, std::vector<double>& sums, double& launches, int64_t& ns) {
+    const auto read = [&](const Side& side, uint32_t kernel, std::vector<double>& sums, double& launches, int64_t& ns,
+                          int64_t& early_ns) {
       const std::optional<size_t> place = side.find_place(kernel, substitution.range);
       if (!place) return;
       for (size_t run = 0; run < sums.size(); ++run) sums[run] += side.place_ns[*place][run];
       launches = side.plan.places[*place].launches;
       ns = std::llround(side.plan.places[*place].total_ns);
+      early_ns = std::llround(side.plan.places[*place].early_ns);
       stray_ns = std::max(stray_ns, side.kernels[kernel].stray_ns);
     };
-    read(sides.base, pairs[index].base, all.base, member.base_launches, member.base_ns);
-    read(sides.next, pairs[index].next, all.next, member.new_launches, member.new_ns);
+    read(sides.base, pairs[index].base, all.base, member.base_launches, member.base_ns, member.early.base_ns);
+    read(sides.next, pairs[index].next, all.next, member.new_launches, member.new_ns, member.early.new_ns);
     replacement.base_launches += member.base_launches;
     replacement.new_launches += member.new_launches;
     replacement.members.push_back(member);
@@ -120,6 +131,7 @@ Replacement compare_substitution(const Sides& sides, const Standards& standards,
   Standard standard = standards.of_part(all, std::min(replacement.base_launches, replacement.new_launches), count);
   standard.doubt_ns = stray_ns;
   replacement.time = judge(all, standard);
+  for (const Replacement::Member& member : replacement.members) replacement.time.early += member.early;
   replacement.share = standards.share(all);
   return replacement;
 }
@@ -127,12 +139,16 @@ Replacement compare_substitution(const Sides& sides, const Standards& standards,
 std::optional<Change> compare_unpaired(const Sides& sides, const Standards& standards,
                                        const std::vector<KernelPair>& pairs, const std::vector<KernelChange>& kernels) {
   RunValues all(sides.base.runs.size(), sides.next.runs.size());
+  EarlyTime early;
   for (size_t i = 0; i < pairs.size(); ++i) {
     if (pairs[i].how != Pairing::none || !kernels[i].replacements.empty()) continue;
     all += kernel_values(sides, pairs[i], &Side::Kernel::total_ns);
+    early += kernels[i].time.early;
   }
   if (mean_of(all.base) <= 0 || mean_of(all.next) <= 0) return std::nullopt;
-  return judge(all, standards.of_total());
+  Change change = judge(all, standards.of_total());
+  change.early = early;
+  return change;
 }
 
 }  // namespace
@@ -154,7 +170,7 @@ void account_for_kernels(const Sides& sides, const Standards& standards, std::ve
   for (size_t i = 0; i < pairs.size(); ++i) pairs[i] = unsorted[std::get<3>(ranking[i])];
 
   const bool whole =
-      !comparison.different_length && sides.every_run([](const RunDigest& run) { return run.losses.empty(); });
+      !comparison.different_length && sides.every_run([](const RunDigest& run) { return run.lack().empty(); });
   comparison.kernels.reserve(pairs.size());
   for (const KernelPair& pair : pairs) {
     comparison.kernels.push_back(compare_kernel(sides, standards, pair, pairs.size(), whole));

@@ -63,6 +63,7 @@ Standard Standards::of_total() const {
 Standard Standards::of_part(const RunValues& values, double launches, size_t count) const {
   Standard standard = of_total();
   standard.floor_ns = kFloorPerLaunchNs * launches;
+  standard.floor_name = "under 100 ns per launch";
   standard.false_alarm_rate = false_alarm_share(share(values), count);
   return standard;
 }

@@ -23,13 +23,14 @@ Change summed(Change total, std::span<const SpanPart> parts) {
   for (const SpanPart& part : parts) {
     total.base_ns += part.base_ns;
     total.new_ns += part.new_ns;
+    total.early += part.early;
   }
   return total;
 }
 
 Change unjudged(const Change& change) {
   if (change.delta_ns() == 0) return change;
-  return {.base_ns = change.base_ns, .new_ns = change.new_ns, .verdict = Verdict::inconclusive};
+  return {.base_ns = change.base_ns, .new_ns = change.new_ns, .verdict = Verdict::inconclusive, .early = change.early};
 }
 
 // Time that holds the profiler's own work says nothing of the program.
@@ -42,7 +43,7 @@ void add_work(const Sides& sides, const Standards& standards, Comparison& compar
   std::vector<SpanPart>& parts = comparison.waterfall;
   for (size_t i = 0; i < comparison.kernels.size(); ++i) {
     const KernelChange& kernel = comparison.kernels[i];
-    parts.push_back({Kind::kernel, kernel.name(), i, kernel.time.base_ns, kernel.time.new_ns});
+    parts.push_back({Kind::kernel, kernel.name(), i, kernel.time.base_ns, kernel.time.new_ns, kernel.time.early});
   }
   const RunValues kernel_ns = sides.per_run([&](const RunDigest& run) { return run.slice(sides.basis).kernel_ns(); });
   comparison.kernel_time = summed(judge(kernel_ns, standards.of_total()), parts);
@@ -91,6 +92,7 @@ void add_span(const Sides& sides, const Standards& standards, bool has_steps, Co
   std::vector<SpanPart>& parts = comparison.waterfall;
   parts.push_back(part_of(Kind::overlap, "overlap",
                           sides.per_run([basis](const RunDigest& run) { return -run.slice(basis).overlap_ns; })));
+  parts.back().early = {-comparison.kernel_time.early.base_ns, -comparison.kernel_time.early.new_ns};
   const RunValues idle = sides.per_run([basis](const RunDigest& run) { return *run.slice(basis).idle_ns; });
   const RunValues span = sides.per_run([basis](const RunDigest& run) { return *run.slice(basis).span_ns(); });
   const std::vector<std::pair<SpanPart, RunValues>> start_up = start_up_idle(sides, has_steps);
@@ -112,6 +114,7 @@ void add_span(const Sides& sides, const Standards& standards, bool has_steps, Co
   const auto judged = [&](const RunValues& whole, const RunValues& steady, double floor_ns) {
     Standard standard = standards.of_elapsed(steady_idle, pageable_ns(sides, basis));
     standard.floor_ns = floor_ns;
+    standard.floor_name = basis == Basis::step ? "small beside the step" : "small beside the span";
     Change change = judge(whole, standard);
     if (!comparison.has_intervals && is_change(change.verdict) && judge(steady, standard).verdict != change.verdict) {
       change.verdict = Verdict::inconclusive;
@@ -144,6 +147,7 @@ void add_ranges(const Sides& sides, const Standards& standards, Comparison& comp
                          std::llround(range.kernel_ns[1]),
                          range.launches[0],
                          range.launches[1]};
+      change.gpu_time.early = {std::llround(range.early_ns[0]), std::llround(range.early_ns[1])};
       if (mean_of(range.gpu_ns.base) == 0) change.gpu_time.verdict = Verdict::added;
       if (mean_of(range.gpu_ns.next) == 0) change.gpu_time.verdict = Verdict::removed;
       comparison.ranges.push_back(std::move(change));
@@ -172,6 +176,11 @@ StepsChange compare_steps(const Sides& sides, const Standards& standards, bool h
   const RunValues counts = of_steps([](const Steps& steps) { return steps.lengths_ns.size(); });
   const RunValues warm_up_counts = of_steps([](const Steps& steps) { return steps.warm_up_count; });
   const RunValues warm_up_ns = of_steps([](const Steps& steps) { return steps.warm_up_ns; });
+  const RunValues median_ns = of_steps([](const Steps& steps) { return steps.median_step_ns; });
+  const auto early_of = [&](const auto& value) {
+    const RunValues early_ns = of_steps(value);
+    return EarlyTime{std::llround(mean_of(early_ns.base)), std::llround(mean_of(early_ns.next))};
+  };
   StepsChange change{.name = sides.base.runs.front().steps->name,
                      .base_count = mean_of(counts.base),
                      .new_count = mean_of(counts.next),
@@ -181,6 +190,8 @@ StepsChange compare_steps(const Sides& sides, const Standards& standards, bool h
                      .new_warm_up_ns = std::llround(mean_of(warm_up_ns.next)),
                      .profiled_warm_up = !sides.every_run(
                          [](const RunDigest& run) { return !run.whole.disturbed || run.steps->mean.disturbed; }),
+                     .base_median_ns = std::llround(mean_of(median_ns.base)),
+                     .new_median_ns = std::llround(mean_of(median_ns.next)),
                      .base_steps_ns = sides.base.runs.front().steps->lengths_ns,
                      .new_steps_ns = sides.next.runs.front().steps->lengths_ns};
 
@@ -192,6 +203,7 @@ StepsChange compare_steps(const Sides& sides, const Standards& standards, bool h
   });
   const RunValues pageable = pageable_ns(sides, Basis::step);
   change.step_gpu_time = judge_work(gpu_ns, pageable, standards.of_total());
+  change.step_gpu_time.early = early_of([](const Steps& steps) { return steps.mean.early_ns(); });
   change.step_time = unless_disturbed(judge(step_ns, standards.of_elapsed(idle_ns, pageable)), sides, Basis::step);
 
   // It counts only as far as it moves the GPU time of the whole run.
@@ -199,10 +211,12 @@ StepsChange compare_steps(const Sides& sides, const Standards& standards, bool h
   Standard standard = standards.of_total();
   standard.typical_variance.reset();
   standard.floor_ns = standard.threshold * std::min(mean_of(whole_ns.base), mean_of(whole_ns.next));
+  standard.floor_name = "small beside all GPU time";
   change.outside_gpu_time =
       judge_work(of_steps([](const Steps& steps) { return steps.outside_gpu_ns; }),
                  of_steps([](const Steps& steps) { return steps.outside_pageable_ns; }), standard);
 
+  change.outside_gpu_time.early = early_of([](const Steps& steps) { return steps.outside_early_ns; });
   const RunValues kernel_ns = of_steps([](const Steps& steps) { return steps.outside_kernel_ns; });
   standard.floor_ns = 0;
   change.outside_kernel_time = judge(kernel_ns, standard);

@@ -88,10 +88,10 @@ void conclude(Comparison& comparison) {
   std::vector<Measure> measures;
 
   if (comparison.span) {
-    measures.push_back(comparison.by_steps ? Measure{"step time", &comparison.steps->step_time}
+    measures.push_back(comparison.by_steps ? Measure{"mean step time", &comparison.steps->step_time}
                                            : Measure{"the span", &*comparison.span});
   }
-  measures.push_back(comparison.by_steps ? Measure{"GPU time a step", &comparison.steps->step_gpu_time}
+  measures.push_back(comparison.by_steps ? Measure{"GPU time per step", &comparison.steps->step_gpu_time}
                                          : Measure{"GPU time", &comparison.gpu_time});
   if (!comparison.copies_comparable) measures.back() = {"kernel time", &comparison.kernel_time};
   // Set-up is mostly copies that vary from run to run, so it has a say only when it clearly moved.

@@ -36,7 +36,8 @@ struct LaunchPlan {
   // All launches of one kernel directly in one range.
   struct Place : Launch {
     double launches = 0;
-    double total_ns = 0;
+    double total_ns = 0;  // the time that they add: see analyze/summary/early_start.h
+    double early_ns = 0;  // the rest of their durations
   };
 
   std::vector<Kernel> kernels;

@@ -11,7 +11,9 @@ namespace {
 
 TextTable change_cells(const Comparison& comparison, const Change* change) {
   DataTable table;
-  add_change(table.set_row(change));
+  const auto row = table.set_row(change);
+  add_change(row);
+  add_later_columns(row);
   const TableView view = change_view(comparison, "");
   return text_table(table, {view.begin() + 1, view.end()});
 }

@@ -99,7 +99,7 @@ void add_accounts(Document& document, const Comparison& comparison) {
   const auto idle = first_of(SpanPart::Kind::idle);
   table.rows.push_back(change_row(comparison, "GPU time", comparison.gpu_time));
   std::for_each(parts.begin(), overlap, add_part);
-  if (overlap != idle) {
+  if (overlap != idle && (overlap->base_ns != 0 || overlap->new_ns != 0)) {
     add_part(*overlap);
     table.rows.back()[0] = "Overlap";
   }
@@ -132,12 +132,15 @@ void add_steps(Document& document, const Comparison& comparison) {
                       warm_up(steps.base_warm_up_count, steps.base_warm_up_ns),
                       warm_up(steps.new_warm_up_count, steps.new_warm_up_ns));
   }
+  text += formatted(
+      " Step time is the mean, with any time between steps; the median, which kerf-analyze gives, is {} → {}.",
+      format_ns(steps.base_median_ns), format_ns(steps.new_median_ns));
   if (steps.profiled_warm_up) text += " Counters were collected before the judged steps, which lengthens the span.";
   document.paragraph(text);
   TextTable table = change_table(comparison, "");
   if (comparison.basis == Basis::run) {
     table.rows.push_back(change_row(comparison, "Step time", steps.step_time));
-    table.rows.push_back(change_row(comparison, "GPU time a step", steps.step_gpu_time));
+    table.rows.push_back(change_row(comparison, "GPU time per step", steps.step_gpu_time));
   }
   if (steps.outside_gpu_time.base_ns + steps.outside_gpu_time.new_ns > 0) {
     table.rows.push_back(change_row(comparison, "GPU time outside steps", steps.outside_gpu_time));

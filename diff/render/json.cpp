@@ -6,7 +6,9 @@ namespace {
 
 void write_change(JsonWriter& json, std::string_view key, const std::optional<Change>& change) {
   DataTable table;
-  add_change(table.set_row(change ? &*change : nullptr));
+  const auto row = table.set_row(change ? &*change : nullptr);
+  add_change(row);
+  add_later_columns(row);
   write_row(json.key(key), table);
 }
 
@@ -21,6 +23,8 @@ void write_steps(JsonWriter& json, const StepsChange& steps) {
   write_change(json, "step_time", steps.step_time);
   write_change(json, "step_gpu_time", steps.step_gpu_time);
   write_change(json, "outside_gpu_time", steps.outside_gpu_time);
+  json.field("base_median_ns", steps.base_median_ns);
+  json.field("new_median_ns", steps.new_median_ns);
   write_values(json.key("base_steps_ns"), steps.base_steps_ns);
   write_values(json.key("new_steps_ns"), steps.new_steps_ns);
 }

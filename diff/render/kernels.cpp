@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyze/kernel/counters.h"
+#include "analyze/summary/early_start.h"
 #include "diff/render/cells.h"
 #include "diff/render/tables.h"
 #include "diff/wording.h"
@@ -67,7 +68,7 @@ void add_reasons(Document& document, const std::vector<const KernelChange*>& ker
                                                   : reason.text);
     }
     if (kernel->from_launch_count_ns != 0 && changed) {
-      item.paragraphs.emplace_back(formatted("time a launch {} → {} ({})", format_ns(kernel->per_launch->base_ns),
+      item.paragraphs.emplace_back(formatted("time per launch {} → {} ({})", format_ns(kernel->per_launch->base_ns),
                                              format_ns(kernel->per_launch->new_ns),
                                              format_delta(kernel->from_launch_time_ns)));
     }
@@ -102,6 +103,7 @@ void add_kernels(Document& document, const Comparison& comparison, const RenderO
   const DataTable table = kernel_changes_table(comparison);
   document.heading(2, table.title);
   document.table(text_table(table, table.view, rows));
+  if (comparison.kernel_time.early.any()) document.paragraph(kEarlyNote, Tone::faint);
   note_hidden(document, comparison.kernels.size() - kernels.size(), "Kernels");
   add_reasons(document, kernels);
 }

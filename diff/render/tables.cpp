@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyze/summary/early_start.h"
 #include "diff/render/cells.h"
 #include "diff/wording.h"
 #include "support/error.h"
@@ -19,6 +20,22 @@ void add_launches(const ColumnsOf<Row>& row) {
     return format_launches(r.base_launches, r.new_launches);
   });
 }
+
+// These keys hold whole durations, also of kernels that started early.
+template <class Row>
+void add_durations(const ColumnsOf<Row>& row, bool with_delta = true) {
+  const auto base_ns = [](const Row& r) { return r.base_ns + r.early.base_ns; };
+  const auto new_ns = [](const Row& r) { return r.new_ns + r.early.new_ns; };
+  const auto delta_ns = [=](const Row& r) { return new_ns(r) - base_ns(r); };
+  row.add("base_ns", "Base", DataUnit::ns, base_ns);
+  row.add("new_ns", "New", DataUnit::ns, new_ns);
+  if (!with_delta) return;
+  row.add("delta_ns", "Change", DataUnit::ns, delta_ns).shown_as([=](const Row& r) {
+    return format_delta(delta_ns(r));
+  });
+}
+
+std::string_view why_same(const Change& change) { return change.verdict == Verdict::same ? change.why_same : ""; }
 
 DataTable reasons_table(const std::vector<ChangeReason>& reasons) {
   DataTable table("Reasons", "reason", "reasons");
@@ -61,8 +78,7 @@ DataTable members_table(const Comparison& comparison, const Replacement& replace
   const auto member = table.set_rows(replacement.members);
   member.add("kernel", "Position", DataUnit::integer, &Member::kernel);
   member.add("name", "Kernel", DataUnit::name, [&](const Member& m) { return comparison.kernels[m.kernel].name(); });
-  member.add("base_ns", "Base", DataUnit::ns, &Member::base_ns);
-  member.add("new_ns", "New", DataUnit::ns, &Member::new_ns);
+  add_durations(member, false);
   add_launches(member);
   return table;
 }
@@ -109,17 +125,10 @@ void add_change(const ColumnsOf<Change>& change) {
   change.add("verdict", "Verdict", DataUnit::text, &Change::verdict).shown_as([](const Change& c) {
     const std::string more =
         c.more_runs ? formatted(" (+{} {})", *c.more_runs, *c.more_runs == 1 ? "run" : "runs") : "";
-    return Cell(std::string(to_string(c.verdict)) + more, tone_of(c.verdict));
+    const std::string why = why_same(c).empty() ? "" : formatted(" ({})", why_same(c));
+    return Cell(std::string(to_string(c.verdict)) + more + why, tone_of(c.verdict));
   });
-  change.add("base_ns", "Base", DataUnit::ns, &Change::base_ns).shown_as([](const Change& c) -> Cell {
-    return c.verdict == Verdict::added ? kAbsentText : format_ns(c.base_ns);
-  });
-  change.add("new_ns", "New", DataUnit::ns, &Change::new_ns).shown_as([](const Change& c) -> Cell {
-    return c.verdict == Verdict::removed ? kAbsentText : format_ns(c.new_ns);
-  });
-  change.add("delta_ns", "Change", DataUnit::ns, &Change::delta_ns).shown_as([](const Change& c) {
-    return format_delta(c.delta_ns());
-  });
+  add_durations(change);
   change.add("change", "%", DataUnit::fraction, &Change::fraction).shown_as([](const Change& c) -> Cell {
     return c.verdict == Verdict::added || c.verdict == Verdict::removed ? kAbsentText : format_change(c);
   });
@@ -132,8 +141,21 @@ void add_change(const ColumnsOf<Change>& change) {
       .shown_as([](const Change& c) { return Cell(format_interval(c), Tone::faint); });
 }
 
+void add_later_columns(const ColumnsOf<Change>& change) {
+  change.add("base_added_ns", "Base, added", DataUnit::ns, &Change::base_ns).shown_as([](const Change& c) -> Cell {
+    return c.verdict == Verdict::added ? kAbsentText : format_ns(c.base_ns);
+  });
+  change.add("new_added_ns", "New, added", DataUnit::ns, &Change::new_ns).shown_as([](const Change& c) -> Cell {
+    return c.verdict == Verdict::removed ? kAbsentText : format_ns(c.new_ns);
+  });
+  change.add("why_same", "Why the same", DataUnit::text, why_same).unless_empty();
+  change.only(DataColumn::people)
+      .add("added_delta_ns", "Change", DataUnit::ns, &Change::delta_ns)
+      .shown_as([](const Change& c) { return format_delta(c.delta_ns()); });
+}
+
 TableView change_view(const Comparison& comparison, ShownColumn first, const TableView& more) {
-  TableView view = {first, "base_ns", "new_ns", "delta_ns", "change"};
+  TableView view = {first, {"base_added_ns", "Base"}, {"new_added_ns", "New"}, "added_delta_ns", "change"};
   if (comparison.has_intervals) view.emplace_back("interval");
   view.emplace_back("verdict");
   view.insert(view.end(), more.begin(), more.end());
@@ -150,9 +172,12 @@ DataTable kernel_changes_table(const Comparison& comparison, bool with_metrics) 
   add_change(kernel.part(&KernelChange::time));
   kernel.add("share", "Share", DataUnit::share, &KernelChange::share);
   add_launches(kernel);
-  add_change(kernel.group("per_launch", "Per launch", &KernelChange::per_launch));
+  const auto per_launch = kernel.group("per_launch", "Per launch", &KernelChange::per_launch);
+  add_change(per_launch);
+  add_later_columns(per_launch.only(DataColumn::nested));
   kernel.add("from_launch_count_ns", "From the count", DataUnit::ns, &KernelChange::from_launch_count_ns);
-  kernel.add("from_launch_time_ns", "From the time", DataUnit::ns, &KernelChange::from_launch_time_ns);
+  kernel.add("from_launch_time_ns", "From the time", DataUnit::ns,
+             [](const KernelChange& k) { return k.from_launch_time_ns + k.time.early.new_ns - k.time.early.base_ns; });
   kernel.add_json("reasons",
                   [](JsonWriter& json, const KernelChange& k) { write_rows(json, reasons_table(k.reasons)); });
   kernel.part(&KernelChange::replacements).add_json("replacements", write_values<size_t>);
@@ -160,10 +185,12 @@ DataTable kernel_changes_table(const Comparison& comparison, bool with_metrics) 
   if (with_metrics)
     kernel.add_json("metrics",
                     [](JsonWriter& json, const KernelChange& k) { write_rows(json, metrics_table(k.metrics)); });
+  add_later_columns(kernel.part(&KernelChange::time));
   const auto shown = kernel.only(DataColumn::people);
-  shown.add("name", "Kernel", DataUnit::name,
-            [](const KernelChange& k) { return k.name() + (k.pairing == Pairing::inferred ? " (inferred)" : ""); });
-  shown.part(&KernelChange::per_launch).add("each", "A launch", DataUnit::number, [](const Change& c) {
+  shown.add("name", "Kernel", DataUnit::name, [](const KernelChange& k) {
+    return (k.time.early.any() ? kEarlyMark : "") + k.name() + (k.pairing == Pairing::inferred ? " (inferred)" : "");
+  });
+  shown.part(&KernelChange::per_launch).add("each", "Per launch", DataUnit::number, [](const Change& c) {
     return format_ns(c.base_ns) + " → " + format_ns(c.new_ns);
   });
   table.view = change_view(comparison, "name", {"launches", ShownColumn("each")});
@@ -177,9 +204,12 @@ DataTable range_changes_table(const Comparison& comparison) {
   range.add("name", "Name", DataUnit::name, &RangeChange::name);
   range.add("depth", "Depth", DataUnit::integer, &RangeChange::depth);
   add_change(range.part(&RangeChange::gpu_time));
-  range.add("base_kernel_ns", "Base kernel time", DataUnit::ns, &RangeChange::base_kernel_ns);
-  range.add("new_kernel_ns", "New kernel time", DataUnit::ns, &RangeChange::new_kernel_ns);
+  range.add("base_kernel_ns", "Base kernel time", DataUnit::ns,
+            [](const RangeChange& r) { return r.base_kernel_ns + r.gpu_time.early.base_ns; });
+  range.add("new_kernel_ns", "New kernel time", DataUnit::ns,
+            [](const RangeChange& r) { return r.new_kernel_ns + r.gpu_time.early.new_ns; });
   add_launches(range);
+  add_later_columns(range.part(&RangeChange::gpu_time));
   table.view = change_view(comparison, "path", {"launches"});
   return table;
 }
@@ -191,6 +221,7 @@ DataTable replacements_table(const Comparison& comparison) {
   add_change(replacement.part(&Replacement::time));
   replacement.add("share", "Share", DataUnit::share, &Replacement::share);
   add_launches(replacement);
+  add_later_columns(replacement.part(&Replacement::time));
   replacement.add_json("members",
                        [&](JsonWriter& json, const Replacement& r) { write_rows(json, members_table(comparison, r)); });
   replacement.only(DataColumn::people)
@@ -207,11 +238,9 @@ DataTable parts_table(const Comparison& comparison) {
   const auto part = table.set_rows(folded_waterfall(comparison, 0));
   part.add("kind", "Kind", DataUnit::text, &SpanPart::kind);
   part.add("label", "Part", DataUnit::name, &SpanPart::label);
-  part.add("base_ns", "Base", DataUnit::ns, &SpanPart::base_ns);
-  part.add("new_ns", "New", DataUnit::ns, &SpanPart::new_ns);
-  part.add("delta_ns", "Change", DataUnit::ns, &SpanPart::delta_ns).shown_as([](const SpanPart& p) {
-    return format_delta(p.delta_ns());
-  });
+  add_durations(part);
+  part.add("base_added_ns", "Base, added", DataUnit::ns, &SpanPart::base_ns);
+  part.add("new_added_ns", "New, added", DataUnit::ns, &SpanPart::new_ns);
   return table;
 }
 
@@ -229,7 +258,7 @@ DataTable runs_table(const std::vector<ComparedRun>& runs) {
   run.add("path", "Run", DataUnit::name, &ComparedRun::path);
   run.add("integrity", "State", DataUnit::text, &ComparedRun::integrity);
   run.add("whole", "Whole", DataUnit::text, &ComparedRun::whole);
-  run.add("gpu_time_ns", "GPU time", DataUnit::ns, &ComparedRun::gpu_time_ns);
+  run.add("gpu_time_ns", "GPU time", DataUnit::ns, [](const ComparedRun& r) { return r.gpu_time_ns + r.early_ns; });
   run.add("span_ns", "Span", DataUnit::ns, &ComparedRun::span_ns);
   run.part(&ComparedRun::tags).add("tags", "Tags", DataUnit::name, tags_text).unless_empty().as_json(write_tags);
   return table;

@@ -16,6 +16,8 @@ DataTable runs_table(const std::vector<ComparedRun>& runs);
 DataTable finding_changes_table(const std::vector<FindingChange>& findings);
 
 void add_change(const ColumnsOf<Change>& change);
+// Apart from those, since a CSV's new columns go last. A change_view() needs both.
+void add_later_columns(const ColumnsOf<Change>& change);
 // `first`, then base, new, change, percent, the interval where there are any, the verdict, and `more`.
 TableView change_view(const Comparison& comparison, ShownColumn first, const TableView& more = {});
 

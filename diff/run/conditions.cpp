@@ -45,7 +45,7 @@ void read_gpus(const Summary& summary, const std::set<DeviceId>& used, RunCondit
 RunConditions read_conditions(const Report& report, const Summary& summary) {
   RunConditions conditions;
   std::set<std::string> producers;
-  std::set<uint32_t> ranks;
+  std::set<uint32_t>& ranks = conditions.ranks;
   for (const Recording& recording : summary.recordings) {
     if (!recording.producer.empty()) producers.insert(recording.producer);
     if (recording.rank) ranks.insert(*recording.rank);

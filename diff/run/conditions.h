@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct RunConditions {
   std::optional<double> sm_clock_hz;  // the highest sample, since an idle GPU lowers its clocks
   std::optional<double> memory_clock_hz;
   std::optional<uint32_t> rank;  // when it is one rank of a larger job
+  std::set<uint32_t> ranks;
   bool throttled = false;
   bool whole_graphs = false;  // captured with --graphs whole
   bool has_calls = false;

@@ -12,8 +12,8 @@ using Slice = RunDigest::Slice;
 
 // How many launches of a slice keep their order, for telling which kernel took the place of which.
 constexpr size_t kOrderedLaunches = size_t{1} << 15;
-// Ranges nested deeper than this count as the one around them, which keeps the paths' total length linear.
-constexpr uint32_t kDeepestRange = 32;
+// How many steps after its own warm-up a run can give up, where another run's warm-up is longer.
+constexpr size_t kLeadingSteps = 8;
 
 struct OrderedLaunch {
   StreamId stream;
@@ -42,24 +42,11 @@ void close_slice(Slice& slice, double timed_ns, int64_t span_ns, int64_t busy_ns
   slice.idle_ns = std::max(0.0, static_cast<double>(span_ns) - slice.gpu_ns() + slice.overlap_ns);
 }
 
-void divide(Slice& slice, double count) {
-  for (LaunchPlan::Place& place : slice.places) {
-    place.launches /= count;
-    place.total_ns /= count;
-  }
-  for (auto& [label, ns] : slice.transfer_ns) ns /= count;
-  for (double& ns : slice.transfer_ns_by_range) ns /= count;
-  for (double& ns : slice.pageable_ns_by_range) ns /= count;
-  slice.overlap_ns /= count;
-  if (slice.idle_ns) *slice.idle_ns /= count;
-}
-
 RunDigest::Kernel digest_kernel(const KernelSummary& row, KernelDetails details) {
   RunDigest::Kernel kernel{row.name, row.full_names, std::move(details), 0, row.only_disturbed()};
   for (const LaunchShape& shape : row.shapes) {
-    if (!shape.durations) continue;
-    kernel.stray_ns =
-        std::max(kernel.stray_ns, static_cast<double>(shape.durations->max_ns - shape.durations->median_ns));
+    if (!shape.added) continue;
+    kernel.stray_ns = std::max(kernel.stray_ns, static_cast<double>(shape.added->max_ns - shape.added->median_ns));
   }
   return kernel;
 }
@@ -72,7 +59,7 @@ struct WorkSums {
 
   Slice slice;
   std::map<std::pair<bool, Direction>, double> transfer_ns;  // the flag is for memsets
-  double timed_ns = 0;                                       // the durations as they were timed
+  double timed_ns = 0;  // the durations as they were timed, but for their early parts
   std::vector<OrderedLaunch> first_launches;
   std::unordered_map<uint64_t, uint32_t> place_index;
   std::vector<Position> last_place;  // by kernel, which mostly stays in one range for a while
@@ -107,6 +94,7 @@ struct WorkSums {
       LaunchPlan::Place& sum = place(more);
       sum.launches += more.launches;
       sum.total_ns += more.total_ns;
+      sum.early_ns += more.early_ns;
     }
     for (const auto& [kind, ns] : other.transfer_ns) transfer_ns[kind] += ns;
     for (size_t range = 0; range < slice.transfer_ns_by_range.size(); ++range) {
@@ -129,10 +117,10 @@ enum class Part { before, warm_up, steady, after, partial };
 constexpr size_t kPartCount = 5;
 
 // From each time on, in order, work is of that part.
-std::vector<std::pair<int64_t, Part>> divide_run(const Steps* steps, const Unrecorded& unrecorded) {
+std::vector<std::pair<int64_t, Part>> divide_run(const Steps* steps, const Unrecorded& unrecorded, bool cut) {
   if (steps == nullptr) return {{INT64_MIN, Part::before}};
   const auto beside_steps = [&](Part part, TimeSpan span) {
-    return unrecorded.by_recording[steps->recording.index].overlaps(span) ? Part::partial : part;
+    return cut || unrecorded.by_recording[steps->recording.index].overlaps(span) ? Part::partial : part;
   };
   const int64_t start_ns = steps->steps.front().window.start_ns;
   std::vector<std::pair<int64_t, Part>> parts = {{INT64_MIN, beside_steps(Part::before, {-kMaxTimeNs, start_ns})},
@@ -155,7 +143,8 @@ class RunSums {
     const Steps* steps = main_steps(analysis_.timeline->steps);
     WorkSums whole(digest_.ranges.size());
     std::vector<WorkSums> parts(kPartCount, whole);
-    const int64_t first_launch_idle_ns = add_work(divide_run(steps, unrecorded_), parts, whole.first_launches);
+    const int64_t first_launch_idle_ns = add_work(
+        divide_run(steps, unrecorded_, !attribution_.unmatched.cut_launches.empty()), parts, whole.first_launches);
     for (WorkSums& part : parts) {
       whole.add(part);
       slices_.push_back(part.finish());
@@ -165,7 +154,8 @@ class RunSums {
     digest_.whole = whole.finish();
     digest_.whole.disturbed = summary.paused_by_counters();
     if (analysis_.scope.all_work() && summary.totals.gpu_span_ns) {
-      close_slice(digest_.whole, whole.timed_ns, *summary.totals.gpu_span_ns, *summary.totals.gpu_busy_ns);
+      close_slice(digest_.whole, whole.timed_ns, *summary.totals.gpu_span_ns - backlog_.extent().duration_ns(),
+                  *summary.totals.gpu_busy_ns - backlog_.busy_ns());
       if (summary.kernels.launches > 2 * summary.kernels.rows.size()) {
         digest_.first_launch_idle_ns = std::min(static_cast<double>(first_launch_idle_ns), *digest_.whole.idle_ns);
       }
@@ -183,14 +173,26 @@ class RunSums {
  private:
   Slice& slice(Part part) { return slices_[static_cast<size_t>(part)]; }
   double outside(double (Slice::*sum)() const) { return (slice(Part::before).*sum)() + (slice(Part::after).*sum)(); }
-  uint32_t range_of(RangeId row) const { return row.valid() ? range_of_row_[row.index] : kNoRange; }
+  static uint32_t range_of(RangeId row) { return row.valid() ? row.index + 1 : kNoRange; }
 
   void add_ranges() {
-    for (const RangeSummary& row : analysis_.timeline->ranges.rows) {
-      const uint32_t parent = range_of(row.parent);
-      range_of_row_.push_back(row.depth < kDeepestRange ? static_cast<uint32_t>(digest_.ranges.size()) : parent);
-      if (row.depth < kDeepestRange) digest_.ranges.push_back({row.name, parent});
-    }
+    for (const RangeSummary& row : analysis_.timeline->ranges.rows)
+      digest_.ranges.push_back({row.name, range_of(row.parent)});
+  }
+
+  // Returns the launch of a kernel.
+  std::optional<LaunchPlan::Launch> add(const Work& work, WorkSums& sums) const {
+    const KernelTable& kernels = analysis_.summary.kernels;
+    const uint32_t range = range_of(analysis_.timeline->ranges.row_of(report_, attribution_, work.ref));
+    const int64_t early_ns = attribution_.early_ns(work.ref);
+    sums.timed_ns += static_cast<double>(work.duration_ns() - early_ns);
+    if (!work.is_kernel()) return sums.add_transfer(report_, work.ref, range), std::nullopt;
+    const LaunchPlan::Launch launch{kernel_of(work, kernels).index, range};
+    LaunchPlan::Place& place = sums.place(launch);
+    place.launches += 1;
+    place.total_ns += static_cast<double>(natural_duration_ns(work, kernels) - early_ns);
+    place.early_ns += static_cast<double>(early_ns);
+    return launch;
   }
 
   // Returns the idle time before first launches.
@@ -200,20 +202,21 @@ class RunSums {
     GapFinder finder(unrecorded_.any_device);
     FirstLaunchGaps first_launches;
     auto part = parts.begin();
+    bool leads = true;
     for_each_work(report_, kAllTime, [&](const Work& work) {
       while (part + 1 != parts.end() && part[1].first <= work.start_ns) ++part;
       if (has_duration(work.timing)) first_launches.add(work, finder.add(work).span, kernels);
-      const uint32_t range = range_of(analysis_.timeline->ranges.row_of(report_, attribution_, work.ref));
+      // What was launched before the recording is no part of the run.
+      if (attribution_.unmatched.is_backlog(work.ref)) {
+        if (leads) backlog_.add(work.span(), {});
+        return;
+      }
+      leads = false;
       WorkSums& sums = by_part[static_cast<size_t>(part->second)];
-      sums.timed_ns += static_cast<double>(work.duration_ns());
-      if (!work.is_kernel()) return sums.add_transfer(report_, work.ref, range);
-      const LaunchPlan::Launch launch{kernel_of(work, kernels).index, range};
-      LaunchPlan::Place& place = sums.place(launch);
-      place.launches += 1;
-      place.total_ns += static_cast<double>(natural_duration_ns(work, kernels));
-      if (sums.first_launches.size() == kOrderedLaunches) return;
-      sums.first_launches.push_back({work.stream, launch});
-      if (run_order.size() < kOrderedLaunches) run_order.push_back({work.stream, launch});
+      const std::optional<LaunchPlan::Launch> launch = add(work, sums);
+      if (!launch || sums.first_launches.size() == kOrderedLaunches) return;
+      sums.first_launches.push_back({work.stream, *launch});
+      if (run_order.size() < kOrderedLaunches) run_order.push_back({work.stream, *launch});
     });
     return first_launches.gaps().covered_ns(kAllTime);
   }
@@ -223,9 +226,27 @@ class RunSums {
     std::optional<TimeSpan> run;
     for (const TimeSplit& device : analysis_.timeline->time_split) extend(run, device.span);
     if (!run) return 0;
+    if (!backlog_.empty()) run->start_ns = backlog_.extent().end_ns;
     window = {std::max(window.start_ns, run->start_ns), std::min(window.end_ns, run->end_ns)};
     if (window.duration_ns() <= 0) return 0;
     return static_cast<double>(busy_time_in(report_, attribution_, unrecorded_, window).idle_ns());
+  }
+
+  std::vector<RunDigest::Steps::Leading> digest_leading(const Steps& found) const {
+    std::vector<RunDigest::Steps::Leading> leading;
+    for (size_t i = found.warm_up_count; i < found.steps.size() / 2 && leading.size() < kLeadingSteps; ++i) {
+      const TimeSpan span = {found.steps[i].window.start_ns, found.steps[i + 1].window.start_ns};
+      if (span.end_ns > found.steady_spans.front().end_ns) break;
+      WorkSums sums(digest_.ranges.size());
+      for_each_work(report_, span, [&](const Work& work) {
+        if (!attribution_.unmatched.is_backlog(work.ref)) add(work, sums);
+      });
+      Slice& work = leading.emplace_back(RunDigest::Steps::Leading{sums.finish(), span.duration_ns()}).work;
+      if (!digest_.whole.idle_ns) continue;
+      close_slice(work, sums.timed_ns, span.duration_ns(),
+                  busy_time_in(report_, attribution_, unrecorded_, span).busy_ns());
+    }
+    return leading;
   }
 
   RunDigest::Steps digest_steps(const Steps& found, double timed_ns) {
@@ -234,6 +255,8 @@ class RunSums {
     RunDigest::Steps steps{.name = found.name,
                            .warm_up_count = found.warm_up_count,
                            .warm_up_ns = warm_up.duration_ns() - unrecorded_ns,
+                           .median_step_ns = found.steady.median_ns,
+                           .outside_early_ns = outside(&Slice::early_ns),
                            .warm_up_gpu_ns = slice(Part::warm_up).gpu_ns(),
                            .outside_gpu_ns = outside(&Slice::gpu_ns),
                            .outside_kernel_ns = outside(&Slice::kernel_ns),
@@ -256,7 +279,8 @@ class RunSums {
     }
     const auto count = static_cast<double>(found.steps.size() - found.warm_up_count);
     steps.mean_step_ns = static_cast<double>(span_ns) / count;
-    divide(steps.mean, count);
+    steps.mean.transform([count](double sum) { return sum / count; });
+    steps.leading = digest_leading(found);
     return steps;
   }
 
@@ -265,7 +289,7 @@ class RunSums {
   const Analysis& analysis_;
   const Unrecorded unrecorded_;
   RunDigest& digest_;
-  std::vector<uint32_t> range_of_row_;
+  BusyTime backlog_;           // as far as it comes before all other work
   std::vector<Slice> slices_;  // by Part
 };
 
@@ -274,6 +298,31 @@ class RunSums {
 double Slice::kernel_ns() const {
   return std::accumulate(places.begin(), places.end(), 0.0,
                          [](double sum, const LaunchPlan::Place& place) { return sum + place.total_ns; });
+}
+
+double Slice::early_ns() const {
+  return std::accumulate(places.begin(), places.end(), 0.0,
+                         [](double sum, const LaunchPlan::Place& place) { return sum + place.early_ns; });
+}
+
+void Slice::transform(const std::function<double(double)>& change) {
+  for (LaunchPlan::Place& place : places) {
+    for (double* value : {&place.launches, &place.total_ns, &place.early_ns}) *value = change(*value);
+  }
+  for (auto& [label, ns] : transfer_ns) ns = change(ns);
+  for (double& ns : transfer_ns_by_range) ns = change(ns);
+  for (double& ns : pageable_ns_by_range) ns = change(ns);
+  overlap_ns = change(overlap_ns);
+  if (idle_ns) idle_ns = change(*idle_ns);
+}
+
+std::string RunDigest::lack() const {
+  if (!losses.empty()) return losses.front();
+  for (const Doubt& doubt : doubts) {
+    if ((doubt.figures & Doubt::run_totals) != 0 && !doubt.slight && doubt.diagnostic.code != kMissingRanksCode)
+      return doubt.reason;
+  }
+  return "";
 }
 
 double Slice::gpu_ns() const {
@@ -291,8 +340,8 @@ std::optional<double> Slice::span_ns() const {
 
 RunDigest digest_run(std::string path, const Report& report, const Attribution& attribution, Analysis analysis) {
   const Summary& summary = analysis.summary;
-  RunDigest digest{std::move(path), summary.integrity, find_losses(summary), report.tags(),
-                   read_conditions(report, summary)};
+  RunDigest digest{std::move(path), summary.integrity, find_losses(summary),
+                   summary.doubts,  report.tags(),     read_conditions(report, summary)};
   digest.kernels.reserve(summary.kernels.rows.size());
   for (const KernelSummary& row : summary.kernels.rows) {
     digest.kernels.push_back(digest_kernel(row, std::move(analysis.details[digest.kernels.size()])));

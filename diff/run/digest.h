@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -45,9 +46,12 @@ struct RunDigest {
     bool disturbed = false;                    // then idle time holds the profiler's own work
 
     double kernel_ns() const;
+    double early_ns() const;  // in none of the other times: see LaunchPlan::Place
     double gpu_ns() const;
     double pageable_ns() const;
     std::optional<double> span_ns() const;
+    // Replaces each count and time by what `change` makes of it.
+    void transform(const std::function<double(double)>& change);
   };
 
   struct Steps {
@@ -55,16 +59,24 @@ struct RunDigest {
     std::vector<int64_t> lengths_ns;
     size_t warm_up_count = 0;
     int64_t warm_up_ns = 0;
-    double mean_step_ns = 0;  // after warm-up, with the time between steps
+    double mean_step_ns = 0;     // after warm-up, with the time between steps
+    int64_t median_step_ns = 0;  // Steps::steady
+    double outside_early_ns = 0;
     double warm_up_gpu_ns = 0;
     double outside_gpu_ns = 0;  // before the first step and after the last
     double outside_kernel_ns = 0;
     double outside_pageable_ns = 0;
     double warm_up_idle_ns = 0;  // these two are parts of the whole run's idle time
     double outside_idle_ns = 0;
-    // Some work is of steps that a window of recording cut. It counts in the whole run alone.
+    // Some work is of steps that an edge of the recording cut. It counts in the whole run alone.
     bool has_partial_steps = false;
     Slice mean;  // the work in Steps::steady_spans, divided by the steps in them
+    // The first few of those, each up to the start of the next, for warm_up.h.
+    struct Leading {
+      Slice work;
+      int64_t length_ns = 0;
+    };
+    std::vector<Leading> leading;
 
     // Warm-up's GPU work beyond that of as many later steps.
     double warm_up_work_ns() const { return warm_up_gpu_ns - static_cast<double>(warm_up_count) * mean.gpu_ns(); }
@@ -72,7 +84,8 @@ struct RunDigest {
 
   std::string path;
   Integrity integrity = Integrity::complete;
-  std::vector<std::string> losses;  // why its totals may be too low; empty for a whole run
+  std::vector<std::string> losses;  // why its totals may be too low, by its own account
+  std::vector<Doubt> doubts;
   std::vector<std::pair<std::string, std::string>> tags;
   RunConditions conditions;
   std::vector<Kernel> kernels;
@@ -84,6 +97,8 @@ struct RunDigest {
   std::optional<double> first_launch_idle_ns;
   std::vector<Finding> warnings;
 
+  // Why its totals cannot be compared, as a clause; empty if they can.
+  std::string lack() const;
   const Slice& slice(Basis basis) const { return basis == Basis::step ? steps->mean : whole; }
 };
 

@@ -20,10 +20,10 @@ namespace fs = std::filesystem;
 // More would multiply the memory that loading takes.
 constexpr size_t kMostThreads = 4;
 
-RunDigest load_run(const RunInput& input, const Filter& filter) {
+RunDigest load_run(const RunInput& input, const LoadOptions& options) {
   std::vector<fs::path> files;
   for (const std::string& file : input.files) files.push_back(to_path(file));
-  const auto [report, scope] = load(files, filter);
+  const auto [report, scope] = load(files, options.filter, {}, options.merge && input.label != input.files.front());
   Attribution attribution;
   Analysis analysis = analyze(report, scope, attribution);
   return digest_run(input.label, report, attribution, std::move(analysis));
@@ -62,7 +62,7 @@ std::vector<RunDigest> load_runs(const std::vector<RunInput>& inputs, const Load
   const auto work = [&] {
     for (size_t i = next++; i < inputs.size(); i = next++) {
       try {
-        digests[i] = load_run(inputs[i], options.filter);
+        digests[i] = load_run(inputs[i], options);
       } catch (...) {
         errors[i] = std::current_exception();
         next = inputs.size();

@@ -36,6 +36,7 @@ class RangeTree {
       for (const LaunchPlan::Place& place : slice.places) {
         of_run(sides_.ranges[own[place.range]].gpu_ns) += place.total_ns;
         sides_.ranges[own[place.range]].kernel_ns[side] += place.total_ns / static_cast<double>(runs.size());
+        sides_.ranges[own[place.range]].early_ns[side] += place.early_ns / static_cast<double>(runs.size());
         sides_.ranges[own[place.range]].launches[side] += place.launches / static_cast<double>(runs.size());
       }
     }
@@ -51,6 +52,7 @@ class RangeTree {
       parent.pageable_ns += ranges[r].pageable_ns;
       for (const int side : {0, 1}) {
         parent.kernel_ns[side] += ranges[r].kernel_ns[side];
+        parent.early_ns[side] += ranges[r].early_ns[side];
         parent.launches[side] += ranges[r].launches[side];
       }
     }
@@ -92,6 +94,7 @@ void gather_kernels(Side& side, Basis basis, const RangeNumbers& numbers, const 
       if (digest.details.counters && !kernel.digest->details.counters) kernel.digest = &digest;
       kernel.total_ns[i] += place.total_ns;
       kernel.launches[i] += place.launches;
+      kernel.early_ns += place.early_ns / static_cast<double>(run_count);
       kernel.stray_ns = std::max(kernel.stray_ns, digest.stray_ns / steps);
 
       const auto [entry, added] =
@@ -102,6 +105,7 @@ void gather_kernels(Side& side, Basis basis, const RangeNumbers& numbers, const 
       }
       side.plan.places[entry->second].launches += place.launches / static_cast<double>(run_count);
       side.plan.places[entry->second].total_ns += place.total_ns / static_cast<double>(run_count);
+      side.plan.places[entry->second].early_ns += place.early_ns / static_cast<double>(run_count);
       side.place_ns[entry->second][i] += place.total_ns;
     }
     if (!side.plan.order.empty()) continue;

@@ -18,6 +18,7 @@ struct Side {
     const RunDigest::Kernel* digest = nullptr;  // from the first run with counters for it, else the first with it
     std::vector<double> total_ns;               // by run, like the next
     std::vector<double> launches;
+    double early_ns = 0;  // the mean over runs
     double stray_ns = 0;  // the largest of any run, on the basis
   };
 
@@ -42,6 +43,7 @@ struct Sides {
     RunValues pageable_ns;
     double kernel_ns[2] = {};  // by side, as means
     double launches[2] = {};
+    double early_ns[2] = {};
   };
 
   Basis basis = Basis::run;

@@ -90,6 +90,7 @@ Change judge(const RunValues& values, const Standard& standard) {
   const double size_ns = std::abs(next - base);
   if (base <= 0 || next <= 0) {
     if (size_ns > standard.floor_ns) change.verdict = size_ns > standard.doubt_ns ? direction : Verdict::inconclusive;
+    if (size_ns > 0 && change.verdict == Verdict::same) change.why_same = standard.floor_name;
     return change;
   }
   const auto [base_least, base_most] = std::ranges::minmax(values.base);
@@ -104,6 +105,8 @@ Change judge(const RunValues& values, const Standard& standard) {
     const bool apart = new_least > base_most || base_least > new_most;
     change.verdict = apart && size_ns > standard.doubt_ns ? direction : Verdict::inconclusive;
   }
+  const double margin = values.several_a_side() ? standard.margin : standard.threshold;
+  if (change.verdict == Verdict::same && std::abs(shift) > std::log1p(margin)) change.why_same = standard.floor_name;
   return change;
 }
 

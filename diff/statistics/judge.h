@@ -34,8 +34,9 @@ std::optional<double> relative_variance(const RunValues& values);
 
 // What a change is held against.
 struct Standard {
-  double margin = 0;    // with several runs a side: a smaller change is "same"
-  double floor_ns = 0;  // always: so is one below this
+  double margin = 0;            // with several runs a side: a smaller change is "same"
+  double floor_ns = 0;          // always: so is one below this
+  std::string_view floor_name;  // says what that is, for Change::why_same
   double false_alarm_rate = kFalseAlarmRate;
   // The relative variance of values like this one. A few runs estimate their own so poorly that it is blended in.
   std::optional<double> typical_variance;

@@ -2,6 +2,7 @@
 #include "diff/tool/command.h"
 #include "format/convert/open.h"
 #include "support/cli/command_line.h"
+#include "support/partial_files.h"
 #include "support/text/utf8.h"
 
 namespace kerf {
@@ -69,5 +70,6 @@ int run(int argc, char** argv) {
 }  // namespace kerf
 
 int main(int argc, char** argv) {
+  kerf::remove_partial_files_on_signals();
   return kerf::run_tool("kerf-diff", [&] { return kerf::run(argc, argv); });
 }

@@ -16,4 +16,4 @@ else()
   target_link_libraries(kerf_convert PRIVATE ZLIB::ZLIB)
 endif()
 
-kerf_tool(kerf-convert main.cpp kerf_convert)
+kerf_tool(kerf-convert tool/main.cpp kerf_analysis)

@@ -83,7 +83,10 @@ Converted convert_files(const Conversion& conversion) {
   } else {
     report = read_all(files, ReportBuilder());
     converted.events = report.event_count();
-    left_out = (*std::ranges::find(kExporters, format, &convert::Exporter::format))->write(report, output);
+    const convert::Exporter& exporter = **std::ranges::find(kExporters, format, &convert::Exporter::format);
+    const KernelOrigins origins =
+        exporter.takes_origins && conversion.find_origins ? conversion.find_origins(report) : KernelOrigins();
+    left_out = exporter.write(report, origins, output);
   }
   output.commit();
 

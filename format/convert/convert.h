@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "format/convert/export/kernel_origins.h"
 #include "format/model/report.h"
 #include "support/output_file.h"
 
@@ -15,6 +16,7 @@ struct Conversion {
   std::filesystem::path output;
   std::string format;  // one of output_formats(); when empty, the output's extension decides
   OutputFile::Existing existing = OutputFile::Existing::refuse;
+  KernelOrigins (*find_origins)(Report&) = nullptr;  // the analysis, which this library cannot call by name
 };
 
 struct Converted {

@@ -37,6 +37,8 @@ void refuse_closed_format(const std::filesystem::path& path) {
         "ncu --import {} --csv --page raw > {}",
         file, named(".csv")));
   }
+  if (extension == ".pftrace" || extension == ".perfetto-trace") throw convert::Unsupported("a Perfetto trace");
+  if (from_path(path).ends_with(".xplane.pb")) throw convert::Unsupported("a JAX or TensorFlow profile");
   if (extension == ".nsys-rep" || extension == ".qdrep") {
     throw Error(
         formatted("it is in Nsight Systems' own format, which Kerf does not read. Whoever has that tool can export it: "
@@ -101,17 +103,19 @@ std::string extension_of(const std::filesystem::path& path) {
   return extension;
 }
 
-bool has_openable_name(const std::filesystem::path& path) {
+bool stands_for_input(const std::filesystem::directory_entry& entry) {
+  const std::filesystem::path& path = entry.path();
   const std::string extension = extension_of(extension_of(path) == ".gz" ? path.stem() : path);
-  return std::ranges::count(kExtensions, extension) > 0 && !from_path(path.filename()).starts_with('.');
+  if (std::ranges::count(kExtensions, extension) == 0 || from_path(path.filename()).starts_with('.')) return false;
+  std::error_code unknown;
+  return !entry.is_directory(unknown) && !entry.is_other(unknown);
 }
 
 std::vector<std::filesystem::path> openable_files(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> files;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    std::error_code ignored;
-    if (has_openable_name(entry.path()) && entry.is_regular_file(ignored)) files.push_back(entry.path());
+    if (stands_for_input(entry)) files.push_back(entry.path());
   }
   if (error) throw Error(from_path(folder) + ": " + error.message());
   if (files.empty())

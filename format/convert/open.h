@@ -15,11 +15,11 @@ void open_into(const std::filesystem::path& path, ReportBuilder& builder, const 
 // The whole file in memory.
 Report open_report(const std::filesystem::path& path, const Progress& progress = {});
 
-// Whether its name says that open_into() may read it.
-bool has_openable_name(const std::filesystem::path& path);
+// Whether a folder's entry is named like a file that open_into() reads, and is no folder, pipe or device. A dangling
+// link counts, so that opening it says what is wrong.
+bool stands_for_input(const std::filesystem::directory_entry& entry);
 
-// The files in `folder`, but not below it, whose names say that open_into() may read them, in order of name. Throws
-// Error when there are none.
+// Those entries of `folder`, but not below it, in order of name. Throws Error when there are none.
 std::vector<std::filesystem::path> openable_files(const std::filesystem::path& folder);
 
 // Such as ".json"; in lower case.

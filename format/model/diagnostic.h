@@ -29,6 +29,8 @@ struct Diagnostic {
 // The two codes that decide a report's integrity.
 constexpr std::string_view kTruncatedCode = "truncated";
 constexpr std::string_view kDamagedCode = "damaged";
+// One recording holds the calls of several processes, so correlations do not tie them to their work.
+constexpr std::string_view kMixedProcessesCode = "import-mixed-processes";
 
 enum class Integrity : uint32_t { complete, truncated, damaged };
 constexpr auto enumerator_names(Integrity) { return std::array{"complete", "truncated", "damaged"}; }

@@ -87,6 +87,7 @@ std::string fit_name(std::string_view name, size_t width);
 struct TextStyle {
   bool colour = false;
   size_t width = 160;
+  bool terminal = false;
 };
 // What suits standard output.
 TextStyle stdout_style();

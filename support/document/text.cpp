@@ -88,7 +88,9 @@ void fit(const std::vector<Column>& columns, size_t available, std::vector<size_
 
 }  // namespace
 
-TextStyle stdout_style() { return {wants_colour(stdout), terminal_width(stdout).value_or(TextStyle().width)}; }
+TextStyle stdout_style() {
+  return {wants_colour(stdout), terminal_width(stdout).value_or(TextStyle().width), is_terminal(stdout)};
+}
 
 std::string render_text(const TextTable& table, const TextStyle& style) {
   std::vector<Column> columns = table.columns;

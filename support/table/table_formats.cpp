@@ -188,7 +188,7 @@ TextTable text_table(const TableParts& table, const TableFormat& format) {
 }
 
 std::string render_table(const TableParts& table, const TableFormat& format) {
-  if (format.name == "csv") return render_csv(table);
+  if (format.name == "csv") return format.style.terminal ? printable_lines(render_csv(table)) : render_csv(table);
   if (format.name == "json") return render_json(table);
   const Document document = make_document(table, format);
   if (format.name == "html") return render_html(document, "Kerf: " + table.parts[0].second.title);

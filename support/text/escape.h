@@ -10,6 +10,8 @@ namespace kerf {
 
 // One line for a terminal or a window: control and direction-changing characters are spelt out, as in "\x1b".
 std::string printable(std::string_view text);
+// Likewise, but the lines stay.
+std::string printable_lines(std::string_view text);
 
 // For element content and quoted attributes.
 std::string html_text(std::string_view text);

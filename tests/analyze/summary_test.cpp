@@ -187,7 +187,9 @@ TEST(Summary, InTheBackgroundIsTheSame) {
       return render_json(batch);
     };
     const auto fill = [&](ReportBuilder& builder) { builder.append(report); };
-    EXPECT_EQ(json(summarize_in_background(fill, StreamingUnion()).value()), json(summarize(report))) << seed;
+    Summarizer at_once;
+    at_once.add(report);
+    EXPECT_EQ(json(summarize_in_background(fill, StreamingUnion()).value()), json(at_once.finish(report))) << seed;
   }
 }
 

@@ -22,8 +22,12 @@ std::vector<RunDigest> chosen(const std::vector<RunDigest>& runs, unsigned mask)
 
 std::vector<RunDigest> slowed(std::vector<RunDigest> runs, const std::string& kernel) {
   for (RunDigest& run : runs) {
-    for (RunDigest::Slice* slice : {&run.whole, run.steps ? &run.steps->mean : nullptr}) {
-      if (slice == nullptr) continue;
+    std::vector<RunDigest::Slice*> slices = {&run.whole};
+    if (run.steps) {
+      slices.push_back(&run.steps->mean);
+      for (RunDigest::Steps::Leading& step : run.steps->leading) slices.push_back(&step.work);
+    }
+    for (RunDigest::Slice* slice : slices) {
       for (LaunchPlan::Place& place : slice->places) {
         if (run.kernels[place.kernel].name == kernel) place.total_ns *= 1 + kLimit;
       }

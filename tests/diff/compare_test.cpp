@@ -53,11 +53,11 @@ TEST(Accounting, KernelsCopiesOverlapAndIdleTimeMakeUpTheSpan) {
   EXPECT_THAT(result.method, HasSubstr("claim no significance"));
 }
 
-TEST(Accounting, SplitsAKernelIntoLaunchCountAndTimeALaunch) {
+TEST(Accounting, SplitsAKernelIntoLaunchCountAndTimePerLaunch) {
   const Comparison result = compare({{{"a", 100 * kUs}}}, {{{"a", 80 * kUs}, {"a", 80 * kUs}}});
   const KernelChange& a = kernel(result, "a");
-  EXPECT_EQ(a.from_launch_count_ns, 10 * 90 * kUs);
-  EXPECT_EQ(a.from_launch_time_ns, 15 * -20 * kUs);
+  EXPECT_EQ(a.from_launch_count_ns, 10 * 80 * kUs);
+  EXPECT_EQ(a.from_launch_time_ns, 10 * -20 * kUs);
   EXPECT_EQ(a.time.verdict, Verdict::slower);
   EXPECT_EQ(a.per_launch->verdict, Verdict::faster);
   EXPECT_THAT(reason_codes(a), ElementsAre("launch-count"));

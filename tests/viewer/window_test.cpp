@@ -71,7 +71,7 @@ TEST(Tool, WritesNoPictureOfWhatItCannotShowAndReplacesNoReport) {
   refuses({report, "--baseline", scratch / "gone.kerf"}, "gone.kerf");
   refuses({report, "--kernel", "no_such_kernel"}, "no kernel matches");
   refuses({report, "--kernel", "("}, "--kernel");
-  refuses({scratch.path()}, "kerf-convert");
+  refuses({scratch.path()}, "it holds no .kerf");
   refuses({report, "--size", "10x10"}, "--size");
   EXPECT_FALSE(std::filesystem::exists(scratch / "a.png"));
   test::write_file(scratch / "a.png", "a report");

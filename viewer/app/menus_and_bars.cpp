@@ -36,10 +36,10 @@ bool banner(const char* id, std::string_view text, Tone tone, std::string_view l
 }
 
 // The worst diagnostic above a note, with a count of the others; empty for a sound report.
-std::pair<std::string, Severity> worst_diagnostic(const Report& report) {
+std::pair<std::string, Severity> worst_diagnostic(const Contents& contents) {
   const Diagnostic* worst = nullptr;
   size_t count = 0;
-  for (const Diagnostic& diagnostic : report.diagnostics) {
+  for (const Diagnostic& diagnostic : contents.diagnostics()) {
     if (diagnostic.severity == Severity::note) continue;
     ++count;
     if (worst == nullptr || diagnostic.severity > worst->severity) worst = &diagnostic;
@@ -158,7 +158,7 @@ void App::draw_banners(const Document& document) {
     const OpenFile& file = subject->file;
     const bool is_baseline = subject == baseline;
     std::pair<std::string, Severity> trouble;
-    if (file.contents()) trouble = worst_diagnostic(*file.contents()->report);
+    if (file.contents()) trouble = worst_diagnostic(*file.contents());
     Tone tone = trouble.second == Severity::loss ? Tone::bad : Tone::warning;
     std::string text = (trouble.second == Severity::loss ? "Incomplete data: " : "") + trouble.first;
     if (file.growing() && file.contents() && file.contents()->report->integrity() == Integrity::truncated) {

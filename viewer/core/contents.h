@@ -40,6 +40,11 @@ struct Contents {
   Timeline timeline;
   std::shared_ptr<const Insights> insights;
   Scope scope;
+
+  // The report's own, and once there are insights, those that the analysis adds.
+  const std::vector<Diagnostic>& diagnostics() const {
+    return insights ? insights->analysis.summary.diagnostics : report->diagnostics;
+  }
 };
 
 std::shared_ptr<const Contents> lay_out(ScopedReport scoped);

@@ -48,6 +48,11 @@ void add_work_facts(Facts& facts, const Contents& contents, const Work& work) {
   if (!contents.insights) return;
   const Attribution& attribution = contents.insights->attribution;
   const RangeTable& ranges = contents.insights->analysis.timeline->ranges;
+  if (const int64_t early_ns = attribution.early_ns(work.ref); early_ns > 0) {
+    facts.insert(facts.begin() + 1,
+                 {"Adds", format_duration(static_cast<double>(work.duration_ns() - early_ns)) + "; it started early"});
+  }
+  if (attribution.unmatched.is_backlog(work.ref)) add_text(facts, "Launched", "before the trace began");
   if (const Position call = attribution.call_of(work.ref)) {
     add_text(facts, "Launched by", report.strings[report.calls.site(*call).name]);
   }

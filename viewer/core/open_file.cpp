@@ -6,10 +6,26 @@
 #include <thread>
 
 #include "analyze/load/load.h"
+#include "format/convert/open.h"
 #include "support/freed_memory.h"
 #include "support/text/utf8.h"
 
 namespace kerf::view {
+
+namespace {
+
+// A folder holds the ranks of one job. Those that can be read are shown, with a word on the rest.
+ScopedReport load_path(const std::filesystem::path& path, const Filter& filter, const Progress& progress) {
+  if (std::error_code missing; !std::filesystem::is_directory(path, missing)) return load({&path, 1}, filter, progress);
+  std::vector<std::filesystem::path> files = openable_files(path);
+  std::vector<UnusableInput> errors;
+  ScopedReport job;
+  if (!read_usable(files, errors, [&] { job = load(files, filter, progress, true); })) throw UnusableFiles(errors);
+  if (!errors.empty()) job.report.diagnostics.push_back(unusable_files_diagnostic(errors));
+  return job;
+}
+
+}  // namespace
 
 struct OpenFile::Load {
   std::atomic<bool> cancelled = false;
@@ -29,11 +45,7 @@ struct OpenFile::Load {
       return !cancelled;
     };
     try {
-      if (std::error_code missing; std::filesystem::is_directory(path, missing)) {
-        throw Error(from_path(path) +
-                    " is a folder: open its files, or merge them with kerf-convert FILE... -o merged.kerf");
-      }
-      const std::shared_ptr<const Contents> laid_out = lay_out(load({&path, 1}, filter, progress));
+      const std::shared_ptr<const Contents> laid_out = lay_out(load_path(path, filter, progress));
       if (early) publish(laid_out);
       analysing = true;
       if (!progress(0)) throw Cancelled();
@@ -57,7 +69,7 @@ struct OpenFile::Load {
 
 OpenFile::OpenFile(std::filesystem::path path, Filter filter)
     : path_(std::move(path)),
-      name_(from_path(path_.has_filename() ? path_.filename() : path_)),
+      name_(from_path(path_.has_filename() ? path_.filename() : path_.parent_path().filename() / "")),
       filter_(std::move(filter)) {
   reload();
 }

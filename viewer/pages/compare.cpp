@@ -42,9 +42,9 @@ void draw_verdict(const Comparison& comparison) {
 template <class ChangeAt>
 TableModel changes_table(const DataTable& declared, ShownColumn name, ChangeAt change_at) {
   TableModel table = model_of(declared, {name,
-                                         spare(ShownColumn("base_ns", "Baseline")),
-                                         spare(ShownColumn("new_ns", "Now")),
-                                         {"delta_ns", "Difference"}});
+                                         spare(ShownColumn("base_added_ns", "Baseline")),
+                                         spare(ShownColumn("new_added_ns", "Now")),
+                                         {"added_delta_ns", "Difference"}});
   add_column(table, number_column("Change", 62, "fraction"), [change_at](size_t row) {
     const Change& change = change_at(row);
     return change_cell(change.verdict == Verdict::added || change.verdict == Verdict::removed ? nullptr : &change);

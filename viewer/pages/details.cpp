@@ -47,7 +47,7 @@ void draw_figures(const PageContext& context, const ShownKernel& shown, bool one
          remark_of(change_cell(base != nullptr ? base->mean_ns : Figure(), shape.mean_ns)));
     next("Launches", count_cell(shape.launches));
   } else {
-    const auto& stats = shown.summary.durations;
+    const auto& stats = shown.summary.added;
     Cell remark = remark_of(change_cell(change == nullptr    ? nullptr
                                         : change->per_launch ? &*change->per_launch
                                                              : &change->time));
@@ -56,7 +56,8 @@ void draw_figures(const PageContext& context, const ShownKernel& shown, bool one
     }
     next("Mean time", duration_cell(stats ? Figure(stats->mean_ns()) : Figure()), remark);
     next("Launches", count_cell(shown.summary.launches));
-    if (stats) next("Of kernel time", {format_percent(shown.summary.share)});
+    if (stats) next("Of kernel time", {format_percent(shown.summary.added_share)});
+    if (shown.summary.early_launches > 0) next("Started early", count_cell(shown.summary.early_launches));
   }
   const auto launch = [&](const char* name, const auto& text_of) {
     const std::string text = text_of(shape);

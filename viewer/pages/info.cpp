@@ -30,21 +30,21 @@ TableModel facts_table(const Facts& facts, const std::optional<Facts>& base) {
   return fixed_table(std::move(columns), std::move(rows));
 }
 
-void draw_diagnostics(const Report& report) {
+void draw_diagnostics(const Report& report, const std::vector<Diagnostic>& diagnostics) {
   const Card card(
       "diagnostics", "Diagnostics", {},
       formatted("{} events; the file is {}", format_count(report.event_count()), to_string(report.integrity())));
-  if (report.diagnostics.empty()) paragraph("Nothing was lost, and nothing is in doubt.", Tone::dim);
+  if (diagnostics.empty()) paragraph("Nothing was lost, and nothing is in doubt.", Tone::dim);
   constexpr size_t kMaxShown = 200;
-  for (size_t i = 0; i < std::min(report.diagnostics.size(), kMaxShown); ++i) {
-    const Diagnostic& diagnostic = report.diagnostics[i];
+  for (size_t i = 0; i < std::min(diagnostics.size(), kMaxShown); ++i) {
+    const Diagnostic& diagnostic = diagnostics[i];
     const Tone tones[] = {Tone::dim, Tone::warning, Tone::bad};
     badge(to_string(diagnostic.severity), tones[std::min<size_t>(static_cast<size_t>(diagnostic.severity), 2)]);
     ImGui::SameLine(84);
     paragraph(describe(diagnostic));
   }
-  if (report.diagnostics.size() > kMaxShown) {
-    paragraph(formatted("kerf-analyze lists the other {}.", report.diagnostics.size() - kMaxShown), Tone::dim);
+  if (diagnostics.size() > kMaxShown) {
+    paragraph(formatted("kerf-analyze lists the other {}.", diagnostics.size() - kMaxShown), Tone::dim);
   }
 }
 
@@ -110,7 +110,7 @@ class InfoPage : public Page {
  public:
   void draw(PageContext& context) override {
     ImGui::BeginChild("info");
-    draw_diagnostics(context.report());
+    draw_diagnostics(context.report(), context.contents->diagnostics());
     const float width = column_width(2);
     ImGui::BeginGroup();
     capture_.draw(context, width);

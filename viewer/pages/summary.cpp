@@ -40,7 +40,7 @@ void draw_figures(const PageContext& context) {
   if (totals.unrecorded_ns > 0) {
     total("Not recorded", &Totals::unrecorded_ns, false, "The time between capture windows, which the span leaves out");
   }
-  total("Kernel time", &Totals::kernel_time_ns, true, "The sum over all launches");
+  total("Kernel time", &Totals::added_kernel_time_ns, true, "The sum of what all launches add");
   next("Launches", count_cell(as_number(totals.kernel_launches)),
        change_cell(as_number(base.kernel_launches), as_number(totals.kernel_launches)), "Of kernels");
   if (!analysis.timeline->steps.empty()) {
@@ -151,8 +151,10 @@ void draw_findings(PageContext& context) {
 // The tabs that SummaryPage::Tab names, and then the standard tables.
 std::vector<NamedTable> summary_tables(const Analysis& analysis, const Compared* compared) {
   const auto optional = [](const char* key) { return spare(ShownColumn(key)); };
-  TableModel kernels = model_of(kernels_table({analysis}), {"name", optional("launches"), "total_ns", "share",
-                                                            optional("median_ns"), optional("p95_ns")});
+  TableModel kernels = model_of(
+      kernels_table({analysis}),
+      charged_view(analysis.summary.kernels,
+                   {"name", optional("launches"), "total_ns", "share", optional("median_ns"), optional("p95_ns")}));
   TableModel ranges =
       model_of(ranges_table({analysis}),
                {{"path", "Range"}, "instances", optional("host_ns"), "gpu_time_ns", optional("kernel_launches")});
@@ -230,14 +232,17 @@ class SummaryPage : public Page {
     if (event.opened && tab_ <= kCalls && *event.opened < tabs[tab_].table.rows)
       open(context, tabs[tab_].table, *event.opened);
     const FontScope font(kSmallSize);
-    const char* hint =
-        tab_ == kKernels ? "Double-click a kernel for its details." : "Double-click a row to find it on the timeline.";
+    const char* hint = tab_ == kKernels && analysis.summary.kernels.early_launches > 0
+                           ? "† Starts before the kernel ahead of it ends, and is charged only what it adds."
+                       : tab_ == kKernels ? "Double-click a kernel for its details."
+                                          : "Double-click a row to find it on the timeline.";
     label(tab_ <= kCalls ? hint : "", Tone::dim);
   }
 
   void open(PageContext& context, const TableModel& table, size_t row) const {
-    const std::string name =
-        tab_ == kRanges ? context.analysis().timeline->ranges.rows[RangeId(row)].name : table.cell(row, 0).text;
+    const std::string name = tab_ == kRanges    ? context.analysis().timeline->ranges.rows[RangeId(row)].name
+                             : tab_ == kKernels ? context.analysis().summary.kernels.rows[KernelId(row)].name
+                                                : table.cell(row, 0).text;
     (tab_ == kKernels ? context.selection.kernel : context.selection.show_search) = name;
     context.selection.page = tab_ == kKernels ? "details" : "timeline";
   }

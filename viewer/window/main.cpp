@@ -1,8 +1,10 @@
 #include "support/cli/command_line.h"
+#include "support/partial_files.h"
 #include "viewer/window/run.h"
 
 int main(int argc, char** argv) {
   using namespace kerf;
+  remove_partial_files_on_signals();
   return run_tool("kerf-view", [&] {
     view::RunOptions options;
     std::vector<std::string> pages;
@@ -11,7 +13,8 @@ int main(int argc, char** argv) {
                      "  kerf-view run.kerf\n"
                      "  kerf-view --baseline before.kerf after.kerf\n"
                      "  kerf-view --page source --kernel transpose --screenshot transpose.png run.kerf");
-    line.positionals("FILE", options.start.files, "Reports to open, each in a tab");
+    line.positionals("FILE_OR_FOLDER", options.start.files,
+                     "Reports to open, each in a tab. A folder holds the ranks of one job");
     line.choice("--page", options.start.page, pages, "The page to start on");
     line.option("--kernel", "REGEX", options.start.kernel, "Select the matching kernel with the most time");
     line.option("--baseline", "FILE", options.start.baseline, "The report to compare with");

@@ -36,7 +36,7 @@ Settings with_options(Settings settings, const RunOptions& options) {
 void save_screenshot(const Image& image, App& app, const std::string& path) {
   if (const std::string problem = app.problem(); !problem.empty()) throw Error(problem);
   for (const auto& document : app.workspace().documents()) {
-    for (const Diagnostic& diagnostic : document->file.contents()->report->diagnostics) {
+    for (const Diagnostic& diagnostic : document->file.contents()->diagnostics()) {
       if (diagnostic.severity == Severity::note) continue;
       print_message(kTool, formatted("warning: {}: {}", from_path(document->file.path()), describe(diagnostic)));
     }

@@ -57,7 +57,7 @@ void add_occupancy(const Device& device, ShapeDetails& shape) {
 }
 
 ShapeDetails describe_shape(const Report& report, const LaunchShape& launches) {
-  ShapeDetails shape = {report.kernels.sites[launches.site], launches.device, launches.launches, launches.total_ns};
+  ShapeDetails shape = {report.kernels.sites[launches.site], launches.device, launches.launches, launches.added_ns()};
   const uint64_t timed = launches.launches - launches.untimed - launches.unfinished;
   if (shape.total_ns > 0) shape.mean_ns = ratio(static_cast<double>(shape.total_ns), static_cast<double>(timed));
   if (shape.device.valid()) add_occupancy(report.devices[shape.device], shape);
@@ -207,7 +207,7 @@ const std::vector<std::string>& KernelDescriber::section_errors() const { return
 
 KernelDetails KernelDescriber::describe(const KernelSummary& kernel) const {
   const Report& report = index_->report;
-  KernelDetails details = {kernel.launches, kernel.total_ns};
+  KernelDetails details = {kernel.launches, kernel.added_ns()};
   for (const LaunchShape& shape : kernel.shapes) details.shapes.push_back(describe_shape(report, shape));
   std::vector<Profiled> profiled;
   for (ShapeDetails& shape : details.shapes) {

@@ -150,7 +150,7 @@ std::vector<Finding> kernel_findings(const KernelTable& kernels, std::span<const
   for (uint32_t i = 0; i < details.size(); ++i) {
     const KernelSummary& kernel = kernels.rows[KernelId(i)];
     if (is_communication(kernel.name)) continue;
-    for (Finding& finding : kernel_findings(details[i], kernels.total_ns)) {
+    for (Finding& finding : kernel_findings(details[i], kernels.added_ns())) {
       finding.kernel = kernel.name;
       findings.push_back(std::move(finding));
     }

@@ -205,7 +205,7 @@ int64_t ProcessFacts::idle_ns(TimeSpan span) const {
 
 bool has_holes(const Summary& summary) {
   return std::any_of(summary.diagnostics.begin(), summary.diagnostics.end(), [](const Diagnostic& diagnostic) {
-    return diagnostic.code == kDamagedCode ||
+    return diagnostic.code == kDamagedCode || diagnostic.code == "impossible-duration" ||
            (diagnostic.severity == Severity::loss && diagnostic.code != kTruncatedCode);
   });
 }

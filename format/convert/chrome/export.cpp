@@ -233,7 +233,7 @@ class TraceExport {
   uint64_t arrows_ = 0;
 };
 
-std::vector<std::string> write_trace(const Report& report, OutputFile& file) {
+std::vector<std::string> write_trace(const Report& report, const KernelOrigins& /*origins*/, OutputFile& file) {
   TraceExport(report, file).run();
   std::vector<std::string> left_out;
   if (!report.profiles.empty()) left_out.emplace_back("kernels' counters");

@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "format/convert/chrome/repair.h"
 #include "support/text/formatted.h"
-#include "support/text/utf8.h"
 
 namespace kerf::convert {
 namespace {
@@ -38,35 +38,15 @@ size_t first_gap(std::string_view text) {
   return i;
 }
 
-// PyTorch writes names without escaping them, and leaves out values that are empty.
-std::string repaired_json(std::string_view json) {
-  std::string out;
-  bool in_string = false;
-  size_t last_token = kNowhere;
-  for (size_t i = 0; i < json.size(); ++i) {
-    const char c = json[i];
-    if (in_string && c == '\\') {
-      const std::string_view rest = json.substr(i + 1, 5);
-      const bool valid = rest.starts_with('u')
-                             ? rest.size() == 5 && rest.find_first_not_of("0123456789abcdefABCDEF", 1) == kNowhere
-                             : rest.find_first_of("\"\\/bfnrt") == 0;
-      out += c;
-      out += valid ? json[++i] : c;
-      continue;
-    }
-    if (in_string && static_cast<unsigned char>(c) < ' ') {
-      out += formatted("\\u{:04x}", static_cast<int>(c));
-      continue;
-    }
-    if (!in_string && (c == ',' || c == '}' || c == ']') && last_token != kNowhere) {
-      if (out[last_token] == ',') out[last_token] = ' ';
-      if (out[last_token] == ':') out += "null";
-    }
-    if (c == '"') in_string = !in_string;
-    if (kSpace.find(c) == kNowhere) last_token = out.size();
-    out += c;
-  }
-  return valid_utf8(out);
+// The first `]` that follows a `}`, as the one after the last event does.
+size_t first_array_end(std::string_view text) {
+  size_t i = text.find(']', 1);
+  const auto follows_brace = [text](size_t at) {
+    const size_t before = text.find_last_not_of(kSpace, at - 1);
+    return before != kNowhere && text[before] == '}';
+  };
+  while (i != kNowhere && !follows_brace(i)) i = text.find(']', i + 1);
+  return i;
 }
 
 class TraceSplitter {
@@ -207,26 +187,37 @@ class TraceSplitter {
     return true;
   }
 
+  bool parse_one(std::string_view event) {
+    std::string array = "[" + repaired_json(event) + "]";
+    const size_t size = array.size();
+    array.append(TraceParser::kPaddingBytes, ' ');
+    const TraceEvents* events = parser_.parse_events({array.data(), size}, operator_args_);
+    if (events) visitor_.events(*events);
+    return events != nullptr;
+  }
+
+  // Whether nothing that matters is lost with this text, which did not parse.
+  bool recover(std::string_view event) {
+    if (const std::optional<std::string> escaped = with_name_escaped(event); escaped && parse_one(*escaped))
+      return true;
+    const std::optional<std::string_view> category = category_of_broken(event);
+    return category && visitor_.broken(*category);
+  }
+
   // False when nothing more can be read.
   bool read_one() {
     const std::optional<size_t> length = measure_value();
-    if (length && *length > 0) {
-      std::string array = "[" + repaired_json(held().substr(0, *length)) + "]";
-      const size_t size = array.size();
-      array.append(TraceParser::kPaddingBytes, ' ');
-      if (const TraceEvents* events = parser_.parse_events({array.data(), size}, operator_args_)) {
-        visitor_.events(*events);
-        advance(*length);
-        return true;
-      }
-    }
+    if (length && *length > 0 && parse_one(held().substr(0, *length))) return advance(*length), true;
     // A stray quote turns strings inside out, so the brackets that were counted mean nothing.
     buffer_at_least(kBlockBytes / 2);
     const size_t gap = first_gap(held());
+    const size_t end = std::min(gap, first_array_end(held().substr(0, gap)));
+    searched_in_vain_ += std::max(length.value_or(held().size()), std::min(gap, held().size()));
+    const bool gives_up = searched_in_vain_ > 4 * (position_ + kMaxJsonValueBytes);  // keeps the time linear
+    if (!gives_up && end != kNowhere && recover(held().substr(0, end))) return advance(end), true;
     if (gap == kNowhere && !length) return refuse_if_past_limit(), false;
     ++outcome_.garbled;
-    searched_in_vain_ += std::max(length.value_or(held().size()), std::min(gap, held().size()));
-    if (searched_in_vain_ > 4 * (position_ + kMaxJsonValueBytes)) return false;  // keeps the time linear
+    if (gives_up) return false;
     advance(std::max<size_t>(1, gap == kNowhere ? *length : gap));
     return true;
   }

@@ -2,7 +2,7 @@
 //
 // simdjson wants whole documents, so the array of events is cut into blocks at what looks like the gap between two
 // events. A block that parses proves the cut right. Where one does not, its events are told apart by counting brackets
-// and parsed one at a time, after repairing the invalid JSON that PyTorch is known to write; one that still fails is
+// and parsed one at a time, after repairs (repair.h); one that still fails is
 // counted and passed over.
 #pragma once
 
@@ -26,6 +26,7 @@ constexpr std::string_view kKerfMember = "kerf";
 struct TraceVisitor {
   std::function<void(const JsonValue&)> member;  // each but "traceEvents", with its key
   std::function<void(const TraceEvents&)> events;
+  std::function<bool(std::string_view category)> broken;  // for an event that is not JSON; true if it is no loss
 };
 
 struct TraceOutcome {

@@ -209,6 +209,21 @@ void TraceHeader::read(const JsonValue& member) {
   }
 }
 
+Device TraceHeader::device(uint32_t number) const {
+  Device found{.recording = RecordingId(0)};
+  if (from_kerf) {
+    if (number < devices.size()) return devices[number];
+  } else if (const auto listed = std::ranges::find(devices, number, &Device::ordinal); listed != devices.end()) {
+    return *listed;
+  } else if (!devices.empty() && std::ranges::count(devices, devices[0].name, &Device::name) == std::ssize(devices)) {
+    // ROCm's events count the CPUs, and the GPUs that the process does not see. Which card it is stays unknown.
+    found = devices[0];
+    found.uuid.clear();
+  }
+  found.ordinal = number;
+  return found;
+}
+
 std::optional<int64_t> find_base_ns(std::string_view tail) {
   const size_t key = tail.rfind(kBaseKey);
   if (key == std::string_view::npos) return std::nullopt;

@@ -22,6 +22,8 @@ struct TraceHeader {
 
   // Takes in a top-level member, whichever it is.
   void read(const JsonValue& member);
+  // The GPU that events call `number`, as far as it is described.
+  Device device(uint32_t number) const;
 };
 
 // The value of "baseTimeNanoseconds" in the end of a trace, where PyTorch wrote it in 2024.

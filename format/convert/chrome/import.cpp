@@ -8,6 +8,8 @@
 
 #include "format/convert/chrome/framing.h"
 #include "format/convert/chrome/header.h"
+#include "format/convert/chrome/merged_processes.h"
+#include "format/convert/chrome/recognition.h"
 #include "format/convert/import/decimal.h"
 #include "format/convert/import/vocabulary.h"
 #include "support/text/formatted.h"
@@ -19,6 +21,8 @@ constexpr size_t kNowhere = std::string_view::npos;
 // A time past 2001, as Unix time, is taken to be one; no machine has been up for that long.
 constexpr int64_t kEarliestUnixNs = 1'000'000'000'000'000'000;
 constexpr size_t kMaxEarlyEvents = 1000;
+// A higher number is a process id, or the -1 that stands for "unknown".
+constexpr uint32_t kHighestOrdinal = 4095;
 
 enum class Category { other, kernel, copy, memset, call, sync, operation, annotation, window, overhead, unrecorded };
 
@@ -33,6 +37,13 @@ constexpr std::pair<std::string_view, Category> kCategories[] = {
     {"overhead", Category::overhead},  {"unrecorded", Category::unrecorded},
 };
 
+// Some versions file copies and memsets as kernels, above all on ROCm.
+Category category_of_kernel(std::string_view name) {
+  if (name == "FillBuffer" || name.starts_with("Memset (")) return Category::memset;
+  const bool copy = name.starts_with("Memcpy ") || name.starts_with("Copy");
+  return copy && parse_copy_name(name).direction != Direction::unknown ? Category::copy : Category::kernel;
+}
+
 Category category_of(const TraceEvent& event) {
   for (const auto& [name, category] : kCategories) {
     if (event.category == name) return category;
@@ -41,9 +52,14 @@ Category category_of(const TraceEvent& event) {
   return event.category.empty() && event.pid == "CPU functions" ? Category::operation : Category::other;
 }
 
-// The number in 7, "7" or "stream 7". A label without one gets a number of its own.
+// The number in 7, "7" or "stream 7".
+std::optional<int64_t> trailing_number(std::string_view label) {
+  return parse_integer(label.substr(label.rfind(' ') + 1));
+}
+
+// A label without a number gets one of its own.
 uint64_t track_number(std::string_view label) {
-  const std::optional<int64_t> number = parse_integer(label.substr(label.rfind(' ') + 1));
+  const std::optional<int64_t> number = trailing_number(label);
   // Kineto has written thread ids as signed 32-bit numbers.
   if (number) return *number < 0 ? static_cast<uint32_t>(*number) : static_cast<uint64_t>(*number);
   return stable_hash(0, label) >> 33;
@@ -74,8 +90,10 @@ class TraceImport {
   TraceImport(Source& source, ReportBuilder& builder) : source_(source), builder_(builder) {}
 
   void run() {
+    refuse_other_tools(source_.head());
     const auto take_member = [this](const JsonValue& member) {
       if (recordings_.empty() || member.key != kKerfMember) header_.read(member);
+      recognised_ = recognised_ || is_pytorch_member(member.key) || !header_.diagnostics.empty();
     };
     const auto take_events = [this](const TraceEvents& batch) {
       for (const TraceEvent& event : batch.events) {
@@ -83,7 +101,8 @@ class TraceImport {
         take(event);
       }
     };
-    finish(read_trace(source_, {take_member, take_events}));
+    const auto take_broken = [this](std::string_view category) { return skip_broken(category); };
+    finish(read_trace(source_, {take_member, take_events, take_broken}));
   }
 
  private:
@@ -114,9 +133,11 @@ class TraceImport {
       if (!header_.from_kerf) {
         if (unix_times || base_ns_ != 0) recording.clock = {recording.host.empty() ? "" : "unix@" + recording.host, 0};
         recording.coverage = {.kernels = true, .copies = true, .calls = true, .ranges = true};
-      } else if (recording.clock.name.empty()) {
+      }
+      if (recording.clock.name.empty() && (header_.from_kerf || !processes_.ranks().empty())) {
         recording.clock.name = formatted("export-{:x}", fingerprint);
       }
+      last_recording_ = recording;
       recordings_.emplace_back(builder_, std::move(recording));
     }
 
@@ -125,16 +146,35 @@ class TraceImport {
     const std::span<const TraceArg> args_at_hand = args_;
     for (const auto& [category, early] : early_) {
       args_ = early.args;
+      choose_recording(early.event);
       add(category, early.event, std::nullopt);
     }
     args_ = args_at_hand;
+  }
+
+  // An operator or an event that Kerf does not use may be missing: no total or verdict rests on it.
+  bool skip_broken(std::string_view category) {
+    const Category kind = category_of({.category = category});
+    if (kind == Category::other) skipped_.add(category);
+    broken_operators_ += kind == Category::operation;
+    return kind == Category::other || kind == Category::operation;
+  }
+
+  void choose_recording(const TraceEvent& event) {
+    const size_t index = header_.from_kerf ? number(Arg::recording).value_or(0) : processes_.number_of(event.pid);
+    while (!header_.from_kerf && recordings_.size() <= index) {
+      last_recording_.uid = stable_hash(last_recording_.uid, "next process");
+      recordings_.emplace_back(builder_, last_recording_);
+    }
+    recording_ = &recordings_[index < recordings_.size() ? index : 0];
   }
 
   void take(const TraceEvent& event) {
     const char phase = event.phase.empty() ? '\0' : event.phase[0];
     if (event.is_arrow()) return;
     if (phase == 'M') return take_metadata(event);
-    const Category category = phase == 'X' || header_.from_kerf ? category_of(event) : Category::other;
+    Category category = phase == 'X' || header_.from_kerf ? category_of(event) : Category::other;
+    if (category == Category::kernel && !header_.from_kerf) category = category_of_kernel(event.name);
     if (category == Category::other) {
       // Kineto marks the ends of its window twice; see Category::window.
       if (event.name.starts_with("Iteration Start:") || event.name == "Record Window End") return;
@@ -143,6 +183,7 @@ class TraceImport {
       return;
     }
 
+    recognised_ = recognised_ || is_pytorch_event(event, args_);
     std::optional<int64_t> start_ns = parse_scaled(event.start_us, 3);
     std::optional<int64_t> duration_ns = phase == 'X' ? parse_scaled(event.duration_us, 3) : 0;
     // Kerf's export counts from its origin, so that a time may be twice as far from 0 as one in a report.
@@ -156,9 +197,11 @@ class TraceImport {
       if (on_gpu) early_.emplace_back(category, OwnedEvent(event, args_));
       return;
     }
-    if (recordings_.empty()) begin(start_ns);
-    const size_t index = header_.from_kerf ? number(Arg::recording).value_or(0) : 0;
-    recording_ = &recordings_[index < recordings_.size() ? index : 0];
+    if (recordings_.empty()) {
+      processes_.number_of(event.pid);
+      begin(start_ns);
+    }
+    choose_recording(event);
     const bool timed = start_ns && duration_ns && plausible_times(*start_ns + base_ns_, *duration_ns);
     if (timed) last_start_ns_ = *start_ns + base_ns_;
     untimed_ += !timed;
@@ -253,7 +296,7 @@ class TraceImport {
   }
 
   RangeSite range(Category category, const TraceEvent& event) {
-    RangeSite site{.name = builder_.string(event.name), .thread = thread(event)};
+    RangeSite site{.name = builder_.string(event.name), .thread = thread(event), .unclosed = event.unfinished};
     if (category == Category::operation) site.kind = RangeKind::operation;
     if (header_.from_kerf) {
       site.domain = builder_.string(text(Arg::domain));
@@ -268,46 +311,50 @@ class TraceImport {
 
   // Kineto lists all of a host's GPUs, of which only those used become devices. Kerf's export numbers its own.
   DeviceId device(uint32_t number) {
-    const auto [entry, added] = devices_.try_emplace(number);
-    if (added) entry->second = describe_device(number);
+    const RecordingId owner = header_.from_kerf ? recordings_[0].id() : recording_->id();
+    const auto [entry, added] = devices_.try_emplace({owner, number});
+    if (added) entry->second = describe_device(owner, number);
     return entry->second;
   }
 
-  DeviceId describe_device(uint32_t number) {
-    Device device{.recording = RecordingId(0), .ordinal = number};
-    if (header_.from_kerf && number < header_.devices.size()) device = header_.devices[number];
-    if (!header_.from_kerf) {
-      const auto listed = std::ranges::find(header_.devices, number, &Device::ordinal);
-      if (listed != header_.devices.end()) device = *listed;
-    }
-    device.recording = recordings_[device.recording.index].id();
+  DeviceId describe_device(RecordingId owner, uint32_t number) {
+    Device device = header_.device(number);
+    device.recording = header_.from_kerf ? recordings_[device.recording.index].id() : owner;
     return builder_.device(device);
   }
 
+  // An event that does not say is taken to be on the lowest-numbered GPU that its process has used so far.
+  DeviceId device_of(const TraceEvent& event) {
+    for (const Maybe<uint32_t> ordinal :
+         {number(Arg::device), number(Arg::in_device), as_maybe<uint32_t>(trailing_number(event.pid))}) {
+      if (ordinal && (header_.from_kerf || *ordinal <= kHighestOrdinal)) return device(*ordinal);
+    }
+    const auto used = devices_.lower_bound({recording_->id(), 0});
+    return used != devices_.end() && used->first.first == recording_->id() ? used->second : device(0);
+  }
+
   StreamId stream(const TraceEvent& event) {
-    Maybe<uint32_t> ordinal = number(Arg::device);
-    if (!ordinal) ordinal = number(Arg::in_device);
-    if (!ordinal) ordinal = static_cast<uint32_t>(track_number(event.pid));
-    const Maybe<uint64_t> stream = number<uint64_t>(Arg::stream);
-    return builder_.stream({recording_->id(), device(*ordinal),
+    const Maybe<uint64_t> stated = number<uint64_t>(Arg::stream);
+    const uint64_t stream = stated ? *stated : track_number(event.tid);
+    return builder_.stream({recording_->id(), device_of(event),
                             number(Arg::context).value_or(number(Arg::in_context).value_or(0)),
-                            stream ? *stream : track_number(event.tid),
+                            stream == UINT32_MAX && !header_.from_kerf ? 0 : stream,
                             header_.from_kerf ? builder_.string(text(Arg::name)) : StringId()});
   }
 
   ThreadId thread(const TraceEvent& event) {
     if (header_.from_kerf) return builder_.thread({recording_->id(), number<uint64_t>(Arg::thread).value_or(0)});
-    if (!last_thread_.valid() || event.tid != last_tid_) {
+    if (!last_thread_.valid() || event.tid != last_tid_ ||
+        builder_.report().threads[last_thread_].recording != recording_->id()) {
       last_tid_ = event.tid;
       last_thread_ = builder_.thread({recording_->id(), track_number(event.tid)});
-      if (!header_.recordings[0].pid) header_.recordings[0].pid = as_maybe<uint32_t>(parse_integer(event.pid));
+      if (Maybe<uint32_t>& pid = recording_->edit().pid; !pid) pid = as_maybe<uint32_t>(trailing_number(event.pid));
     }
     return last_thread_;
   }
 
   void note_process(std::string_view pid) {
-    if (calling_pid_.empty()) calling_pid_ = pid;
-    several_processes_ |= calling_pid_ != pid;
+    several_processes_ |= calling_pids_.try_emplace(recording_->id(), pid).first->second != pid;
   }
 
   void take_metadata(const TraceEvent& event) {
@@ -320,19 +367,17 @@ class TraceImport {
     } else if (const size_t open = name.find(" (");
                name.starts_with("thread ") && open != kNowhere && name.ends_with(')')) {
       name.remove_suffix(1);  // "thread 1297 (pt_autograd_0)"
-      thread_names_[{0, track_number(event.tid)}] = name.substr(open + 2);
+      thread_names_[{processes_.number_of(event.pid), track_number(event.tid)}] = name.substr(open + 2);
     }
   }
 
   bool saw(Category category) const { return (seen_ >> static_cast<unsigned>(category) & 1) != 0; }
 
   // Members may follow the events, so what they say is applied once more.
-  void complete_recording(bool closed) {
-    Recording& recording = recordings_[0].edit();
+  void complete_recording(Recording& recording, Maybe<uint32_t> labelled_rank, bool closed) {
     const Recording& said = header_.recordings[0];
     recording.host = said.host;
-    recording.pid = said.pid;
-    recording.rank = said.rank;
+    recording.rank = several_processes_ ? Maybe<uint32_t>() : labelled_rank ? labelled_rank : said.rank;
     recording.world_size = said.world_size;
     recording.versions = said.versions;
     recording.settings = said.settings;
@@ -349,9 +394,16 @@ class TraceImport {
       // GPU work comes after the operators, so a trace that is cut before it does not say that there was none.
       recording.coverage.kernels = recording.coverage.copies = false;
     }
-    for (const auto& [number, id] : devices_) describe_device(number);
+  }
+
+  void complete_recordings(bool closed) {
+    const std::vector<uint32_t> ranks = processes_.ranks();
+    for (size_t i = 0; i < recordings_.size(); ++i) {
+      complete_recording(recordings_[i].edit(), i < ranks.size() ? ranks[i] : Maybe<uint32_t>(), closed);
+    }
+    for (const auto& [place, id] : devices_) describe_device(place.first, place.second);
     if (several_processes_) {
-      recordings_[0].note(Severity::warning, "import-mixed-processes",
+      recordings_[0].note(Severity::warning, kMixedProcessesCode,
                           "the trace joins several processes, whose launches cannot be told apart: kernel totals "
                           "hold, but not which range or rank they belong to. Open each process's own trace");
     }
@@ -359,16 +411,19 @@ class TraceImport {
 
   void finish(const TraceOutcome& outcome) {
     const bool whole = outcome.closed && outcome.garbled == 0;
-    if (recordings_.empty()) {
-      if (whole && !outcome.has_events)
-        throw Error("it is JSON, but has no \"traceEvents\". Give a torch.profiler trace");
-      if (whole && !skipped_.empty() && untimed_ == 0 && header_.devices.empty() && !header_.from_kerf) {
-        throw Error("it is a Chrome trace, but not torch.profiler's: no event is a kernel, a CUDA call or an operator");
-      }
-      if (!whole && !outcome.has_events) throw Error("the trace ends before its first event. Export or copy it again");
-      begin(std::nullopt);
+    if (recordings_.empty() && !outcome.has_events) {
+      throw Error(whole ? "it is JSON, but has no \"traceEvents\". Give a torch.profiler trace"
+                        : "the trace ends before its first event. Export or copy it again");
     }
-    if (!header_.from_kerf) complete_recording(outcome.closed);
+    if (!recognised_ && !header_.from_kerf) {
+      throw Error(
+          whole || !skipped_.empty() || !recordings_.empty()
+              ? "it is JSON, but not torch.profiler's trace: no event is one of its kernels, CUDA calls or operators. "
+                "Profile the program with kerf-capture or torch.profiler"
+              : "the trace ends before its first event. Export or copy it again");
+    }
+    if (recordings_.empty()) begin(std::nullopt);
+    if (!header_.from_kerf) complete_recordings(outcome.closed);
     std::set<std::pair<RecordingId, uint64_t>> used;
     for (const Thread& thread : builder_.report().threads) used.emplace(thread.recording, thread.number);
     for (const auto& [place, name] : thread_names_) {
@@ -382,6 +437,11 @@ class TraceImport {
     ImportedRecording& first = recordings_[0];
     skipped_.report(first, "events");
     report_untimed(first, untimed_);
+    if (broken_operators_ > 0) {
+      first.note(Severity::warning, "import-broken-operators",
+                 "operators whose events are not JSON were left out; their GPU work counts for what is around them",
+                 broken_operators_);
+    }
     if (outcome.garbled > 0) {
       first.note(Severity::loss, kDamagedCode, "stretches of the trace are not JSON and were left out",
                  outcome.garbled);
@@ -402,6 +462,9 @@ class TraceImport {
   ReportBuilder& builder_;
   TraceHeader header_;
   std::vector<ImportedRecording> recordings_;
+  Recording last_recording_;  // as it was before its first event
+  MergedProcesses processes_;
+  bool recognised_ = false;
   int64_t base_ns_ = 0;
   // Work without times, which waits for an event that shows the clock.
   std::list<std::pair<Category, OwnedEvent>> early_;
@@ -411,31 +474,21 @@ class TraceImport {
   ImportedRecording* recording_ = nullptr;
   int64_t last_start_ns_ = 0;
 
-  std::map<uint32_t, DeviceId> devices_;
+  std::map<std::pair<RecordingId, uint32_t>, DeviceId> devices_;
   std::map<std::pair<uint32_t, uint64_t>, std::string> thread_names_;
   std::string last_tid_;
   ThreadId last_thread_;
-  std::string calling_pid_;
+  std::map<RecordingId, std::string> calling_pids_;
   bool several_processes_ = false;
   unsigned seen_ = 0;
   uint64_t untimed_ = 0;
+  uint64_t broken_operators_ = 0;
   Skipped skipped_;
 };
 
-bool recognises(std::string_view head) {
-  constexpr std::string_view kSpace = " \n\r\t";
-  const size_t first = head.find_first_not_of(kSpace);
-  const size_t second = first == kNowhere ? kNowhere : head.find_first_not_of(kSpace, first + 1);
-  if (second == kNowhere) return false;
-  // A program's output above a CSV export may start with a bracket, or be JSON too.
-  const auto mentions = [head](std::string_view key) { return head.find(key) != kNowhere; };
-  if (mentions("Kernel Name") && !mentions("\"ph\"")) return false;
-  return (head[first] == '{' && head[second] == '"') || (head[first] == '[' && head[second] == '{');
-}
-
 }  // namespace
 
-const Importer kChromeImporter = {recognises,
+const Importer kChromeImporter = {starts_as_json,
                                   [](Source& source, ReportBuilder& builder) { TraceImport(source, builder).run(); }};
 
 }  // namespace kerf::convert

@@ -117,6 +117,7 @@ bool read_args(json::value& args, TraceEvent& event, std::vector<TraceArg>& foun
     if (key == "grid"sv) return read_dimensions(value, event.grid);
     if (key == "block"sv) return read_dimensions(value, event.block);
     if (key == "cluster"sv) return read_dimensions(value, event.cluster);
+    if (key == "finished"sv) event.unfinished = std::string_view(value.raw_json_token()).starts_with("false");
     for (const auto& [name, arg] : kArgs) {
       if (key.size() != name.size() || key[0] != name[0] || key != name) continue;
       ++event.arg_count;

@@ -61,6 +61,7 @@ struct TraceEvent {
   Dim3 grid;
   Dim3 block;
   Dim3 cluster;
+  bool unfinished = false;  // PyTorch says that it was still open when the trace ended
   uint32_t first_arg = 0;
   uint32_t arg_count = 0;
 

@@ -91,7 +91,7 @@ std::pair<std::string_view, std::string> site_cells(const Report& report, const 
                                 cell(thread), cell(about.bytes), launch)};
 }
 
-std::vector<std::string> write_csv(const Report& report, OutputFile& file) {
+std::vector<std::string> write_csv(const Report& report, const KernelOrigins& /*origins*/, OutputFile& file) {
   const int64_t first_ns = origin_ns(report);
   PerEventTable<std::vector<std::pair<std::string_view, std::string>>> known;
   std::string out(kHeader);

@@ -33,6 +33,9 @@ std::string_view explanation(std::string_view line) {
   if (mentions("Duration (ns)") || mentions("Total Time (ns)")) {
     return "it looks like a table of Nsight Systems' statistics, which Kerf does not read. Give its SQLite export";
   }
+  if (mentions("Kernel_Name") && mentions("Start_Timestamp")) {
+    return "it is rocprofv3's CSV output, an unsupported format. Profile the program with torch.profiler";
+  }
   if (line.starts_with("kind,start_ns,")) return "it is Kerf's CSV export; open the file that it was made from";
   if (mentions("Start") && mentions("Duration") && mentions("Grid X")) {
     return "it looks like nvprof's trace, but has no header with \"Name\". Export it with --csv";

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "format/convert/export/kernel_origins.h"
 #include "format/model/report.h"
 #include "support/output_file.h"
 
@@ -14,7 +15,8 @@ namespace kerf::convert {
 struct Exporter {
   std::string_view format;  // also the extension, less its dot
   // Leaves the file to be committed. Returns a name for each part of the report that the format has no place for.
-  std::vector<std::string> (*write)(const Report& report, OutputFile& file);
+  std::vector<std::string> (*write)(const Report& report, const KernelOrigins& origins, OutputFile& file);
+  bool takes_origins = false;
 };
 
 // Exports count time from the first event, so that it stays exact in a double.

@@ -23,6 +23,14 @@ class NotRecognised : public Error {
             "or nvprof CSV export. Make a report with kerf-capture") {}
 };
 
+// For a file of a known kind that no importer reads. `what` is such as "a Proton profile".
+class Unsupported : public Error {
+ public:
+  explicit Unsupported(std::string_view what)
+      : Error("it is " + std::string(what) +
+              ", an unsupported format. Profile the program with kerf-capture or torch.profiler") {}
+};
+
 struct Importer {
   bool (*recognises)(std::string_view head);
   // Its Errors leave out the file's name.

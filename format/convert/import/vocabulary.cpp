@@ -20,6 +20,10 @@ constexpr std::pair<std::string_view, Direction> kDirections[] = {
     {"AtoA", Direction::device_to_device},
     {"AtoD", Direction::device_to_device},
     {"DtoA", Direction::device_to_device},
+    {"CopyHostToDevice", Direction::host_to_device},  // these four are ROCm's
+    {"CopyDeviceToHost", Direction::device_to_host},
+    {"CopyDeviceToDevice", Direction::device_to_device},
+    {"CopyHostToHost", Direction::host_to_host},
 };
 constexpr std::pair<std::string_view, MemoryKind> kMemoryKinds[] = {
     {"Pageable", MemoryKind::pageable},      {"Pinned", MemoryKind::pinned},
@@ -68,8 +72,8 @@ std::string_view in_parentheses(std::string_view name) {
 }  // namespace
 
 CopySite parse_copy_name(std::string_view name) {
-  CopySite site;
-  if (const size_t to = name.find("to", 1); to != std::string_view::npos) {
+  CopySite site{.direction = meaning(kDirections, name)};
+  if (const size_t to = name.find("to", 1); to != std::string_view::npos && site.direction == Direction::unknown) {
     site.direction = meaning(kDirections, name.substr(to - 1, 4));
   }
   const std::string_view kinds = in_parentheses(name);

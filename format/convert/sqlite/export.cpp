@@ -21,8 +21,9 @@ namespace {
 
 class SqliteExport {
  public:
-  SqliteExport(const Report& report, const std::filesystem::path& path)
+  SqliteExport(const Report& report, const KernelOrigins& origins, const std::filesystem::path& path)
       : report_(report),
+        origins_(origins),
         database_(Database::create(path)),
         origin_ns_(origin_ns(report)),
         named_(report.strings.size()) {}
@@ -99,9 +100,18 @@ class SqliteExport {
   }
 
   void write(RecordingId recording, const EventTimes& times, const KernelSite& site) {
+    const KernelOrigins::Launch origin =
+        origins_.launches.empty() ? KernelOrigins::Launch() : origins_.launches[kernels_written_++];
+    const auto time = [&](int64_t ns) {
+      return times.duration_ns && !origins_.launches.empty() ? std::optional(ns) : std::nullopt;
+    };
+    const std::optional<int64_t> call_start_ns =
+        origin.call ? std::optional(report_.calls.start_ns(*origin.call) - origin_ns_) : std::nullopt;
     insert("kernel_events", recording, times, site.stream, name(site.name), site.grid, site.block, site.registers,
            site.static_shared_bytes, site.dynamic_shared_bytes, site.local_bytes,
-           site.graph == 0 ? Maybe<uint32_t>() : site.graph, to_string(site.timing));
+           site.graph == 0 ? Maybe<uint32_t>() : site.graph, to_string(site.timing), time(origin.natural_ns),
+           time(origin.added_ns), call_start_ns, origin.step,
+           origin.step ? uint32_t{origin.warm_up} : Maybe<uint32_t>(), origin.range_path, origin.operator_name);
   }
   void write(RecordingId recording, const EventTimes& times, const CopySite& site) {
     insert("copies", recording, times, site.stream, site.bytes, to_string(site.direction), to_string(site.source),
@@ -169,6 +179,7 @@ class SqliteExport {
              recording.rank, recording.world_size, shell_command(recording.command));
       for (const auto& [key, value] : recording.tags) insert("tags", report_.recordings.id_of(recording), key, value);
     }
+    for (size_t i = 0; i < origins_.labels.size(); ++i) insert("labels", i, origins_.labels[i]);
     for (const Device& device : report_.devices) {
       insert("devices", report_.devices.id_of(device), device.ordinal, device.name, device.uuid, device.compute_major,
              device.compute_minor, device.sm_count, device.memory_bytes);
@@ -199,16 +210,18 @@ class SqliteExport {
   }
 
   const Report& report_;
+  const KernelOrigins& origins_;
+  size_t kernels_written_ = 0;
   Database database_;
   std::map<std::string_view, Statement> statements_;
   int64_t origin_ns_;
   std::vector<bool> named_;
 };
 
-std::vector<std::string> write_database(const Report& report, OutputFile& file) {
+std::vector<std::string> write_database(const Report& report, const KernelOrigins& origins, OutputFile& file) {
   if (file.temporary_path().empty()) throw Error("a database cannot be written to a pipe or a device; name a file");
   try {
-    SqliteExport(report, file.temporary_path()).run();
+    SqliteExport(report, origins, file.temporary_path()).run();
   } catch (const SqliteError& error) {
     file.fail(error.what());
   }
@@ -219,6 +232,6 @@ std::vector<std::string> write_database(const Report& report, OutputFile& file) 
 
 }  // namespace
 
-const Exporter kSqliteExporter = {"sqlite", write_database};
+const Exporter kSqliteExporter = {"sqlite", write_database, true};
 
 }  // namespace kerf::convert

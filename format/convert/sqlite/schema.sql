@@ -11,11 +11,14 @@ CREATE TABLE devices (
 -- Names are long and repeat, so they are stored once; the views kernels, calls and ranges put them back.
 CREATE TABLE names (id INTEGER PRIMARY KEY, name TEXT, full_name TEXT);
 
+-- Likewise the paths of ranges and the names of operators, for the view kernels.
+CREATE TABLE labels (id INTEGER PRIMARY KEY, text TEXT);
 CREATE TABLE kernel_events (
   recording INTEGER, start_ns INTEGER, duration_ns INTEGER, correlation INTEGER, device INTEGER, stream INTEGER,
   name_id INTEGER, grid_x INTEGER, grid_y INTEGER, grid_z INTEGER, block_x INTEGER, block_y INTEGER, block_z INTEGER,
   registers INTEGER, static_shared_bytes INTEGER, dynamic_shared_bytes INTEGER, local_bytes INTEGER, graph INTEGER,
-  timing TEXT);
+  timing TEXT, natural_duration_ns INTEGER, added_ns INTEGER, call_start_ns INTEGER, step INTEGER, warm_up INTEGER,
+  range_path_id INTEGER, operator_id INTEGER);
 CREATE TABLE copies (
   recording INTEGER, start_ns INTEGER, duration_ns INTEGER, correlation INTEGER, device INTEGER, stream INTEGER,
   bytes INTEGER, direction TEXT, source TEXT, destination TEXT);
@@ -43,7 +46,9 @@ CREATE TABLE counter_values (
   profile INTEGER, recording INTEGER, correlation INTEGER, name_id INTEGER, metric TEXT, value REAL, unit TEXT);
 CREATE TABLE samples (recording INTEGER, device INTEGER, time_ns INTEGER, metric TEXT, value REAL, unit TEXT);
 
-CREATE VIEW kernels AS SELECT n.name, n.full_name, e.* FROM kernel_events e JOIN names n ON n.id = e.name_id;
+CREATE VIEW kernels AS SELECT n.name, n.full_name, e.*, p.text AS range_path, o.text AS operator
+  FROM kernel_events e JOIN names n ON n.id = e.name_id
+  LEFT JOIN labels p ON p.id = e.range_path_id LEFT JOIN labels o ON o.id = e.operator_id;
 CREATE VIEW calls AS SELECT n.name, e.* FROM call_events e JOIN names n ON n.id = e.name_id;
 CREATE VIEW ranges AS SELECT n.full_name AS name, e.* FROM range_events e JOIN names n ON n.id = e.name_id;
 CREATE VIEW counters AS SELECT n.name AS kernel, v.* FROM counter_values v JOIN names n ON n.id = v.name_id;

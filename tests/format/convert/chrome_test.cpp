@@ -163,7 +163,7 @@ TEST(ChromeImport, MendsWhatPyTorchWritesWrongly) {
 
 TEST(ChromeImport, LosesOnlyTheEventThatIsGarbled) {
   for (const std::string& garbled :
-       {kernel("one \" quote", 5), kernel("two \"x\" quotes", 5), std::string("{\"ph\": [}")}) {
+       {kernel("k", 5, R"("a": "one " quote")"), kernel("k", 5, R"("a": 1 "b": 2)"), std::string("{\"ph\": [}")}) {
     const Report report = open_bytes(long_trace(garbled));
     EXPECT_EQ(report.kernels.size(), 4000) << garbled;
     EXPECT_EQ(report.integrity(), Integrity::damaged) << garbled;

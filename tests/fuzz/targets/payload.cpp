@@ -1,5 +1,6 @@
 // Any messages behind good checksums, through to every result that the tools give.
-#include "analyze/load/filter.h"
+#include "analyze/export/origins.h"
+#include "analyze/load/load.h"
 #include "analyze/render/render.h"
 #include "diff/account/compare.h"
 #include "diff/render/render.h"
@@ -34,21 +35,25 @@ void check_diff(std::span<const RunDigest> base, std::span<const RunDigest> next
   for (const std::string& table : comparison_table_names()) render_each_way(comparison_table(comparison, table));
 }
 
-Batch batch_of(const Report& report) { return {.reports = {{.path = "a", .analysis = analyze(report)}}}; }
+Batch batch_of(const Report& report) {
+  return {.reports = {{.path = "a", .analysis = analyze(prepare(report, {}, true))}}};
+}
 
 void check_tables(const Report& report) {
   const Batch batch = batch_of(report);
   render_json(batch);
   for (const std::string& table : table_names()) render_each_way(batch_table(batch, table));
   project_ranges(report, attribute(report));
-  apply_filter(report, {.range = ".", .skip_steps = 1});
+  prepare(report, {.range = ".", .skip_steps = 1});
 }
 
 void check_exports(const Report& report) {
+  Report analysed = report;
+  const KernelOrigins origins = find_kernel_origins(analysed);
   for (const auto* exporter : {&convert::kChromeExporter, &convert::kSqliteExporter, &convert::kCsvExporter}) {
     const std::filesystem::path path = fuzz::scratch_file("export");
     OutputFile file(path, OutputFile::Existing::refuse);
-    exporter->write(report, file);
+    exporter->write(report, origins, file);
     file.commit();
     if (exporter != &convert::kChromeExporter) continue;
     const std::optional<Report> again = fuzz::try_open(path);

@@ -153,7 +153,8 @@ void draw_reasons(const KernelChange& change) {
 }
 
 TableModel brief_kernel_table(const KernelTable& kernels) {
-  return model_of(kernel_times_table(kernels), {"name", spare(ShownColumn("launches")), "total_ns", "share"});
+  return model_of(kernel_times_table(kernels),
+                  charged_view(kernels, {"name", spare(ShownColumn("launches")), "total_ns", "share"}));
 }
 
 Bar fraction_bar(std::string label, double fraction, Figure before, ImU32 colour) {

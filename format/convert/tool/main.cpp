@@ -1,7 +1,9 @@
+#include "analyze/export/origins.h"
 #include "format/convert/convert.h"
 #include "support/cli/command_line.h"
 #include "support/cli/terminal.h"
 #include "support/error.h"
+#include "support/partial_files.h"
 #include "support/text/escape.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
@@ -26,7 +28,7 @@ int run(int argc, char** argv) {
   std::string output;
   bool force = false;
   bool quiet = false;
-  Conversion conversion;
+  Conversion conversion{.find_origins = find_kernel_origins};
   line.positionals("FILE_OR_FOLDER", inputs, "What to read; several are merged");
   line.option("-o,--output", "FILE", output, "What to write; its extension gives the format");
   line.choice("--format", conversion.format, output_formats(), "The format, whatever the extension");
@@ -55,5 +57,6 @@ int run(int argc, char** argv) {
 }  // namespace kerf
 
 int main(int argc, char** argv) {
+  kerf::remove_partial_files_on_signals();
   return kerf::run_tool(kerf::kTool, [&] { return kerf::run(argc, argv); });
 }

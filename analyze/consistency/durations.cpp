@@ -1,0 +1,180 @@
+#include "analyze/consistency/durations.h"
+
+#include <algorithm>
+#include <set>
+
+#include "analyze/join/call_kind.h"
+
+namespace kerf {
+namespace {
+
+constexpr int64_t kUsualSkewNs = 1'000'000;
+constexpr int64_t kMostSkewNs = 1'000'000'000;
+// Work that is shorter than this is not held against waits or the recording's length.
+constexpr int64_t kLongWorkNs = 10'000'000;
+// A kernel may let the next one or two start early, and those need not wait for it.
+constexpr uint32_t kLeastOvertakers = 3;
+constexpr int64_t kLeastOvertakingNs = 100'000;
+// Without a stated length, a recording is taken to last at most a minute, or this many times as long as its calls.
+constexpr int64_t kUnstatedLengthNs = 60'000'000'000;
+constexpr int64_t kUnstatedLengthFactor = 100;
+constexpr double kMostBytesPerNs = 100'000;  // over ten times the fastest memory of 2026
+constexpr int64_t kCoarsestTickNs = 1000;
+
+class Checker {
+ public:
+  Checker(const Report& report, const Attribution& attribution)
+      : report_(report),
+        attribution_(attribution),
+        matchable_(matchable_recordings(report)),
+        streams_(report.streams.size()),
+        processes_(report.recordings.size()) {
+    for (const CallSite& site : report.calls.sites) roles_.push_back(call_role(report.strings[site.name]));
+    for (const Stream& stream : report.streams)
+      streams_[report.streams.id_of(stream).index].recording = stream.recording;
+  }
+
+  std::vector<WorkRef> run() {
+    for_each_work(report_, kAllTime, [this](const Work& work) {
+      if (work.timing == Timing::measured) check(work);
+    });
+    for (const WorkRef work : before_launch_) {
+      const int64_t lead_ns = report_.calls.start_ns(*attribution_.call_of(work)) - work_at(report_, work).start_ns;
+      if (lead_ns > 2 * process_of(work).skew_ns + kUsualSkewNs) found_.push_back(work);
+    }
+    if (!long_work_.empty()) check_long_work();
+    if (std::ranges::any_of(processes_, &Process::mostly_instant)) {
+      for (uint32_t i = 0; i < report_.kernels.size(); ++i) {
+        const Work work = work_at(report_, {WorkKind::kernel, i});
+        if (work.timing == Timing::measured && work.duration_ns() == 0 && process_of(work.ref).mostly_instant()) {
+          found_.push_back(work.ref);
+        }
+      }
+    }
+    const auto key = [this](WorkRef work) {
+      return std::tuple(work_at(report_, work).start_ns, work.kind, work.index);
+    };
+    std::ranges::sort(found_, {}, key);
+    found_.erase(std::unique(found_.begin(), found_.end()), found_.end());
+    return std::move(found_);
+  }
+
+ private:
+  struct StreamState {
+    RecordingId recording;
+    WorkRef longest;  // the work that ends last so far
+    int64_t until_ns = INT64_MIN;
+    uint32_t overtakers = 0;
+  };
+  struct Process {
+    uint64_t kernels = 0;
+    uint64_t instant_kernels = 0;
+    int64_t skew_ns = 0;  // the most by which work ends before its launch starts
+    bool mostly_instant() const { return instant_kernels > kernels / 2 && instant_kernels > 1; }
+  };
+
+  Process& process_of(WorkRef work) {
+    return processes_[streams_[work_at(report_, work).stream.index].recording.index];
+  }
+
+  void check(const Work& work) {
+    StreamState& stream = streams_[work.stream.index];
+    Process& process = processes_[stream.recording.index];
+    process.kernels += work.is_kernel();
+    process.instant_kernels += work.is_kernel() && work.duration_ns() == 0;
+    if (work.ref.kind == WorkKind::copy) check_copy(work.ref);
+    if (work.duration_ns() > kLongWorkNs) long_work_.push_back(work.ref);
+    if (work.end_ns >= stream.until_ns) {
+      stream = {stream.recording, work.ref, work.end_ns};
+    } else if (stream.until_ns - work.end_ns > kLeastOvertakingNs) {
+      overtake(work.ref, stream);
+    }
+    const Position call = attribution_.call_of(work.ref);
+    if (call && report_.calls.start_ns(*call) - work.start_ns > kUsualSkewNs) check_lead(work.ref, *call);
+  }
+
+  [[gnu::noinline]] void check_copy(WorkRef copy) {
+    const auto bytes = static_cast<double>(report_.copies.site(copy.index).bytes.value_or(0));
+    if (bytes > kMostBytesPerNs * static_cast<double>(report_.copies.duration_ns(copy.index) + kCoarsestTickNs)) {
+      found_.push_back(copy);
+    }
+  }
+
+  // A graph's branches run side by side, whichever stream they are said to be on.
+  bool is_launched_alone(WorkRef work) const {
+    const Position call = attribution_.call_of(work);
+    return call && roles_[report_.calls.site_index(*call)] != CallRole::graph_launch;
+  }
+
+  [[gnu::noinline]] void overtake(WorkRef work, StreamState& stream) {
+    if (matchable_[stream.recording.index] && is_launched_alone(stream.longest) && is_launched_alone(work) &&
+        ++stream.overtakers == kLeastOvertakers) {
+      found_.push_back(stream.longest);
+    }
+  }
+
+  // Work that even ends before its launch shows how far the clocks are apart, and its duration may well be true.
+  [[gnu::noinline]] void check_lead(WorkRef ref, uint32_t call) {
+    const Work work = work_at(report_, ref);
+    if (!matchable_[streams_[work.stream.index].recording.index]) return;
+    const int64_t launch_ns = report_.calls.start_ns(call);
+    if (launch_ns - work.start_ns > kMostSkewNs) {
+      found_.push_back(ref);
+    } else if (work.end_ns < launch_ns) {
+      process_of(ref).skew_ns = std::max(process_of(ref).skew_ns, launch_ns - work.end_ns);
+    } else {
+      before_launch_.push_back(ref);
+    }
+  }
+
+  void check_long_work() {
+    std::vector<std::vector<TimeSpan>> syncs(processes_.size());
+    std::vector<std::optional<TimeSpan>> calls(processes_.size());
+    for (const Event<CallSite> call : report_.calls) {
+      const size_t recording = report_.recording_of(report_.calls.site(call)).index;
+      extend(calls[recording], {call.start_ns, call.end_ns()});
+      if (roles_[call.site.index] == CallRole::device_sync) syncs[recording].push_back({call.start_ns, call.end_ns()});
+    }
+    // With several contexts, it is not known which one a wait was for.
+    std::vector<std::set<std::pair<DeviceId, uint32_t>>> contexts(processes_.size());
+    for (const Stream& stream : report_.streams)
+      contexts[stream.recording.index].emplace(stream.device, stream.context);
+
+    for (const WorkRef ref : long_work_) {
+      const Work work = work_at(report_, ref);
+      const RecordingId id = streams_[work.stream.index].recording;
+      const Position call = attribution_.call_of(ref);
+      const auto sync =
+          call && matchable_[id.index] && contexts[id.index].size() == 1
+              ? std::ranges::lower_bound(syncs[id.index], report_.calls.end_ns(*call), {}, &TimeSpan::start_ns)
+              : syncs[id.index].end();
+      const bool outlasts_wait = sync != syncs[id.index].end() && work.start_ns < sync->end_ns &&
+                                 work.end_ns - sync->end_ns > std::max(kLongWorkNs, work.duration_ns() / 2);
+      if (outlasts_wait || outlasts_recording(work, report_.recordings[id], calls[id.index])) found_.push_back(ref);
+    }
+  }
+
+  static bool outlasts_recording(const Work& work, const Recording& recording, std::optional<TimeSpan> calls) {
+    if (recording.start_ns && recording.end_ns) return work.duration_ns() / 2 > *recording.end_ns - *recording.start_ns;
+    return calls && work.duration_ns() > kUnstatedLengthNs &&
+           work.duration_ns() / kUnstatedLengthFactor > calls->duration_ns();
+  }
+
+  const Report& report_;
+  const Attribution& attribution_;
+  const std::vector<bool> matchable_;
+  std::vector<CallRole> roles_;  // by site
+  std::vector<StreamState> streams_;
+  std::vector<Process> processes_;
+  std::vector<WorkRef> before_launch_;
+  std::vector<WorkRef> long_work_;
+  std::vector<WorkRef> found_;
+};
+
+}  // namespace
+
+std::vector<WorkRef> find_impossible_work(const Report& report, const Attribution& attribution) {
+  return Checker(report, attribution).run();
+}
+
+}  // namespace kerf

@@ -1,0 +1,23 @@
+// Holds a report's launches and its GPU work against each other.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "analyze/join/range_summary.h"
+#include "analyze/summary/doubt.h"
+
+namespace kerf {
+
+// What a filter keeps. Faults in the rest raise no doubt.
+struct KeptEvents {
+  std::function<bool(uint32_t)> call = [](uint32_t) { return true; };
+  std::function<bool(const Work&)> work = [](const Work&) { return true; };
+};
+
+// `impossible` is from find_impossible_work().
+std::vector<Doubt> check_work(const Report& report, const Attribution& attribution,
+                              const std::vector<WorkRef>& impossible, const KernelTable& kernels,
+                              const RangeTable& ranges, const KeptEvents& kept = {});
+
+}  // namespace kerf
