@@ -111,9 +111,9 @@ Replacement compare_substitution(const Sides& sides, const Standards& standards,
     Replacement::Member member{.kernel = index};
     const auto read = [&](const Side& side, uint32_t kernel, std::vector<double>& sums, double& launches, int64_t& ns,
                           int64_t& early_ns) {
-      const std::optional<size_t> place = side.find_place(kernel, substitution.range);
+      const std::optional<size_t> place = side.place_index.find(substitution.range, kernel);
       if (!place) return;
-      for (size_t run = 0; run < sums.size(); ++run) sums[run] += side.place_ns[*place][run];
+      for (size_t run = 0; run < sums.size(); ++run) sums[run] += side.place_ns[*place * sums.size() + run];
       launches = side.plan.places[*place].launches;
       ns = std::llround(side.plan.places[*place].total_ns);
       early_ns = std::llround(side.plan.places[*place].early_ns);

@@ -8,6 +8,7 @@
 
 #include "diff/pairing/name_forms.h"
 #include "diff/pairing/pairing.h"
+#include "diff/pairing/place_index.h"
 
 namespace kerf {
 namespace {
@@ -39,8 +40,6 @@ struct Layout {
     return same_count(base, next) || same_count(base * length_ratio, next);
   }
 };
-
-uint64_t joined(uint32_t high, uint32_t low) { return uint64_t{high} << 32 | low; }
 
 template <class CellOf>
 void find_gaps(const std::vector<LaunchPlan::Launch>& order, int side, const CellOf& cell_of, Layout& layout) {
@@ -78,12 +77,12 @@ Layout lay_out(const LaunchPlan& base, const LaunchPlan& next, const std::vector
     if (pairs[i].next != kNoKernel) pair_of[1][pairs[i].next] = i;
   }
   Layout layout{.length_ratio = length_ratio(base, next, pairs)};
-  std::unordered_map<uint64_t, uint32_t> index;
+  PlaceIndex index;
   const auto cell_of = [&](int side, const LaunchPlan::Launch& launch) {
     const uint32_t pair = pair_of[side][launch.kernel];
-    const auto [entry, added] = index.try_emplace(joined(launch.range, pair), layout.cells.size());
-    if (added) layout.cells.push_back({launch.range, pair});
-    return entry->second;
+    const uint32_t cell = index.find_or_add(launch.range, pair, layout.cells.size());
+    if (cell == layout.cells.size()) layout.cells.push_back({launch.range, pair});
+    return cell;
   };
   for (const int side : {0, 1}) {
     for (const LaunchPlan::Place& place : sides[side]->places) {

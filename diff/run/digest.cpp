@@ -1,9 +1,9 @@
 #include "diff/run/digest.h"
 
 #include <algorithm>
-#include <numeric>
 #include <tuple>
-#include <unordered_map>
+
+#include "diff/run/work_sums.h"
 
 namespace kerf {
 namespace {
@@ -14,27 +14,6 @@ using Slice = RunDigest::Slice;
 constexpr size_t kOrderedLaunches = size_t{1} << 15;
 // How many steps after its own warm-up a run can give up, where another run's warm-up is longer.
 constexpr size_t kLeadingSteps = 8;
-
-struct OrderedLaunch {
-  StreamId stream;
-  LaunchPlan::Launch launch;
-};
-
-// Stream by stream, since the way that streams interleave changes from run to run.
-void append_order(std::vector<OrderedLaunch> launches, std::vector<LaunchPlan::Launch>& order) {
-  std::ranges::stable_sort(launches, {}, &OrderedLaunch::stream);
-  for (size_t i = 0; i < launches.size(); ++i) {
-    if (i == 0 || launches[i].stream != launches[i - 1].stream) order.emplace_back();
-    if (launches[i].launch != order.back()) order.push_back(launches[i].launch);
-  }
-}
-
-std::string transfer_label(bool memset, Direction direction) {
-  if (memset) return std::string(kMemsetsLabel);
-  std::string label(direction == Direction::unknown ? "other" : to_string(direction));
-  std::ranges::replace(label, '_', ' ');
-  return label + " copies";
-}
 
 // `timed_ns` is the sum of the durations as they were timed. Afterwards the slice's parts add up to `span_ns`.
 void close_slice(Slice& slice, double timed_ns, int64_t span_ns, int64_t busy_ns) {
@@ -50,66 +29,6 @@ RunDigest::Kernel digest_kernel(const KernelSummary& row, KernelDetails details)
   }
   return kernel;
 }
-
-// The work of one part of the run, or of all.
-struct WorkSums {
-  explicit WorkSums(size_t range_count)
-      : slice{.transfer_ns_by_range = std::vector<double>(range_count),
-              .pageable_ns_by_range = std::vector<double>(range_count)} {}
-
-  Slice slice;
-  std::map<std::pair<bool, Direction>, double> transfer_ns;  // the flag is for memsets
-  double timed_ns = 0;  // the durations as they were timed, but for their early parts
-  std::vector<OrderedLaunch> first_launches;
-  std::unordered_map<uint64_t, uint32_t> place_index;
-  std::vector<Position> last_place;  // by kernel, which mostly stays in one range for a while
-
-  LaunchPlan::Place& place(LaunchPlan::Launch launch) {
-    if (launch.kernel >= last_place.size()) last_place.resize(launch.kernel + 1);
-    Position& last = last_place[launch.kernel];
-    if (!last || slice.places[*last].range != launch.range) last = find_place(launch);
-    return slice.places[*last];
-  }
-
-  [[gnu::noinline]] uint32_t find_place(LaunchPlan::Launch launch) {
-    const auto [entry, added] =
-        place_index.try_emplace(uint64_t{launch.range} << 32 | launch.kernel, slice.places.size());
-    if (added) slice.places.push_back({launch});
-    return entry->second;
-  }
-
-  [[gnu::noinline]] void add_transfer(const Report& report, WorkRef ref, uint32_t range) {
-    const Work work = work_at(report, ref);
-    const auto ns = static_cast<double>(work.duration_ns());
-    const bool memset = work.ref.kind == WorkKind::memset;
-    const CopySite site = memset ? CopySite() : report.copies.site(work.ref.index);
-    transfer_ns[{memset, site.direction}] += ns;
-    slice.transfer_ns_by_range[range] += ns;
-    const bool pageable = site.source == MemoryKind::pageable || site.destination == MemoryKind::pageable;
-    if (pageable) slice.pageable_ns_by_range[range] += ns;
-  }
-
-  void add(const WorkSums& other) {
-    for (const LaunchPlan::Place& more : other.slice.places) {
-      LaunchPlan::Place& sum = place(more);
-      sum.launches += more.launches;
-      sum.total_ns += more.total_ns;
-      sum.early_ns += more.early_ns;
-    }
-    for (const auto& [kind, ns] : other.transfer_ns) transfer_ns[kind] += ns;
-    for (size_t range = 0; range < slice.transfer_ns_by_range.size(); ++range) {
-      slice.transfer_ns_by_range[range] += other.slice.transfer_ns_by_range[range];
-      slice.pageable_ns_by_range[range] += other.slice.pageable_ns_by_range[range];
-    }
-    timed_ns += other.timed_ns;
-  }
-
-  Slice finish() {
-    for (const auto& [kind, ns] : transfer_ns) slice.transfer_ns[transfer_label(kind.first, kind.second)] = ns;
-    append_order(std::move(first_launches), slice.order);
-    return std::move(slice);
-  }
-};
 
 // By the steps that stand for the run. Work that is partial lies next to unrecorded time, where it may be of a cut
 // step.
@@ -295,27 +214,6 @@ class RunSums {
 
 }  // namespace
 
-double Slice::kernel_ns() const {
-  return std::accumulate(places.begin(), places.end(), 0.0,
-                         [](double sum, const LaunchPlan::Place& place) { return sum + place.total_ns; });
-}
-
-double Slice::early_ns() const {
-  return std::accumulate(places.begin(), places.end(), 0.0,
-                         [](double sum, const LaunchPlan::Place& place) { return sum + place.early_ns; });
-}
-
-void Slice::transform(const std::function<double(double)>& change) {
-  for (LaunchPlan::Place& place : places) {
-    for (double* value : {&place.launches, &place.total_ns, &place.early_ns}) *value = change(*value);
-  }
-  for (auto& [label, ns] : transfer_ns) ns = change(ns);
-  for (double& ns : transfer_ns_by_range) ns = change(ns);
-  for (double& ns : pageable_ns_by_range) ns = change(ns);
-  overlap_ns = change(overlap_ns);
-  if (idle_ns) idle_ns = change(*idle_ns);
-}
-
 std::string RunDigest::lack() const {
   if (!losses.empty()) return losses.front();
   for (const Doubt& doubt : doubts) {
@@ -323,19 +221,6 @@ std::string RunDigest::lack() const {
       return doubt.reason;
   }
   return "";
-}
-
-double Slice::gpu_ns() const {
-  return std::accumulate(transfer_ns.begin(), transfer_ns.end(), kernel_ns(),
-                         [](double sum, const auto& transfer) { return sum + transfer.second; });
-}
-
-double Slice::pageable_ns() const {
-  return std::accumulate(pageable_ns_by_range.begin(), pageable_ns_by_range.end(), 0.0);
-}
-
-std::optional<double> Slice::span_ns() const {
-  return idle_ns ? std::optional(gpu_ns() - overlap_ns + *idle_ns) : std::nullopt;
 }
 
 RunDigest digest_run(std::string path, const Report& report, const Attribution& attribution, Analysis analysis) {

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
 namespace kerf {
 namespace {
 
 // By run, then by that run's own range.
 using RangeNumbers = std::vector<std::vector<uint32_t>>;
-
-uint64_t place_key(uint32_t kernel, uint32_t range) { return uint64_t{range} << 32 | kernel; }
 
 class RangeTree {
  public:
@@ -97,16 +96,16 @@ void gather_kernels(Side& side, Basis basis, const RangeNumbers& numbers, const 
       kernel.early_ns += place.early_ns / static_cast<double>(run_count);
       kernel.stray_ns = std::max(kernel.stray_ns, digest.stray_ns / steps);
 
-      const auto [entry, added] =
-          side.place_index.try_emplace(place_key(launch.kernel, launch.range), side.place_ns.size());
-      if (added) {
+      const size_t position = side.place_index.find_or_add(launch.range, launch.kernel, side.plan.places.size());
+      if (position == side.plan.places.size()) {
         side.plan.places.push_back({launch});
-        side.place_ns.push_back(zeros);
+        side.place_ns.resize(side.place_ns.size() + run_count);
       }
-      side.plan.places[entry->second].launches += place.launches / static_cast<double>(run_count);
-      side.plan.places[entry->second].total_ns += place.total_ns / static_cast<double>(run_count);
-      side.plan.places[entry->second].early_ns += place.early_ns / static_cast<double>(run_count);
-      side.place_ns[entry->second][i] += place.total_ns;
+      LaunchPlan::Place& mean = side.plan.places[position];
+      mean.launches += place.launches / static_cast<double>(run_count);
+      mean.total_ns += place.total_ns / static_cast<double>(run_count);
+      mean.early_ns += place.early_ns / static_cast<double>(run_count);
+      side.place_ns[position * run_count + i] += place.total_ns;
     }
     if (!side.plan.order.empty()) continue;
     for (const LaunchPlan::Launch& launch : run.slice(basis).order) {
@@ -123,11 +122,6 @@ void gather_kernels(Side& side, Basis basis, const RangeNumbers& numbers, const 
 }
 
 }  // namespace
-
-std::optional<size_t> Side::find_place(uint32_t kernel, uint32_t range) const {
-  const auto found = place_index.find(place_key(kernel, range));
-  return found == place_index.end() ? std::nullopt : std::optional(found->second);
-}
 
 std::string Sides::path(uint32_t range) const {
   if (range == kNoRange) return {};

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
+#include "diff/pairing/place_index.h"
 #include "diff/run/digest.h"
 #include "diff/statistics/judge.h"
 
@@ -27,12 +27,8 @@ struct Side {
   // Its counts and times are means over the runs. Only ranges that both sides have appear in it: any other counts as
   // the one around it.
   LaunchPlan plan;
-  std::vector<std::vector<double>> place_ns;  // by the plan's place, then by run
-
-  // None when the kernel was not launched directly in that range.
-  std::optional<size_t> find_place(uint32_t kernel, uint32_t range) const;
-
-  std::unordered_map<uint64_t, size_t> place_index;
+  std::vector<double> place_ns;  // for each of the plan's places, one for each run
+  PlaceIndex place_index;
 };
 
 struct Sides {

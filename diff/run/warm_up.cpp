@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "diff/pairing/place_index.h"
+
 namespace kerf {
 namespace {
 
@@ -10,14 +12,14 @@ using Slice = RunDigest::Slice;
 
 // `sums` holds all of `part`.
 void subtract(Slice& sums, const Slice& part) {
-  std::map<std::pair<uint32_t, uint32_t>, const LaunchPlan::Place*> places;
-  for (const LaunchPlan::Place& place : part.places) places[{place.kernel, place.range}] = &place;
+  PlaceIndex index;
+  for (size_t i = 0; i < part.places.size(); ++i) index.find_or_add(part.places[i].range, part.places[i].kernel, i);
   for (LaunchPlan::Place& place : sums.places) {
-    const auto found = places.find({place.kernel, place.range});
-    if (found == places.end()) continue;
-    place.launches -= found->second->launches;
-    place.total_ns -= found->second->total_ns;
-    place.early_ns -= found->second->early_ns;
+    const std::optional<uint32_t> found = index.find(place.range, place.kernel);
+    if (!found) continue;
+    place.launches -= part.places[*found].launches;
+    place.total_ns -= part.places[*found].total_ns;
+    place.early_ns -= part.places[*found].early_ns;
   }
   std::erase_if(sums.places, [](const LaunchPlan::Place& place) { return place.launches <= 0; });
   for (const auto& [label, ns] : part.transfer_ns) sums.transfer_ns[label] -= ns;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace kerf {
@@ -24,6 +25,17 @@ class HashIndex {
       }
       if (slot.hash == short_hash && equals(slot.row)) return slot.row;
     }
+  }
+
+  template <class Equals>
+  std::optional<uint32_t> find(size_t hash, const Equals& equals) const {
+    const auto short_hash = static_cast<uint32_t>(hash);
+    for (size_t i = short_hash; !slots_.empty(); ++i) {
+      const Slot& slot = slots_[i & (slots_.size() - 1)];
+      if (slot.row == kFree) break;
+      if (slot.hash == short_hash && equals(slot.row)) return slot.row;
+    }
+    return std::nullopt;
   }
 
  private:

@@ -2,10 +2,14 @@
 
 import argparse
 import os
+import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
+import time
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -158,11 +162,22 @@ class Bench:
             self.table(f"{count:,} reports of {events:,} events", count * events, usages[-1])
         self.expect_linear("1,000 reports to 100", *usages)
 
+    def sql(self) -> None:
+        database = self.folder / "events.sqlite"
+        export = self.measure("kerf-convert", self.generate("one.kerf", MILLION), "--force", "-o", database)
+        print(f"\nThe SQLite export of a million events takes {export.wall:.2f} s and {export.peak_mb:.0f} MB.")
+        manual = (Path(__file__).parents[3] / "docs" / "other-tools.md").read_text()
+        with closing(sqlite3.connect(database)) as connection:
+            for number, query in enumerate(re.findall(r"```sql\n(.*?)```", manual, re.DOTALL), 1):
+                start = time.perf_counter()
+                connection.execute(query).fetchall()
+                self.expect(f"the manual's SQL query {number}, 1 million", time.perf_counter() - start, "s", 2)
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--only", choices=["events", "names", "batch"], help="run one part")
+    parser.add_argument("--only", choices=["events", "names", "batch", "sql"], help="run one part")
     parser.add_argument("--millions", type=int, nargs="+", default=[1, 10, 100], help="the sizes, in events")
     parser.add_argument("--runs", type=int, default=2, help="of each task; the quickest counts")
     parser.add_argument("--cpu-time", action="store_true", help="judge by CPU time, on a machine that is busy")
@@ -174,6 +189,7 @@ def main() -> int:
             ("events", lambda: bench.events(options.millions)),
             ("names", bench.names),
             ("batch", bench.batch),
+            ("sql", bench.sql),
         ):
             if options.only in (None, name):
                 part()
