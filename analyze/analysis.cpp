@@ -58,12 +58,13 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
   auto waits = in_background(large, [&] { return measure_waits(report, attribution, kListedGaps); });
   auto blocking = in_background(large, [&] { return find_blocking_calls(report); });
   auto impossible = in_background(
-      large, [&] { return scope.work_checked ? std::vector<WorkRef>() : find_impossible_work(report, attribution); });
+      large, [&] { return scope.work_checked ? ImpossibleTimes() : find_impossible_work(report, attribution); });
   timeline.ranges = summarize_ranges(report, attribution, kernels);
   timeline.steps = find_steps(report, attribution, timeline.ranges, kernels);
-  const std::vector<WorkRef> impossible_work = impossible.get();
+  const ImpossibleTimes impossible_work = impossible.get();
   if (!scope.work_checked)
     analysis.summary.add(check_work(report, attribution, impossible_work, kernels, timeline.ranges));
+  if (!scope.work_checked) analysis.summary.add(check_steps(timeline.steps));
   analysis.summary.add(check_depth(timeline.ranges));
   reach(0.6);
 

@@ -160,6 +160,13 @@ std::vector<CheckResult> check_budgets(const std::vector<Budget>& budgets, const
       results.push_back({budget, Status::no_match, "", {}, "the report, or what the filter keeps, has no GPU work"});
     } else if (budget.subject == Subject::range && !analysis.timeline) {
       results.push_back({budget, Status::no_data, "", {}, "--summary does not look at ranges"});
+    } else if (budget.subject == Subject::range && rows.empty() && analysis.timeline->ranges.too_deep > 0) {
+      results.push_back(
+          {budget,
+           Status::no_data,
+           "",
+           {},
+           formatted("no range within {} levels, the limit, matches '{}'", kMostRangeLevels, budget.pattern)});
     } else if (budget.subject != Subject::run && rows.empty()) {
       results.push_back({budget,
                          Status::no_match,

@@ -197,10 +197,6 @@ std::string doubt_about(const Analysis& analysis, unsigned figures, Subject subj
     return summary.integrity == Integrity::complete ? "events were lost"
                                                     : "the report is " + std::string(to_string(summary.integrity));
   }
-  if ((figures & (Doubt::range_work | Doubt::step_time)) != 0 &&
-      std::ranges::count(summary.diagnostics, kMixedProcessesCode, &Diagnostic::code) > 0) {
-    return "the trace mixes several processes";
-  }
   const auto names = [&](const Doubt& doubt) {
     if (subject != Subject::range)
       return subject == Subject::kernel && doubt.kernels.contains(kernel(analysis, row).name);

@@ -12,14 +12,17 @@ constexpr int64_t kUsualSkewNs = 1'000'000;
 constexpr int64_t kMostSkewNs = 1'000'000'000;
 // Work that is shorter than this is not held against waits or the recording's length.
 constexpr int64_t kLongWorkNs = 10'000'000;
-// A kernel may let the next one or two start early, and those need not wait for it.
-constexpr uint32_t kLeastOvertakers = 3;
+// A kernel may let the next one start early, and that need not wait for it.
+constexpr uint32_t kLeastOvertakers = 2;
 constexpr int64_t kLeastOvertakingNs = 100'000;
-// Without a stated length, a recording is taken to last at most a minute, or this many times as long as its calls.
-constexpr int64_t kUnstatedLengthNs = 60'000'000'000;
+// Without a stated length, a recording is taken to last at most a second, or this many times as long as its calls.
+constexpr int64_t kUnstatedLengthNs = 1'000'000'000;
 constexpr int64_t kUnstatedLengthFactor = 100;
 constexpr double kMostBytesPerNs = 100'000;  // over ten times the fastest memory of 2026
 constexpr int64_t kCoarsestTickNs = 1000;
+constexpr int64_t kOlderGpusTickNs = 1024;
+// No GPU starts and ends this many blocks within one tick.
+constexpr uint64_t kBlocksPerTick = 1024;
 
 class Checker {
  public:
@@ -34,7 +37,7 @@ class Checker {
       streams_[report.streams.id_of(stream).index].recording = stream.recording;
   }
 
-  std::vector<WorkRef> run() {
+  ImpossibleTimes run() {
     for_each_work(report_, kAllTime, [this](const Work& work) {
       if (work.timing == Timing::measured) check(work);
     });
@@ -42,21 +45,21 @@ class Checker {
       const int64_t lead_ns = report_.calls.start_ns(*attribution_.call_of(work)) - work_at(report_, work).start_ns;
       if (lead_ns > 2 * process_of(work).skew_ns + kUsualSkewNs) found_.push_back(work);
     }
-    if (!long_work_.empty()) check_long_work();
-    if (std::ranges::any_of(processes_, &Process::mostly_instant)) {
-      for (uint32_t i = 0; i < report_.kernels.size(); ++i) {
-        const Work work = work_at(report_, {WorkKind::kernel, i});
-        if (work.timing == Timing::measured && work.duration_ns() == 0 && process_of(work.ref).mostly_instant()) {
-          found_.push_back(work.ref);
-        }
-      }
+    check_against_calls();
+    for (const WorkRef kernel : instant_) {
+      const Process& process = process_of(kernel);
+      if (process.fine_clock || process.mostly_instant() ||
+          report_.kernels.site(kernel.index).grid.count() >= kBlocksPerTick)
+        found_.push_back(kernel);
     }
     const auto key = [this](WorkRef work) {
       return std::tuple(work_at(report_, work).start_ns, work.kind, work.index);
     };
     std::ranges::sort(found_, {}, key);
     found_.erase(std::unique(found_.begin(), found_.end()), found_.end());
-    return std::move(found_);
+    int64_t skew_ns = 0;
+    for (const Process& process : processes_) skew_ns = std::max(skew_ns, process.skew_ns);
+    return {std::move(found_), skew_ns > kUsualSkewNs ? skew_ns : 0};
   }
 
  private:
@@ -64,12 +67,15 @@ class Checker {
     RecordingId recording;
     WorkRef longest;  // the work that ends last so far
     int64_t until_ns = INT64_MIN;
+    int64_t start_ns = 0;
     uint32_t overtakers = 0;
   };
   struct Process {
     uint64_t kernels = 0;
     uint64_t instant_kernels = 0;
-    int64_t skew_ns = 0;  // the most by which work ends before its launch starts
+    int64_t skew_ns = 0;  // the most by which work ends before its launch starts, or starts after a wait for it
+    bool fine_clock = false;
+    std::optional<WorkRef> last;  // to start
     bool mostly_instant() const { return instant_kernels > kernels / 2 && instant_kernels > 1; }
   };
 
@@ -81,12 +87,19 @@ class Checker {
     StreamState& stream = streams_[work.stream.index];
     Process& process = processes_[stream.recording.index];
     process.kernels += work.is_kernel();
-    process.instant_kernels += work.is_kernel() && work.duration_ns() == 0;
+    process.last = work.ref;
+    if (work.is_kernel() && work.duration_ns() == 0) {
+      ++process.instant_kernels;
+      instant_.push_back(work.ref);
+    }
+    process.fine_clock =
+        process.fine_clock || (work.duration_ns() % kCoarsestTickNs != 0 && work.duration_ns() % kOlderGpusTickNs != 0);
     if (work.ref.kind == WorkKind::copy) check_copy(work.ref);
     if (work.duration_ns() > kLongWorkNs) long_work_.push_back(work.ref);
     if (work.end_ns >= stream.until_ns) {
-      stream = {stream.recording, work.ref, work.end_ns};
-    } else if (stream.until_ns - work.end_ns > kLeastOvertakingNs) {
+      if (work.end_ns == stream.until_ns && work.start_ns == stream.start_ns) check_repeat(work.ref, stream.longest);
+      stream = {stream.recording, work.ref, work.end_ns, work.start_ns};
+    } else if (stream.overtakers > 0 || stream.until_ns - work.end_ns > kLeastOvertakingNs) {
       overtake(work.ref, stream);
     }
     const Position call = attribution_.call_of(work.ref);
@@ -97,6 +110,14 @@ class Checker {
     const auto bytes = static_cast<double>(report_.copies.site(copy.index).bytes.value_or(0));
     if (bytes > kMostBytesPerNs * static_cast<double>(report_.copies.duration_ns(copy.index) + kCoarsestTickNs)) {
       found_.push_back(copy);
+    }
+  }
+
+  [[gnu::noinline]] void check_repeat(WorkRef ref, WorkRef before) {
+    const Work work = work_at(report_, ref);
+    if (work.duration_ns() > 0 && ref.kind == before.kind && work.site == work_at(report_, before).site &&
+        is_launched_alone(ref) && attribution_.call_of(ref) == attribution_.call_of(before)) {
+      found_.push_back(ref);
     }
   }
 
@@ -127,29 +148,40 @@ class Checker {
     }
   }
 
-  void check_long_work() {
+  void check_against_calls() {
     std::vector<std::vector<TimeSpan>> syncs(processes_.size());
     std::vector<std::optional<TimeSpan>> calls(processes_.size());
     for (const Event<CallSite> call : report_.calls) {
+      const bool is_sync = roles_[call.site.index] == CallRole::device_sync;
+      if (!is_sync && long_work_.empty()) continue;
       const size_t recording = report_.recording_of(report_.calls.site(call)).index;
       extend(calls[recording], {call.start_ns, call.end_ns()});
-      if (roles_[call.site.index] == CallRole::device_sync) syncs[recording].push_back({call.start_ns, call.end_ns()});
+      if (is_sync) syncs[recording].push_back({call.start_ns, call.end_ns()});
     }
     // With several contexts, it is not known which one a wait was for.
     std::vector<std::set<std::pair<DeviceId, uint32_t>>> contexts(processes_.size());
     for (const Stream& stream : report_.streams)
       contexts[stream.recording.index].emplace(stream.device, stream.context);
 
+    // The end of the first wait that came after the work's launch.
+    const auto awaited_until = [&](WorkRef ref) -> std::optional<int64_t> {
+      const size_t id = streams_[work_at(report_, ref).stream.index].recording.index;
+      const Position call = attribution_.call_of(ref);
+      if (!call || !matchable_[id] || contexts[id].size() != 1) return std::nullopt;
+      const auto sync = std::ranges::lower_bound(syncs[id], report_.calls.end_ns(*call), {}, &TimeSpan::start_ns);
+      return sync == syncs[id].end() ? std::nullopt : std::optional(sync->end_ns);
+    };
+    for (Process& process : processes_) {
+      const std::optional<int64_t> until_ns = process.last ? awaited_until(*process.last) : std::nullopt;
+      if (until_ns) process.skew_ns = std::max(process.skew_ns, work_at(report_, *process.last).start_ns - *until_ns);
+    }
     for (const WorkRef ref : long_work_) {
       const Work work = work_at(report_, ref);
       const RecordingId id = streams_[work.stream.index].recording;
-      const Position call = attribution_.call_of(ref);
-      const auto sync =
-          call && matchable_[id.index] && contexts[id.index].size() == 1
-              ? std::ranges::lower_bound(syncs[id.index], report_.calls.end_ns(*call), {}, &TimeSpan::start_ns)
-              : syncs[id.index].end();
-      const bool outlasts_wait = sync != syncs[id.index].end() && work.start_ns < sync->end_ns &&
-                                 work.end_ns - sync->end_ns > std::max(kLongWorkNs, work.duration_ns() / 2);
+      const std::optional<int64_t> until_ns = awaited_until(ref);
+      const bool outlasts_wait =
+          until_ns && work.start_ns < *until_ns &&
+          work.end_ns - *until_ns - processes_[id.index].skew_ns > std::max(kLongWorkNs, work.duration_ns() / 2);
       if (outlasts_wait || outlasts_recording(work, report_.recordings[id], calls[id.index])) found_.push_back(ref);
     }
   }
@@ -168,12 +200,13 @@ class Checker {
   std::vector<Process> processes_;
   std::vector<WorkRef> before_launch_;
   std::vector<WorkRef> long_work_;
+  std::vector<WorkRef> instant_;
   std::vector<WorkRef> found_;
 };
 
 }  // namespace
 
-std::vector<WorkRef> find_impossible_work(const Report& report, const Attribution& attribution) {
+ImpossibleTimes find_impossible_work(const Report& report, const Attribution& attribution) {
   return Checker(report, attribution).run();
 }
 

@@ -9,10 +9,13 @@
 namespace kerf {
 namespace {
 
-// Some versions of PyTorch do not mark an open range, and give it the end of the trace. That shows where this many
-// instances of one range hold the last event of their thread, and their ends differ far less than their starts.
+// Some versions of PyTorch do not mark an open range, and give it the end of the trace. One that holds the last event
+// of its thread is taken to be open if it outlasts the range that it began in, by more than rounding could explain; if
+// it holds a later instance of itself, and is numbered or follows a closed one; or if this many instances do, and their
+// ends differ far less than their starts.
 constexpr size_t kLeastUnmarkedLeaks = 3;
 constexpr int64_t kStartsPerEndSpread = 100;
+constexpr int64_t kRoundingNs = 5000;
 constexpr size_t kMostNamed = 5;
 constexpr size_t kNameWidth = 80;
 
@@ -41,65 +44,77 @@ std::vector<int64_t> last_starts(const Report& report) {
   return last_ns;
 }
 
-// The positions of the ranges that were open at the end, in order.
-std::map<Key, std::vector<uint32_t>> find_open(const Report& report) {
+// An instance that may have been open at the end.
+struct Suspect {
+  uint32_t range = 0;
+  bool follows_closed = false;
+  std::optional<int64_t> next_start_ns;  // of the next instance, if that lies inside it
+  std::optional<int64_t> outer_end_ns;   // of the range that it began in, if it outlasts that
+};
+
+struct Instances {
+  std::vector<Suspect> suspects;
+  bool last_is_suspect = false;
+  std::optional<int64_t> closed_until_ns;
+  bool recursive = false;  // closed instances nest too
+};
+
+std::map<Key, Instances> find_suspects(const Report& report) {
   const EventTable<RangeSite>& ranges = report.ranges;
   const std::vector<int64_t> last_ns = last_starts(report);
-  std::map<Key, std::vector<uint32_t>> open;
+  const auto is_suspect = [&](uint32_t i) {
+    const RangeSite& site = ranges.site(i);
+    return (site.unclosed != 0 && site.kind != RangeKind::operation) ||
+           (site.kind == RangeKind::push_pop && ranges.end_ns(i) > last_ns[site.thread.index]);
+  };
+  std::map<Key, Instances> by_key;
+  for (uint32_t i = 0; i < ranges.size(); ++i) {
+    if (is_suspect(i)) by_key[key_of(report, i)];
+  }
+  if (by_key.empty()) return by_key;
+
+  std::vector<std::optional<Instances*>> of_site(ranges.sites.size());
+  std::map<std::pair<ThreadId, StringId>, std::vector<int64_t>> open_ends_ns;  // by thread and domain
   for (uint32_t i = 0; i < ranges.size(); ++i) {
     const RangeSite& site = ranges.site(i);
-    if ((site.unclosed != 0 && site.kind != RangeKind::operation) ||
-        (site.kind == RangeKind::push_pop && ranges.end_ns(i) > last_ns[site.thread.index])) {
-      open[key_of(report, i)].push_back(i);
+    if (site.kind != RangeKind::push_pop) {
+      if (is_suspect(i)) by_key.at(key_of(report, i)).suspects.push_back({i});
+      continue;
     }
-  }
-  for (auto& [key, positions] : open) {
-    const uint32_t first = positions.front();
-    const uint32_t last = positions.back();
-    const bool unmarked_leaks = positions.size() >= kLeastUnmarkedLeaks &&
-                                std::abs(ranges.end_ns(first) - ranges.end_ns(last)) <
-                                    (ranges.start_ns(last) - ranges.start_ns(first)) / kStartsPerEndSpread;
-    if (!unmarked_leaks) std::erase_if(positions, [&ranges](uint32_t i) { return ranges.site(i).unclosed == 0; });
-  }
-  std::erase_if(open, [](const auto& entry) { return entry.second.empty(); });
-  return open;
-}
+    const TimeSpan span = {ranges.start_ns(i), ranges.end_ns(i)};
+    std::vector<int64_t>& around = open_ends_ns[{site.thread, site.domain}];
+    while (!around.empty() && around.back() - kRoundingNs <= span.start_ns) around.pop_back();
+    const bool outlasts = !around.empty() && around.back() + kRoundingNs < span.end_ns;
+    const std::optional<int64_t> outer_end_ns = outlasts ? std::optional(around.back()) : std::nullopt;
+    around.push_back(outer_end_ns.value_or(span.end_ns));
 
-// By position, the start of the next instance. A range that also nests in itself when it is closed is recursive, and
-// has none.
-std::map<uint32_t, int64_t> find_leaks(const Report& report, const std::map<Key, std::vector<uint32_t>>& open) {
-  struct Instances {
-    const std::vector<uint32_t>* open;
-    Position waiting;
-    int64_t closed_until_ns = INT64_MIN;
-    bool recursive = false;
-    std::vector<std::pair<uint32_t, int64_t>> leaks;
-  };
-  const EventTable<RangeSite>& ranges = report.ranges;
-  std::map<Key, Instances> by_key;
-  for (const auto& [key, positions] : open) by_key.emplace(key, Instances{&positions});
-  std::vector<std::optional<Instances*>> of_site(ranges.sites.size());
-  for (uint32_t i = 0; i < ranges.size(); ++i) {
     std::optional<Instances*>& known = of_site[ranges.site_index(i)];
     if (!known) {
-      const auto found = ranges.site(i).kind == RangeKind::push_pop ? by_key.find(key_of(report, i)) : by_key.end();
+      const auto found = by_key.find(key_of(report, i));
       known = found == by_key.end() ? nullptr : &found->second;
     }
     if (*known == nullptr) continue;
     Instances& instances = **known;
-    if (instances.waiting && ranges.start_ns(i) < ranges.end_ns(*instances.waiting)) {
-      instances.leaks.emplace_back(*instances.waiting, ranges.start_ns(i));
+    if (instances.last_is_suspect && span.start_ns < ranges.end_ns(instances.suspects.back().range)) {
+      instances.suspects.back().next_start_ns = span.start_ns;
     }
-    instances.waiting = std::ranges::binary_search(*instances.open, i) ? i : Position();
-    if (instances.waiting) continue;
-    instances.recursive = instances.recursive || ranges.end_ns(i) < instances.closed_until_ns;
-    instances.closed_until_ns = std::max(instances.closed_until_ns, ranges.end_ns(i));
+    instances.last_is_suspect = is_suspect(i);
+    if (instances.last_is_suspect) {
+      instances.suspects.push_back({i, instances.closed_until_ns.has_value(), {}, outer_end_ns});
+    } else {
+      instances.recursive = instances.recursive || span.end_ns < instances.closed_until_ns;
+      instances.closed_until_ns = std::max(instances.closed_until_ns.value_or(INT64_MIN), span.end_ns);
+    }
   }
-  std::map<uint32_t, int64_t> leaks;
-  for (const auto& [key, instances] : by_key) {
-    if (!instances.recursive) leaks.insert(instances.leaks.begin(), instances.leaks.end());
-  }
-  return leaks;
+  return by_key;
+}
+
+bool end_together(const EventRows& ranges, const std::vector<Suspect>& suspects) {
+  const uint32_t first = suspects.front().range;
+  const uint32_t last = suspects.back().range;
+  return suspects.size() >= kLeastUnmarkedLeaks &&
+         std::abs(ranges.end_ns(first) - ranges.end_ns(last)) <
+             (ranges.start_ns(last) - ranges.start_ns(first)) / kStartsPerEndSpread;
 }
 
 // A leaked range that opened inside another ends with that one at the latest.
@@ -142,22 +157,35 @@ std::string listed(const Doubt::Names& labels) {
 }  // namespace
 
 std::vector<Doubt> close_leaked_ranges(Report& report) {
-  const std::map<Key, std::vector<uint32_t>> open = find_open(report);
-  if (open.empty()) return {};
-  const std::map<uint32_t, int64_t> leaks = find_leaks(report, open);
   Doubt leaked{{Severity::warning, "unclosed-range"}};
   Doubt at_end{{Severity::note, "range-open-at-end"}};
-  for (const auto& [key, positions] : open) {
-    Doubt& doubt = leaks.contains(positions.front()) ? leaked : at_end;
-    doubt.range_labels.emplace(std::get<std::string_view>(key));
-    doubt.diagnostic.count += positions.size();
+  std::map<uint32_t, int64_t> leaks;  // by position, where it is to end
+  for (const auto& [key, instances] : find_suspects(report)) {
+    const std::string_view label = std::get<std::string_view>(key);
+    const bool all_open = end_together(report.ranges, instances.suspects);
+    const size_t leaks_before = leaks.size();
+    uint64_t open = 0;
+    for (const Suspect& suspect : instances.suspects) {
+      const RangeSite& site = report.ranges.site(suspect.range);
+      const bool holds_next = suspect.next_start_ns && !instances.recursive;
+      const bool is_turn = suspect.follows_closed || report.strings[site.name] != label;
+      if (site.unclosed == 0 && !all_open && !suspect.outer_end_ns && !(holds_next && is_turn)) continue;
+      ++open;
+      const int64_t end_ns =
+          std::min(holds_next ? *suspect.next_start_ns : INT64_MAX, suspect.outer_end_ns.value_or(INT64_MAX));
+      if (end_ns != INT64_MAX) leaks[suspect.range] = end_ns;
+    }
+    if (open == 0) continue;
+    Doubt& doubt = leaks.size() > leaks_before ? leaked : at_end;
+    doubt.range_labels.emplace(label);
+    doubt.diagnostic.count += open;
   }
   std::vector<Doubt> doubts;
   if (leaked.diagnostic.count > 0) {
     leaked.reason = formatted("the range {} is never closed", listed(leaked.range_labels));
-    leaked.diagnostic.message =
-        leaked.reason +
-        ". Each instance is taken to end where the next starts, so it may hold too much. Give every push a pop";
+    leaked.diagnostic.message = leaked.reason +
+                                ". It is taken to end where its next instance starts or the range around it ends, so "
+                                "it may hold too much. Give every push a pop";
     leaked.named_figures = Doubt::range_work | Doubt::range_host_time;
     doubts.push_back(std::move(leaked));
   }

@@ -27,22 +27,36 @@ std::string absent_ranks(std::set<uint32_t> present, uint32_t size) {
 
 }  // namespace
 
-std::vector<Doubt> check_ranks(const Table<Recording>& recordings, bool whole_job) {
+std::set<uint32_t> working_ranks(const Report& report) {
   std::set<uint32_t> ranks;
+  for (const Stream& stream : report.streams) {
+    if (const Maybe<uint32_t> rank = report.recordings[stream.recording].rank) ranks.insert(*rank);
+  }
+  if (!ranks.empty()) return ranks;
+  for (const Recording& recording : report.recordings) {
+    if (recording.rank) ranks.insert(*recording.rank);
+  }
+  return ranks;
+}
+
+std::vector<Doubt> check_ranks(const Report& report, bool whole_job) {
+  std::set<uint32_t> recorded;
   uint32_t size = 0;
-  for (const Recording& recording : recordings) {
+  for (const Recording& recording : report.recordings) {
     if (!recording.rank) continue;
-    ranks.insert(*recording.rank);
+    recorded.insert(*recording.rank);
     size = std::max({size, recording.world_size.value_or(0), *recording.rank + 1});
   }
-  if (ranks.size() == size || (ranks.size() == 1 && !whole_job)) return {};
+  const std::set<uint32_t> ranks = working_ranks(report);
+  if (ranks.size() == size || (recorded.size() == 1 && !whole_job)) return {};
   const uint64_t count = size - ranks.size();
-  const std::string reason =
-      formatted("{} of {} ranks {} missing", format_count(count), format_count(size), count == 1 ? "is" : "are");
+  const std::string reason = formatted("{} of {} ranks {} missing{}", format_count(count), format_count(size),
+                                       count == 1 ? "is" : "are", recorded == ranks ? "" : " or without GPU work");
   const std::string message = formatted(
-      "{} ({}), so the job's totals are too low, and its slowest rank may not be here. Give the files of all ranks, or "
+      "{} ({} {}), so the job's totals are too low, and its slowest rank may not be here. Give the files of all ranks, "
+      "or "
       "look at one with --rank",
-      reason, absent_ranks(ranks, size));
+      reason, count == 1 ? "rank" : "ranks", absent_ranks(ranks, size));
   return {{{Severity::warning, std::string(kMissingRanksCode), message, count},
            reason,
            ~unsigned{Doubt::kernel_statistics}}};

@@ -12,6 +12,8 @@ namespace {
 
 // Lost launches are slight if, as the longest kernel each, they would still be under this share of kernel time.
 constexpr double kSlightShare = 0.005;
+// With more than one launch in this many at an edge, the totals of the whole run say little.
+constexpr uint64_t kLaunchesPerHarmlessCut = 10;
 constexpr size_t kNameWidth = 80;
 
 // The events that one doubt is about.
@@ -43,9 +45,17 @@ class WorkChecks {
   WorkChecks(const Report& report, const Attribution& attribution, const RangeTable& ranges, const KeptEvents& kept)
       : report_(report), attribution_(attribution), ranges_(ranges), kept_(kept) {}
 
-  std::vector<Doubt> run(const std::vector<WorkRef>& impossible, const KernelTable& kernels) {
+  std::vector<Doubt> run(const ImpossibleTimes& impossible, const KernelTable& kernels) {
     check_lost_launches(kernels);
-    check_impossible(impossible);
+    check_impossible(impossible.work);
+    if (impossible.skew_ns > 0) {
+      const std::string reason = "the GPU's clock is off from the host's by at least " +
+                                 format_duration(static_cast<double>(impossible.skew_ns));
+      doubts_.push_back({{Severity::warning, std::string(kClockSkewCode),
+                          reason + ". Durations hold, but not step times or what the host did in a gap"},
+                         reason,
+                         Doubt::step_time});
+    }
     const Unmatched& unmatched = attribution_.unmatched;
     if (const Affected work = of_work(unmatched.work_without_launch); work.count() > 0) {
       doubts_.push_back(work.doubt(Severity::warning, "work-without-launch", "some GPU work has no launch call",
@@ -57,11 +67,18 @@ class WorkChecks {
       doubts_.push_back(work.doubt(Severity::note, "launched-before-trace",
                                    "some kernels or copies were launched before the trace began",
                                    ", so they count in no range or step, and a comparison leaves them out"));
+      doubts_.back().at_edge = true;
     }
     if (const Affected calls = of_calls(unmatched.cut_launches); calls.count() > 0) {
       doubts_.push_back(calls.doubt(Severity::note, "launched-at-edge",
                                     "some launches came too near an edge of the recording for their work to be in it",
                                     ". A step that holds one is left out"));
+      doubts_.back().at_edge = true;
+      if (calls.count() * kLaunchesPerHarmlessCut >
+          calls.count() + static_cast<uint64_t>(std::ranges::count(attribution_.launches, true))) {
+        doubts_.back().figures = Doubt::run_totals | Doubt::kernel_totals;
+        doubts_.back().diagnostic.severity = Severity::warning;
+      }
     }
     return std::move(doubts_);
   }
@@ -94,27 +111,39 @@ class WorkChecks {
     std::vector<CallRole> roles;
     for (const CallSite& site : report_.calls.sites) roles.push_back(call_role(report_.strings[site.name]));
     const auto role = [&](uint32_t call) { return roles[report_.calls.site_index(call)]; };
-    const auto graphs = static_cast<uint64_t>(std::ranges::count_if(
-        lost, [&](uint32_t call) { return role(call) == CallRole::graph_launch && kept_.call(call); }));
+    const auto lost_of = [&](CallRole wanted) {
+      return static_cast<uint64_t>(
+          std::ranges::count_if(lost, [&](uint32_t call) { return role(call) == wanted && kept_.call(call); }));
+    };
+    const uint64_t graphs = lost_of(CallRole::graph_launch);
+    const uint64_t copies = lost_of(CallRole::copy);
     const bool only_graphs = graphs == affected.count();
+    const bool only_copies = copies == affected.count();
     uint64_t all = affected.count();
     for (uint32_t call = 0; call < report_.calls.size(); ++call) {
-      const bool alike = only_graphs ? role(call) == CallRole::graph_launch : is_launch(role(call));
+      const bool alike = role(call) == CallRole::copy ? copies > 0
+                         : only_graphs                ? role(call) == CallRole::graph_launch
+                                                      : !only_copies && is_launch(role(call));
       all += alike && attribution_.launches[call] && kept_.call(call);
     }
+    const char* things = only_graphs   ? "graph launches"
+                         : only_copies ? "copy calls"
+                         : copies > 0  ? "launches and copy calls"
+                                       : "launches";
     Doubt doubt = affected.doubt(
         Severity::loss, "missing-gpu-work",
-        formatted("{} of {} {}launches {} no kernels", format_count(affected.count()), format_count(all),
-                  only_graphs ? "graph " : "", affected.count() == 1 ? "has" : "have"),
+        formatted("{} of {} {} {} no {}", format_count(affected.count()), format_count(all), things,
+                  affected.count() == 1 ? "has" : "have", copies > 0 ? "GPU work" : "kernels"),
         ", so GPU time is too low and idle time too high. The profiler lost them or could not trace them: record fewer "
         "steps, and run no other profiler beside it");
-    doubt.figures = Doubt::run_totals | Doubt::step_time | Doubt::kernel_totals;
+    doubt.figures = Doubt::run_totals | Doubt::step_time;
+    if (!only_copies) doubt.figures |= Doubt::kernel_totals;
     // A graph's kernels would also be in the ranges of its capture.
     (graphs > 0 && !ranges_.graph_rows.empty() ? doubt.figures : doubt.named_figures) |= Doubt::range_work;
     const double kept_share = static_cast<double>(all) / static_cast<double>(std::max<uint64_t>(all, kernels.launches));
-    doubt.slight =
-        graphs == 0 && static_cast<double>(affected.count()) * static_cast<double>(attribution_.longest_work_ns) <
-                           kSlightShare * kept_share * static_cast<double>(kernels.added_ns());
+    doubt.slight = graphs + copies == 0 &&
+                   static_cast<double>(affected.count()) * static_cast<double>(attribution_.longest_work_ns) <
+                       kSlightShare * kept_share * static_cast<double>(kernels.added_ns());
     doubts_.push_back(std::move(doubt));
   }
 
@@ -145,10 +174,25 @@ class WorkChecks {
 
 }  // namespace
 
-std::vector<Doubt> check_work(const Report& report, const Attribution& attribution,
-                              const std::vector<WorkRef>& impossible, const KernelTable& kernels,
-                              const RangeTable& ranges, const KeptEvents& kept) {
+std::vector<Doubt> check_work(const Report& report, const Attribution& attribution, const ImpossibleTimes& impossible,
+                              const KernelTable& kernels, const RangeTable& ranges, const KeptEvents& kept) {
   return WorkChecks(report, attribution, ranges, kept).run(impossible, kernels);
+}
+
+std::vector<Doubt> check_steps(const std::vector<Steps>& processes) {
+  uint64_t count = 0;
+  uint64_t all = 0;
+  for (const Steps& process : processes) {
+    count += process.unrecorded_count;
+    all += process.unrecorded_count + process.steps.size();
+  }
+  if (count == 0) return {};
+  const std::string reason = formatted("{} of {} steps {} the usual operators but no GPU work", format_count(count),
+                                       format_count(all), count == 1 ? "has" : "have");
+  return {{{Severity::loss, "missing-gpu-work",
+            reason + ", so GPU time is too low. The profiler stopped recording CUDA: record fewer steps", count},
+           reason,
+           Doubt::run_totals | Doubt::kernel_totals | Doubt::range_work}};
 }
 
 }  // namespace kerf

@@ -4,7 +4,9 @@
 #include <functional>
 #include <vector>
 
+#include "analyze/consistency/durations.h"
 #include "analyze/join/range_summary.h"
+#include "analyze/join/steps.h"
 #include "analyze/summary/doubt.h"
 
 namespace kerf {
@@ -15,9 +17,10 @@ struct KeptEvents {
   std::function<bool(const Work&)> work = [](const Work&) { return true; };
 };
 
-// `impossible` is from find_impossible_work().
-std::vector<Doubt> check_work(const Report& report, const Attribution& attribution,
-                              const std::vector<WorkRef>& impossible, const KernelTable& kernels,
-                              const RangeTable& ranges, const KeptEvents& kept = {});
+std::vector<Doubt> check_work(const Report& report, const Attribution& attribution, const ImpossibleTimes& impossible,
+                              const KernelTable& kernels, const RangeTable& ranges, const KeptEvents& kept = {});
+
+// Finds steps in which the host did what it does in the others, and yet nothing was launched.
+std::vector<Doubt> check_steps(const std::vector<Steps>& processes);
 
 }  // namespace kerf

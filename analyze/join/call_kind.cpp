@@ -7,6 +7,7 @@ CallRole call_role(std::string_view name) {
   if (has("GraphLaunch")) return CallRole::graph_launch;
   if ((has("Launch") && has("Kernel")) || name == "cudaLaunch" || name == "hipLaunchByPtr")
     return CallRole::kernel_launch;
+  if (has("Memcpy") && !has("Graph")) return CallRole::copy;
   if (has("BeginCapture")) return CallRole::begin_capture;
   if (has("EndCapture")) return CallRole::end_capture;
   if (has("GraphInstantiate") || has("GraphExecUpdate")) return CallRole::make_graph;

@@ -22,12 +22,15 @@ enum class CallRole : uint8_t {
   other,
   kernel_launch,
   graph_launch,
+  copy,
   begin_capture,
   end_capture,
   make_graph,  // from what was captured
   device_sync,
 };
-constexpr bool is_launch(CallRole role) { return role == CallRole::kernel_launch || role == CallRole::graph_launch; }
+constexpr bool is_launch(CallRole role) {
+  return role == CallRole::kernel_launch || role == CallRole::graph_launch || role == CallRole::copy;
+}
 
 // These two take runtime and driver names, HIP's too.
 CallRole call_role(std::string_view name);

@@ -72,6 +72,21 @@ std::vector<int64_t> natural_times(const std::vector<Step>& steps, size_t first)
   return times;
 }
 
+// A step that only computes on the host has other operators, and fewer or many more.
+size_t count_unrecorded(const Report& report, const std::vector<Step>& steps) {
+  constexpr int64_t kLeastOperators = 5;
+  std::vector<int64_t> counts;
+  for (const Step& step : steps) {
+    if (pieces(step.work) > 0) counts.push_back(static_cast<int64_t>(step.operators));
+  }
+  const int64_t usual = counts.empty() ? 0 : lower_median(std::move(counts));
+  return static_cast<size_t>(std::ranges::count_if(steps, [&](const Step& step) {
+    return pieces(step.work) == 0 && usual >= kLeastOperators &&
+           std::abs(static_cast<int64_t>(step.operators) - usual) <= usual / 10 &&
+           report.calls.first_at_or_after(step.host.start_ns) == report.calls.first_at_or_after(step.host.end_ns);
+  }));
+}
+
 void classify_steps(Steps& process, const SpanSet& backlog) {
   std::vector<Step>& steps = process.steps;
   int64_t last_end_ns = INT64_MIN;
@@ -119,6 +134,9 @@ std::vector<Steps> find_steps(const Report& report, const Attribution& attributi
   for (uint32_t range = 0; range < report.ranges.size(); ++range) {
     const Position parent = attribution.parent_of_range[range];
     step_of_range.push_back(parent ? step_of_range[*parent] : Position());
+    if (step_of_range[range] && report.ranges.site(range).kind == RangeKind::operation) {
+      ++processes[report.recording_of(report.ranges.site(range)).index].steps[*step_of_range[range]].operators;
+    }
     if (step_of_range[range] || ranges.row_of_range[range] != row) continue;
     const uint32_t recording = report.recording_of(report.ranges.site(range)).index;
     std::vector<Step>& steps = processes[recording].steps;
@@ -138,6 +156,7 @@ std::vector<Steps> find_steps(const Report& report, const Attribution& attributi
     if (work.span) extend(step.gpu, *work.span);
   });
 
+  for (Steps& process : processes) process.unrecorded_count = count_unrecorded(report, process.steps);
   for (const uint32_t call : attribution.unmatched.cut_launches) {
     const Position range = attribution.range_of_call[call];
     if (const Position index = range ? step_of_range[*range] : Position()) {

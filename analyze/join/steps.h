@@ -18,6 +18,7 @@ struct Step {
   TimeSpan window;
   std::optional<TimeSpan> gpu;  // from its first work to the end of its last
   WorkTotals work;
+  uint64_t operators = 0;
   bool warm_up = false;    // one of the first steps, and much slower than the rest
   bool outlier = false;    // a later one that is much slower than the rest
   bool disturbed = false;  // counters were collected in it, so its time is not the program's own
@@ -33,6 +34,8 @@ struct Steps {
   // From the first steady step to the end of the last, but for what lies between two that have unrecorded time between
   // them: the remains of steps that were recorded in part.
   std::vector<TimeSpan> steady_spans;
+  // Instances that are no steps for lack of CUDA calls, although they hold about as many operators as the steps do.
+  size_t unrecorded_count = 0;
 };
 
 // A range counts as the step when its name says so ("step", "iteration", "ProfilerStep#7"); failing that, the outermost

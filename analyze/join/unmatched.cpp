@@ -15,6 +15,8 @@ constexpr int64_t kEdgeSlackNs = 200'000;
 constexpr int64_t kSwitchSlackNs = 10'000'000;
 // When more launches than one in this many are at an edge, too much is missing to put it down to that.
 constexpr size_t kLaunchesPerCutLaunch = 3;
+// Copy calls count as lost from this many on, if that is also more than one in kLaunchesPerCutLaunch.
+constexpr size_t kLeastLostCopies = 3;
 // Queued work starts within this of the work ahead of it.
 constexpr int64_t kLongestBacklogPauseNs = 1'000'000;
 
@@ -87,6 +89,7 @@ class Matcher {
   struct Process {
     std::vector<uint32_t> without_work;  // launches outside the captures that it shows
     size_t with_work = 0;
+    size_t copies_with_work = 0;
     size_t open_captures = 0;
     bool shows_captures = false;
     int64_t last_graph_made_ns = INT64_MIN;
@@ -134,6 +137,7 @@ class Matcher {
       if (!nested) outer = {event.end_ns()};
       if (attribution_.launches[call]) {
         ++process.with_work;
+        process.copies_with_work += role == CallRole::copy;
         extend(window.launched, {event.start_ns, event.start_ns});
         if (outer.without_work) drop(process.without_work, *std::exchange(outer.without_work, {}));
       } else if (!nested && process.open_captures == 0 && lacks_work(call)) {
@@ -233,6 +237,12 @@ class Matcher {
     // Where captures are not recorded, as in Kerf's own reports, the making of a graph shows that one came before.
     if (!process.shows_captures) {
       std::erase_if(calls, [&](uint32_t call) { return report_.calls.start_ns(call) < process.last_graph_made_ns; });
+    }
+    const auto is_copy = [this](uint32_t call) { return roles_[report_.calls.site_index(call)] == CallRole::copy; };
+    const auto copies = static_cast<size_t>(std::ranges::count_if(calls, is_copy));
+    if (copies < kLeastLostCopies || copies * kLaunchesPerCutLaunch <= copies + process.copies_with_work ||
+        !report_.recordings[RecordingId(static_cast<size_t>(&process - processes_.data()))].coverage.copies) {
+      std::erase_if(calls, is_copy);
     }
     const bool cut = calls.size() * kLaunchesPerCutLaunch <= calls.size() + process.with_work &&
                      std::ranges::all_of(calls, [this](uint32_t call) { return is_at_edge(call); });

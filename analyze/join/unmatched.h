@@ -1,7 +1,8 @@
 // Launches without GPU work, and work without a launch, sorted into those that have an innocent cause and the rest.
 //
 // A launch has no work if it failed, if it was captured into a graph, or if it came so near an edge of the recording
-// that its work ran outside. Copies and memsets are not judged, since one of no bytes does no work.
+// that its work ran outside. A copy or memset of no bytes does no work either. Such memsets are common, and are
+// not judged; copies are only where many lack their work.
 //
 // Work has no launch if it was queued before the recording began. Such a *backlog* runs without a pause from the start,
 // ahead of the first launched work of its stream.

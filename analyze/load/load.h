@@ -17,9 +17,9 @@ struct UnusableInput {
   std::string message;  // names the file, the cause and the remedy
 };
 
-// Its message is that of the first. They may have left events behind, so to go on, start again without them.
+// Its message names them all. They may have left events behind, so to go on, start again without them.
 struct UnusableFiles : Error {
-  explicit UnusableFiles(std::vector<UnusableInput> all) : Error(all.front().message), files(std::move(all)) {}
+  explicit UnusableFiles(std::vector<UnusableInput> all);
   std::vector<UnusableInput> files;
 };
 
@@ -30,6 +30,7 @@ Report read_files(std::span<const std::filesystem::path> files, ReportBuilder bu
 // if none is left.
 bool read_usable(std::vector<std::filesystem::path>& files, std::vector<UnusableInput>& errors,
                  const std::function<void()>& read);
+constexpr std::string_view kUnusableFilesCode = "unusable-files";
 // Says in a job's report that some of its files are not in it.
 Diagnostic unusable_files_diagnostic(const std::vector<UnusableInput>& errors);
 

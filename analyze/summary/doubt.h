@@ -29,10 +29,13 @@ struct Doubt {
   Names kernels;
   Names range_paths;
   Names range_labels;
-  bool slight = false;  // it cannot move the run's GPU time enough to matter to a comparison
+  bool at_edge = false;  // it is about an edge of the recording, which whole steps do not touch
+  bool slight = false;   // it cannot move the run's GPU time enough to matter to a comparison
 };
 
 // A job that lacks ranks can still be compared with one that lacks the same.
 constexpr std::string_view kMissingRanksCode = "missing-ranks";
+// Durations hold, but not elapsed times that have one end on the host and one on the GPU.
+constexpr std::string_view kClockSkewCode = "clock-skew";
 
 }  // namespace kerf

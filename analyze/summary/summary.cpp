@@ -118,7 +118,7 @@ bool has_timeline(const Report& report) {
 
 void Summary::add(const std::vector<Doubt>& more) {
   for (const Doubt& doubt : more) {
-    diagnostics.push_back(doubt.diagnostic);
+    if (std::ranges::count(diagnostics, doubt.diagnostic) == 0) diagnostics.push_back(doubt.diagnostic);
     doubts.push_back(doubt);
   }
 }

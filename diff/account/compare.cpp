@@ -40,18 +40,21 @@ bool differ_in_length(const Sides& sides, const std::vector<KernelPair>& pairs) 
 }
 
 // Jobs that lack ranks compare only if every run has the same ones.
-std::string lack_of(const RunDigest& run, const Sides& sides) {
+std::string lack_of(const RunDigest& run, const Sides& sides, bool different_length) {
   const auto missing = std::ranges::find(run.doubts, kMissingRanksCode,
                                          [](const Doubt& doubt) { return std::string_view(doubt.diagnostic.code); });
   const auto same_ranks = [&run](const RunDigest& other) { return other.conditions.ranks == run.conditions.ranks; };
+  const auto at_edge = std::ranges::find_if(run.doubts, &Doubt::at_edge);
+  // The runs may then differ in length only by what an edge hides.
+  if (at_edge != run.doubts.end() && different_length) return at_edge->reason;
   return missing != run.doubts.end() && !sides.every_run(same_ranks) ? missing->reason : run.lack();
 }
 
-std::vector<ComparedRun> list_runs(std::span<const RunDigest> runs, const Sides& sides) {
+std::vector<ComparedRun> list_runs(std::span<const RunDigest> runs, const Sides& sides, bool different_length) {
   std::vector<ComparedRun> list;
   for (const RunDigest& run : runs) {
     const RunDigest::Slice& slice = run.slice(sides.basis);
-    const std::string lack = lack_of(run, sides);
+    const std::string lack = lack_of(run, sides, different_length);
     list.push_back({run.path, run.integrity, lack.empty(), run.whole.gpu_ns() == 0, std::llround(slice.gpu_ns())});
     list.back().early_ns = std::llround(slice.early_ns());
     list.back().lack = lack;
@@ -76,12 +79,13 @@ Comparison compare(std::span<const RunDigest> base, std::span<const RunDigest> n
   comparison.margin = comparison.has_intervals ? options.margin : options.threshold;
 
   const Sides sides = gather_sides(base, next, comparison.basis);
-  comparison.base_runs = list_runs(base, sides);
-  comparison.new_runs = list_runs(next, sides);
+
   std::vector<KernelPair> pairs =
       infer_renames(sides.base.plan, sides.next.plan, pair_by_name(sides.base.plan, sides.next.plan, options.pairs));
   const Standards standards(sides, pairs, options);
   comparison.different_length = !options.basis && differ_in_length(sides, pairs);
+  comparison.base_runs = list_runs(base, sides, comparison.different_length);
+  comparison.new_runs = list_runs(next, sides, comparison.different_length);
   account_for_kernels(sides, standards, pairs, comparison);
   account_for_totals(sides, standards, comparison);
   compare_findings(sides, pairs, comparison);

@@ -151,7 +151,7 @@ Gate check_gate(const Comparison& comparison, double limit) {
     for (const ComparedRun& run : *runs) {
       if (run.whole && !run.empty) continue;
       gate.failures.push_back(formatted("{} is {}, so it cannot show that nothing regressed. Capture it again.",
-                                        run.path, run.whole ? "empty" : "incomplete (" + run.lack + ")"));
+                                        run.path, run.whole ? "empty" : "incomplete or in doubt (" + run.lack + ")"));
       gate.outcome = Gate::Outcome::unusable;
     }
   }

@@ -252,6 +252,10 @@ void account_for_totals(const Sides& sides, const Standards& standards, Comparis
     comparison.steps->step_gpu_time = comparison.gpu_time;
     comparison.steps->step_time = comparison.span.value_or(comparison.steps->step_time);
   }
+  const auto has_one_clock = [](const RunDigest& run) {
+    return std::ranges::none_of(run.doubts, [](const Doubt& doubt) { return doubt.diagnostic.code == kClockSkewCode; });
+  };
+  if (!sides.every_run(has_one_clock)) comparison.steps->step_time = unjudged(comparison.steps->step_time);
 }
 
 }  // namespace kerf

@@ -111,7 +111,7 @@ void conclude(Comparison& comparison) {
   const auto unusable = [](const ComparedRun& run) { return run.empty || !run.whole; };
   if (std::ranges::any_of(comparison.base_runs, unusable) || std::ranges::any_of(comparison.new_runs, unusable)) {
     comparison.verdict = Verdict::inconclusive;
-    comparison.summary = "A run is empty or incomplete, so totals cannot be compared. " + comparison.summary;
+    comparison.summary = "A run is empty, incomplete or in doubt, so totals cannot be compared. " + comparison.summary;
   } else if (comparison.different_length) {
     comparison.verdict = Verdict::inconclusive;
     comparison.summary = "The runs seem to differ in length, so totals cannot be compared. " + comparison.summary;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analyze/consistency/ranks.h"
 #include "analyze/summary/failure.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
@@ -45,10 +46,10 @@ void read_gpus(const Summary& summary, const std::set<DeviceId>& used, RunCondit
 RunConditions read_conditions(const Report& report, const Summary& summary) {
   RunConditions conditions;
   std::set<std::string> producers;
-  std::set<uint32_t>& ranks = conditions.ranks;
+  conditions.ranks = working_ranks(report);
   for (const Recording& recording : summary.recordings) {
     if (!recording.producer.empty()) producers.insert(recording.producer);
-    if (recording.rank) ranks.insert(*recording.rank);
+
     for (const auto& setting : recording.settings) {
       if (setting.first == "graphs" && setting.second == "whole") conditions.whole_graphs = true;
       if (!is_bookkeeping(setting.first)) conditions.settings.insert(setting);
@@ -58,7 +59,7 @@ RunConditions read_conditions(const Report& report, const Summary& summary) {
     conditions.has_copies = conditions.has_copies || recording.coverage.copies;
   }
   conditions.producer = joined(producers);
-  if (ranks.size() == 1) conditions.rank = *ranks.begin();
+  if (conditions.ranks.size() == 1) conditions.rank = *conditions.ranks.begin();
 
   std::set<DeviceId> used;
   for (const KernelSummary& kernel : summary.kernels.rows) {

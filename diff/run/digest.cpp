@@ -131,7 +131,12 @@ class RunSums {
         return;
       }
       leads = false;
-      WorkSums& sums = by_part[static_cast<size_t>(part->second)];
+      // Where the GPU's clock is early, work seems to start before its launch, and so in an earlier part.
+      auto own = part;
+      if (const Position call = attribution_.call_of(work.ref)) {
+        while (own + 1 != parts.end() && own[1].first <= report_.calls.start_ns(*call)) ++own;
+      }
+      WorkSums& sums = by_part[static_cast<size_t>(own->second)];
       const std::optional<LaunchPlan::Launch> launch = add(work, sums);
       if (!launch || sums.first_launches.size() == kOrderedLaunches) return;
       sums.first_launches.push_back({work.stream, *launch});
@@ -217,7 +222,8 @@ class RunSums {
 std::string RunDigest::lack() const {
   if (!losses.empty()) return losses.front();
   for (const Doubt& doubt : doubts) {
-    if ((doubt.figures & Doubt::run_totals) != 0 && !doubt.slight && doubt.diagnostic.code != kMissingRanksCode)
+    if ((doubt.figures & Doubt::run_totals) != 0 && !doubt.slight && !(doubt.at_edge && steps) &&
+        doubt.diagnostic.code != kMissingRanksCode)
       return doubt.reason;
   }
   return "";

@@ -58,11 +58,14 @@ std::vector<RunDigest> load_runs(const std::vector<RunInput>& inputs, const Load
   const FileBacking backing;
   std::vector<RunDigest> digests(inputs.size());
   std::vector<std::exception_ptr> errors(inputs.size());
+  std::vector<std::vector<UnusableInput>> unusable(inputs.size());
   std::atomic<size_t> next = 0;
   const auto work = [&] {
     for (size_t i = next++; i < inputs.size(); i = next++) {
       try {
         digests[i] = load_run(inputs[i], options);
+      } catch (const UnusableFiles& error) {
+        unusable[i] = error.files;
       } catch (...) {
         errors[i] = std::current_exception();
         next = inputs.size();
@@ -77,6 +80,9 @@ std::vector<RunDigest> load_runs(const std::vector<RunInput>& inputs, const Load
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
   }
+  std::vector<UnusableInput> all;
+  for (const std::vector<UnusableInput>& some : unusable) all.insert(all.end(), some.begin(), some.end());
+  if (!all.empty()) throw UnusableFiles(std::move(all));
   return digests;
 }
 

@@ -22,7 +22,7 @@ struct RunInput {
 // Each file is a run, and so is each report in a folder. Throws Error for a folder without any, or a file given twice.
 std::vector<RunInput> find_runs(const std::vector<std::string>& paths, bool merge);
 
-// In the order given, several at a time. Throws the Error of the first that is unusable.
+// In the order given, several at a time. Throws an Error that names each unusable file.
 std::vector<RunDigest> load_runs(const std::vector<RunInput>& inputs, const LoadOptions& options);
 
 }  // namespace kerf

@@ -53,7 +53,15 @@ std::vector<fs::path> input_files(const Conversion& conversion) {
 }
 
 Report read_all(const std::vector<fs::path>& files, ReportBuilder builder) {
-  for (const fs::path& file : files) open_into(file, builder);
+  std::string unusable;
+  for (const fs::path& file : files) {
+    try {
+      open_into(file, builder);
+    } catch (const Error& error) {
+      unusable += (unusable.empty() ? "" : ". ") + std::string(error.what());
+    }
+  }
+  if (!unusable.empty()) throw Error(unusable);
   return builder.finish();
 }
 

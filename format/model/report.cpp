@@ -8,7 +8,8 @@
 namespace kerf {
 
 std::string describe(const Diagnostic& diagnostic) {
-  if (diagnostic.count == 0) return diagnostic.message;
+  if (diagnostic.count == 0 || diagnostic.message.starts_with(format_count(diagnostic.count) + " of "))
+    return diagnostic.message;
   return diagnostic.message + " (count: " + format_count(diagnostic.count) + ")";
 }
 

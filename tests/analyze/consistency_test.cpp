@@ -140,6 +140,85 @@ TEST(Consistency, WorkStillQueuedAtTheEndCostsOnlyItsStep) {
   EXPECT_THAT(doubts(ending(true)), ElementsAre("missing-gpu-work"));
 }
 
+TEST(Consistency, ManyLaunchesAtTheEdgePutTotalsInDoubtButNotSteps) {
+  const Analysis analysis = checked(record([](Program& p) {
+    steps(p, 5);
+    p.range("step", [&] { repeat(4, [&] { p.call("cudaLaunchKernel", kUs); }); });
+  }));
+  EXPECT_THAT(doubts(analysis), ElementsAre("launched-at-edge"));
+  EXPECT_EQ(status(analysis, "max_kernel_time = '1s'"), "no_data");
+  EXPECT_EQ(status(analysis, "max_step_time = '1s'"), "passed");
+}
+
+TEST(Consistency, CopiesAreLostOnlyWhereManyLackTheirWork) {
+  const auto with = [](int lost, int whole) {
+    return doubts(checked(between_steps([&](Program& p) {
+      repeat(lost, [&] { p.call("cudaMemcpyAsync", kUs); });
+      repeat(whole, [&] { p.copy(1024, kUs); });
+    })));
+  };
+  EXPECT_THAT(with(15, 1), ElementsAre("missing-gpu-work"));
+  EXPECT_THAT(with(3, 30), IsEmpty());
+}
+
+TEST(Consistency, StepsWithTheirOperatorsButNoCallsAreALoss) {
+  const auto with_last = [](int operators) {
+    return doubts(checked(record([&](Program& p) {
+      for (int step = 0; step < 6; ++step) {
+        p.range("step", [&] {
+          repeat(step < 4 ? 8 : operators, [&] {
+            p.range("aten::mm", [&] { step < 4 ? p.launch("work", kUs) : p.host(kUs); }, RangeKind::operation);
+          });
+        });
+      }
+    })));
+  };
+  EXPECT_THAT(with_last(8), ElementsAre("missing-gpu-work"));
+  EXPECT_THAT(with_last(2), IsEmpty());
+}
+
+TEST(Consistency, ARankWithoutGpuWorkIsMissing) {
+  ReportBuilder builder;
+  Program first(builder, 0U);
+  steps(first, 3);
+  Program second(builder, 1U);
+  second.range("step", [&] { second.host(kMs); });
+  const Analysis analysis = checked(builder.finish());
+  EXPECT_THAT(doubts(analysis), ElementsAre("missing-ranks"));
+  EXPECT_EQ(status(analysis, "max_kernel_time = '1s'"), "no_data");
+}
+
+TEST(Consistency, AnyOneRangeThatPyTorchLeftOpenUnmarkedIsFound) {
+  Report sound = record([](Program& p) {
+    for (int step = 0; step < 4; ++step) {
+      p.range("ProfilerStep#" + std::to_string(step), [&] {
+        for (const char* name : {"forward", "backward"}) p.range(name, [&] { p.launch(name, 100 * kUs); });
+        p.sync();
+      });
+    }
+    p.host(kMs);
+    p.sync();
+  });
+  sound.recordings[RecordingId(0)].producer = "torch.profiler";
+  EXPECT_THAT(doubts(checked(sound)), IsEmpty());
+  const int64_t end_ns = sound.bounds()->end_ns;
+  for (size_t open = 0; open < sound.ranges.size(); ++open) {
+    if (open == 9) continue;  // the last step may well last until the end
+    const Report report = edited(
+        sound, [](Report& r) -> EventRows& { return r.ranges; },
+        [&](size_t i, TimeSpan& span) {
+          if (i == open) span.end_ns = end_ns;
+        });
+    const Analysis analysis = checked(report);
+    EXPECT_THAT(doubts(analysis), ElementsAre("unclosed-range")) << open;
+    EXPECT_EQ(analysis.timeline->steps.at(0).steps.size(), 4) << open;
+    EXPECT_EQ(range_at(analysis, "ProfilerStep").total.kernel_launches, 8) << open;
+    if (open % 3 == 1) {
+      EXPECT_EQ(status(checked(report, {.range = "forward"}), "max_kernel_time = '1s'"), "no_data");
+    }
+  }
+}
+
 TEST(Consistency, ALossStopsOnlyWhatRestsOnIt) {
   const Report report = between_steps([](Program& p) { p.range("odd", [&] { p.call("cudaLaunchKernel", kUs); }); });
   const Analysis analysis = checked(report);
@@ -187,8 +266,15 @@ TEST(Consistency, TimesThatCannotBeTrueAreFound) {
     EXPECT_EQ(status(analysis, "kernel = 'work'\nmax_p95_time = '100s'"), "no_data");
     EXPECT_EQ(status(analysis, "kernel = 'work'\nmax_registers = 64"), "passed");
   }
-  EXPECT_THAT(doubts(with(SIZE_MAX, 5 * kMs, -5 * kMs)), IsEmpty()) << "a clock that is off changes no duration";
-  EXPECT_THAT(doubts(with(SIZE_MAX, -20 * kMs, 20 * kMs)), IsEmpty());
+  EXPECT_THAT(doubts(with(9, 0, -100 * kUs)), ElementsAre("impossible-duration")) << "4,096 blocks in no time";
+  EXPECT_THAT(doubts(with(8, 0, 250 * kUs)), ElementsAre("impossible-duration")) << "it holds the next two";
+  EXPECT_THAT(doubts(with(SIZE_MAX, 200 * kUs, -200 * kUs)), IsEmpty());
+  for (const int64_t early_ns : {5 * kMs, -20 * kMs}) {
+    const Analysis analysis = with(SIZE_MAX, early_ns, -early_ns);
+    EXPECT_THAT(doubts(analysis), ElementsAre("clock-skew"));
+    EXPECT_EQ(status(analysis, "max_step_time = '1s'"), "no_data");
+    EXPECT_EQ(status(analysis, "max_kernel_time = '1s'"), "passed");
+  }
   EXPECT_THAT(doubts(checked(between_steps([](Program& p) { p.copy(uint64_t{1} << 32, kUs); }))),
               ElementsAre("impossible-duration"));
 }

@@ -3,6 +3,8 @@
 
 #include <filesystem>
 
+#include "format/convert/open.h"
+#include "format/writer.h"
 #include "tests/support/json.h"
 #include "tests/support/paths.h"
 #include "tests/support/run.h"
@@ -79,7 +81,7 @@ TEST(Cases, AMissedPopHidesNoRangeAndNoStep) {
 TEST(Cases, MissingRanksAreCounted) {
   const std::string folder = input("ranks-missing");
   EXPECT_THAT(analyzed({"--merge", folder}).json["diagnostics"].find("code", "missing-ranks")["message"].text(),
-              HasSubstr("2 of 4 ranks are missing (2-3)"));
+              HasSubstr("2 of 4 ranks are missing (ranks 2-3)"));
   const std::string one = std::filesystem::directory_iterator(folder)->path().string();
   EXPECT_THAT(codes(analyzed({one}).json["diagnostics"]), IsEmpty());
 
@@ -96,6 +98,19 @@ TEST(Cases, ABacklogIsNoWarmUp) {
   EXPECT_EQ(diff["gate"]["notes"].size(), 0);
   EXPECT_EQ(diff["steps"]["new_warm_up_count"].number(), 0);
   EXPECT_THAT(diff["warnings"].find("code", "launched-before-trace")["message"].text(), HasSubstr("(count: 10)"));
+}
+
+TEST(Cases, AGpuClockThatIsEarlyMovesNoWorkOutOfTheSteps) {
+  const Scratch scratch;
+  Report report = open_report(input("graph-lost-base.json"));
+  EventRows early;
+  for (const auto kernel : report.kernels)
+    early.append(kernel.start_ns - 200'000, kernel.duration_ns, kernel.correlation, kernel.site.index);
+  static_cast<EventRows&>(report.kernels) = std::move(early);
+  write_report(report, scratch / "early.kerf", OutputFile::Existing::refuse);
+  const Json diff = gated({input("graph-lost-base.json"), scratch / "early.kerf"}).json;
+  EXPECT_EQ(diff["verdict"].text(), "same");
+  EXPECT_EQ(diff["steps"]["step_gpu_time"]["delta_ns"].integer(), 0);
 }
 
 TEST(Cases, ABrokenPythonFrameBlocksNothing) {
@@ -185,7 +200,7 @@ TEST(RealFiles, ContradictThemselvesOnlyAtTheirEdges) {
   for (const Json& row : rows.items()) {
     const std::string& code = row["code"].text();
     EXPECT_THAT((std::vector<std::string>{"missing-gpu-work", "work-without-launch", "impossible-duration",
-                                          "unclosed-range", "ranges-too-deep", "missing-ranks"}),
+                                          "unclosed-range", "ranges-too-deep", "clock-skew", "missing-ranks"}),
                 Not(Contains(code)))
         << row["report"].text();
     if (code.starts_with("launched-")) {

@@ -28,9 +28,10 @@ TEST(Folder, ADanglingLinkIsNamedAndTheRestGoOn) {
     ASSERT_EQ(result["errors"].size(), 2);
     EXPECT_EQ(result["errors"].at(1)["path"].text(), folder / "c.kerf");
   }
-  EXPECT_THAT(run({tool("kerf-diff"), folder.path(), folder / "a.kerf"}).err, HasSubstr("b.kerf: it is a link"));
+  EXPECT_THAT(run({tool("kerf-diff"), folder.path(), folder / "a.kerf"}).err,
+              testing::AllOf(HasSubstr("b.kerf: it is a link"), HasSubstr("c.kerf: ")));
   EXPECT_THAT(run({tool("kerf-convert"), folder.path(), "-o", folder / "out.txt", "--format", "csv"}).err,
-              HasSubstr("b.kerf: it is a link"));
+              testing::AllOf(HasSubstr("b.kerf: it is a link"), HasSubstr("c.kerf: ")));
 }
 
 TEST(Folder, TheViewerTakesItAsTheRanksOfAJob) {
@@ -40,7 +41,8 @@ TEST(Folder, TheViewerTakesItAsTheRanksOfAJob) {
   fs::create_symlink("gone.json", folder / "rank-2.json");
   const Outcome outcome = run({"env", "-u", "DISPLAY", "-u", "WAYLAND_DISPLAY", tool("kerf-view"), folder.path(),
                                "--screenshot", folder / "out.png"});
-  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_TRUE(fs::exists(folder / "out.png"));
   EXPECT_THAT(outcome.err, HasSubstr("2 of 4 ranks are missing"));
   EXPECT_THAT(outcome.err, HasSubstr("rank-2.json: it is a link"));
 }
@@ -64,8 +66,9 @@ TEST(Signals, LeaveNoPartialFile) {
 TEST(Terminal, GetsNoEscapeSequenceInCsv) {
   const Scratch folder;
   const std::string trace = folder / "a.json";
-  write_file(trace,
-             R"([{"ph": "X", "cat": "kernel", "name": "a\u001b[2Jb\u009b", "pid": 0, "tid": 7, "ts": 1, "dur": 2}])");
+  write_file(
+      trace,
+      R"([{"ph": "X", "cat": "kernel", "name": "a\u001b[2Jb\u009b", "pid": 0, "tid": 7, "ts": 1, "dur": 2, "args": {"device": 0}}])");
   const std::string in_terminal = "import pty, sys; pty.spawn(sys.argv[1:])";
   if (run({"sh", "-c", "command -v python3"}).status != 0) GTEST_SKIP() << "no Python to open a terminal with";
   for (std::vector<std::string> command : {std::vector<std::string>{tool("kerf-analyze"), "--quiet"},

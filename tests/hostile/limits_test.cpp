@@ -124,8 +124,9 @@ TEST(Limits, ALargeRecordingIsNotCopiedForEachChunk) {
 }
 
 TEST(Limits, ALongNameIsCut) {
-  const Report report = open_bytes(formatted(R"([{{"ph": "X", "cat": "kernel", "name": "{}", "ts": 1, "dur": 1}}])",
-                                             std::string(size_t{1} << 20, 'k')));
+  const Report report = open_bytes(
+      formatted(R"([{{"ph": "X", "cat": "kernel", "name": "{}", "ts": 1, "dur": 1, "args": {{"device": 0}}}}])",
+                std::string(size_t{1} << 20, 'k')));
   EXPECT_EQ(report.strings[report.kernels.site(0).name], std::string(kMaxStringBytes, 'k'));
 }
 

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "analyze/load/load.h"
 #include "analyze/load/pattern.h"
 #include "support/cli/terminal.h"
 #include "support/text/formatted.h"
@@ -35,13 +36,16 @@ Settings with_options(Settings settings, const RunOptions& options) {
 
 void save_screenshot(const Image& image, App& app, const std::string& path) {
   if (const std::string problem = app.problem(); !problem.empty()) throw Error(problem);
+  bool unusable = false;
   for (const auto& document : app.workspace().documents()) {
     for (const Diagnostic& diagnostic : document->file.contents()->diagnostics()) {
       if (diagnostic.severity == Severity::note) continue;
+      unusable = unusable || diagnostic.code == kUnusableFilesCode;
       print_message(kTool, formatted("warning: {}: {}", from_path(document->file.path()), describe(diagnostic)));
     }
   }
   write_png(image, to_path(path));
+  if (unusable) throw Error(path + " shows only the files that could be read");
 }
 
 void take_screenshot(const RunOptions& options, std::optional<float> scale) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "format/convert/import/decimal.h"
 #include "format/convert/import/importer.h"
 
 namespace kerf::convert {
@@ -10,8 +9,8 @@ namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
 
-constexpr std::string_view kPytorchMembers[] = {"deviceProperties", "computeProperties", "distributedInfo",
-                                                "baseTimeNanoseconds"};
+constexpr std::string_view kPytorchMembers[] = {"schemaVersion", "deviceProperties", "computeProperties",
+                                                "distributedInfo", "baseTimeNanoseconds"};
 constexpr std::string_view kPytorchCategories[] = {"cpu_op",     "cuda_runtime", "cuda_driver",     "cuda_sync",
                                                    "gpu_memcpy", "gpu_memset",   "user_annotation", "python_function"};
 
@@ -67,12 +66,11 @@ void refuse_other_tools(std::string_view head) {
 bool is_pytorch_member(std::string_view key) { return std::ranges::count(kPytorchMembers, key) > 0; }
 
 bool is_pytorch_event(const TraceEvent& event, std::span<const TraceArg> args) {
-  const auto is_number = [](std::string_view id) { return id.empty() || parse_integer(id); };
   const auto of_cupti = [](const TraceArg& arg) { return arg.key == Arg::correlation || arg.key == Arg::device; };
   return std::ranges::count(kPytorchCategories, event.category) > 0 || event.pid == "CPU functions" ||
-         (event.category == "kernel" && is_number(event.pid) && is_number(event.tid)) ||
-         event.name.starts_with("ProfilerStep#") || event.name.starts_with("aten::") ||
-         event.name.starts_with("PyTorch Profiler") || std::ranges::any_of(args, of_cupti);
+         (event.category == "kernel" && event.grid.known()) || event.name.starts_with("ProfilerStep#") ||
+         event.name.starts_with("aten::") || event.name.starts_with("PyTorch Profiler") ||
+         std::ranges::any_of(args, of_cupti);
 }
 
 }  // namespace kerf::convert

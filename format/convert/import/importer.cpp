@@ -88,9 +88,10 @@ void report_ending(const Source& source, ImportedRecording& recording) {
 
 void report_untimed(ImportedRecording& recording, uint64_t count) {
   if (count == 0) return;
-  recording.note(Severity::loss, "import-untimed",
-                 "events have no usable time: GPU work among them counts without a duration, and the rest is left out",
-                 count);
+  recording.note(
+      Severity::loss, "import-untimed",
+      "some events have no usable time: GPU work among them counts without a duration, and the rest is left out",
+      count);
 }
 
 std::string_view without_api_version(std::string_view name) {

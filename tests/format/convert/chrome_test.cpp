@@ -38,7 +38,7 @@ const std::string kEvents = R"j("traceEvents": [
 ])j";
 const std::string kTrace = kHead + kBase + ", " + kEvents + "}";
 
-std::string kernel(std::string_view name, int64_t start_us, std::string_view args = "") {
+std::string kernel(std::string_view name, int64_t start_us, std::string_view args = R"("device": 0)") {
   return formatted(
       R"({{"ph": "X", "cat": "kernel", "name": "{}", "pid": 0, "tid": 7, "ts": {}, "dur": 2, "args": {{{}}}}})", name,
       start_us, args);
@@ -176,7 +176,7 @@ TEST(ChromeImport, ACutTraceGivesEveryWholeEvent) {
   for (int i = 0; i < 12; ++i) {
     const std::string cut = text.substr(0, i < 2 ? text.size() - 1 - i : 20 + random() % (text.size() - 24));
     size_t whole = 0;
-    for (size_t at = 0; (at = cut.find("{}}", at)) != std::string::npos; ++at) ++whole;
+    for (size_t at = 0; (at = cut.find(": 0}}", at)) != std::string::npos; ++at) ++whole;
     const Report report = open_bytes(cut);
     EXPECT_EQ(report.kernels.size(), whole) << cut.size();
     EXPECT_EQ(report.integrity(), Integrity::truncated) << cut.size();

@@ -34,6 +34,7 @@ TEST(Recognition, JsonWithoutASignOfPyTorchIsRefused) {
   for (const char* text :
        {R"([{"a": 1}, {"b": 2}])", R"({"traceEvents": []})", R"({"traceEvents": [{"name": "x"}]})",
         R"([{"ph": "X", "cat": "Runtime", "name": "gc", "pid": 1, "tid": 1, "ts": 1, "dur": 2}])",
+        R"([{"ph": "X", "cat": "kernel", "name": "sys_read", "pid": 1, "tid": 1, "ts": 1, "dur": 2}])",
         R"([{"ph": "X", "cat": "Kernel", "name": "schedule", "pid": 1, "tid": 1, "ts": 1, "dur": 2}])"}) {
     EXPECT_THAT(refusal(text), HasSubstr("not torch.profiler's")) << text;
   }

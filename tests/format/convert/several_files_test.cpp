@@ -38,7 +38,7 @@ TEST_F(SeveralFiles, AShorterCopyThatHidesTheFullOneIsNamed) {
 }
 
 TEST_F(SeveralFiles, PipesThatBeginAlikeAreBothRead) {
-  const std::string start = R"({"traceEvents": [)" + std::string(100'000, ' ');
+  const std::string start = R"({"schemaVersion": 1, "traceEvents": [)" + std::string(100'000, ' ');
   write_file(scratch / "a", start + R"({"ph": "X", "cat": "kernel", "name": "a", "ts": 1, "dur": 1}]})");
   write_file(scratch / "b", start + R"({"ph": "X", "cat": "kernel", "name": "b", "ts": 1, "dur": 1}]})");
   shell(R"("$CONVERT" <(cat a) <(cat b) -o out.kerf)");
