@@ -8,6 +8,8 @@
 #include "analyze/kernel/describe/describer.h"
 #include "analyze/rules/kernel/kernel_rules.h"
 #include "analyze/rules/run/run_rule.h"
+#include "analyze/stacks/blame.h"
+#include "analyze/stacks/user_code.h"
 #include "analyze/timeline/overlap.h"
 #include "support/freed_memory.h"
 #include "support/in_background.h"
@@ -24,6 +26,16 @@ void add_overlap(const std::vector<Overlap>& by_site, Analysis& analysis) {
     for (const Id<KernelSite> site : kernel.sites) overlap.shared_ns += by_site[site.index].shared_ns;
     analysis.details[kernels.id_of(kernel).index].overlapped = std::min(1.0, overlap.fraction());
   }
+}
+
+void add_stacks(const Report& report, const Attribution& attribution, Analysis& analysis) {
+  const KernelTable& kernels = analysis.summary.kernels;
+  const std::vector<FrameId> user_frames = find_user_frames(report, analysis.scope.code);
+  analysis.stacks = profile_stacks(report, attribution, kernels, analysis.timeline->steps, analysis.scope, user_frames);
+  if (!analysis.stacks) return;
+  const LineBlame blame(report, attribution, user_frames);
+  for (IdleGap& gap : analysis.timeline->gaps) blame.explain(gap);
+  for (Finding& finding : analysis.findings) blame.explain(finding, kernels, *analysis.stacks);
 }
 
 // All that needs no join.
@@ -80,6 +92,7 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
   auto [latencies, gaps] = waits.get();
   timeline.launch_latency = std::move(latencies);
   if (scope.all_work()) {
+    add_leading_gaps(report, timeline.steps, kListedGaps, gaps);
     explain_gaps(report, attribution, timeline.ranges, timeline.steps, gaps);
     timeline.gaps = std::move(gaps);
   } else {
@@ -89,6 +102,7 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
   analysis.findings = run_findings(facts);
   for (Finding& finding : kernel_findings(kernels, analysis.details)) analysis.findings.push_back(std::move(finding));
   rank_findings(analysis.findings);
+  if (!report.frames.empty()) add_stacks(report, attribution, analysis);
   analysis.advice = advise_capture(report, analysis.summary);
   reach(1);
   return analysis;

@@ -8,6 +8,7 @@
 #include "analyze/kernel/kernel_details.h"
 #include "analyze/rules/advice.h"
 #include "analyze/rules/finding.h"
+#include "analyze/stacks/profile.h"
 #include "analyze/summary/scope.h"
 #include "analyze/summary/summary.h"
 #include "analyze/timeline/timeline_analysis.h"
@@ -24,6 +25,7 @@ struct Analysis {
   std::optional<TimelineAnalysis> timeline;
   std::vector<Finding> findings;  // ranked
   std::optional<CaptureAdvice> advice;
+  std::optional<StackProfile> stacks;  // none without a timeline, or if no call has a stack
 };
 
 // Also gives the joins, for a caller that goes on to look at events. `progress` is told now and then how far it is, and

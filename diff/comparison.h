@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analyze/summary/host_line.h"
 #include "diff/change.h"
 #include "format/model/diagnostic.h"
 
@@ -133,6 +134,18 @@ struct RangeChange {
   double new_launches = 0;
 };
 
+// One of the user's lines, or functions. Its times are per steady step where the runs have steps, whatever the basis.
+struct CodeChange {
+  std::optional<HostLine> base_place;  // none on the side that lacks it
+  std::optional<HostLine> new_place;
+  Change wall_time;  // see analyze/stacks/profile.h
+  Change gpu_time;
+  double base_launches = 0;
+  double new_launches = 0;
+
+  const HostLine& place() const { return new_place ? *new_place : *base_place; }
+};
+
 // Present when every run repeats the same range. Its times do not depend on the basis.
 struct StepsChange {
   std::string name;
@@ -218,6 +231,10 @@ struct Comparison {
   std::optional<Change> unpaired;   // all removed kernels against all added ones that no replacement holds
   std::vector<RangeChange> ranges;  // each before those inside it
   std::optional<StepsChange> steps;
+  // The largest change in wall time first. Empty unless every run has stacks.
+  std::vector<CodeChange> host_lines;
+  std::vector<CodeChange> functions;
+  bool code_per_step = false;
   std::vector<FindingChange> fixed_findings;
   std::vector<FindingChange> introduced_findings;
 };

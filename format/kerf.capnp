@@ -61,6 +61,11 @@ struct Chunk {
   overheads @30 :Events;
   unrecordedSites @31 :List(UnrecordedSite);
   unrecorded @32 :Events;
+
+  # Since version 1.2.
+  frames @33 :List(Frame);
+  stackSites @34 :List(StackSite);
+  stacks @35 :Events;
 }
 
 struct Events {
@@ -176,6 +181,7 @@ struct KernelSite {
   graph @18 :UInt32;        # 0 outside CUDA graphs
   graphRanges @19 :UInt32;  # string: the NVTX ranges open when the node was captured, outermost first, 0x1f between
   graphNode @20 :UInt64;
+  graphStack @21 :UInt32 = .none32;  # frame: where the node was captured; since 1.2
 }
 
 struct CopySite {
@@ -203,6 +209,7 @@ struct CallSite {
   name @0 :UInt32;  # string
   thread @1 :UInt32;
   result @2 :UInt32 = .none32;
+  stack @3 :UInt32 = .none32;  # frame; since 1.2
 }
 
 struct RangeSite {
@@ -212,6 +219,10 @@ struct RangeSite {
   kind @3 :Kind;
   enum Kind { pushPop @0; startEnd @1; mark @2; operation @3; }
   unclosed @4 :Bool;  # it then ends where the recording does
+
+  # Since version 1.2: strings with an operator's inputs, as JSON arrays in PyTorch's spelling.
+  shapes @5 :UInt32;
+  types @6 :UInt32;
 }
 
 struct SyncSite {
@@ -257,6 +268,28 @@ struct OverheadSite {  # host time that the driver or the profiler took
 }
 
 struct UnrecordedSite {}  # a span between two windows in which the process was not recording
+
+struct Frame {
+  caller @0 :UInt32 = .none32;  # an earlier frame
+  kind @1 :Kind;
+  enum Kind {
+    unknown @0;
+    python @1;          # `line` is the one that was running
+    pythonFunction @2;  # `line` is only where the function starts
+    native @3;
+    module @4;          # a torch.nn.Module: `function` is its class, and `line` numbers the instance
+    backward @5;        # under a forward operator's stack, the autograd node that belongs to it
+  }
+  function @2 :UInt32;  # string
+  file @3 :UInt32;      # string
+  line @4 :UInt32;      # 0 if unknown
+  text @5 :UInt32;      # string: that line's source
+}
+
+struct StackSite {  # a span in which a thread was in one stack
+  thread @0 :UInt32;
+  stack @1 :UInt32;  # its innermost frame
+}
 
 struct Metric {
   name @0 :Data;

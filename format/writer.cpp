@@ -63,7 +63,7 @@ class ChunkBuilder {
     for (; weighed_files_ < report.source_files.size(); ++weighed_files_) {
       weight_ += report.source_files[Id<SourceFile>(weighed_files_)].text.size();
     }
-    return items_ >= kChunkEvents || weight_ >= kChunkWeight;
+    return items_ + report.frames.size() >= kChunkEvents || weight_ >= kChunkWeight;
   }
 
   Report take() { return builder_.take_part(); }

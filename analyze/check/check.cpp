@@ -3,7 +3,7 @@
 
 #include "analyze/check/quantity.h"
 #include "analyze/check/rule_needs.h"
-#include "analyze/load/pattern.h"
+#include "analyze/pattern/pattern.h"
 #include "analyze/summary/failure.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"

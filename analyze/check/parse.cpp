@@ -3,7 +3,7 @@
 
 #include "analyze/check/quantity.h"
 #include "analyze/check/rule_needs.h"
-#include "analyze/load/pattern.h"
+#include "analyze/pattern/pattern.h"
 #include "analyze/sections/toml_reader.h"
 #include "support/input_file.h"
 

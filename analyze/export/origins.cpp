@@ -4,6 +4,7 @@
 
 #include "analyze/analysis.h"
 #include "analyze/load/load.h"
+#include "analyze/stacks/user_code.h"
 
 namespace kerf {
 namespace {
@@ -29,6 +30,7 @@ std::vector<StepOfRange> steps_by_range(const Attribution& attribution, const st
 KernelOrigins list_origins(const Report& report, const Attribution& attribution, const Analysis& analysis) {
   const RangeTable& ranges = analysis.timeline->ranges;
   const std::vector<StepOfRange> steps = steps_by_range(attribution, analysis.timeline->steps);
+  const std::vector<FrameId> user_frames = find_user_frames(report, "");
   KernelOrigins origins;
   std::unordered_map<uint32_t, uint32_t> label_of_row;
   std::unordered_map<uint32_t, uint32_t> label_of_name;
@@ -41,6 +43,8 @@ KernelOrigins list_origins(const Report& report, const Attribution& attribution,
     const Work work = work_at(report, {WorkKind::kernel, i});
     KernelOrigins::Launch& launch = origins.launches.emplace_back();
     launch.call = attribution.call_of(work.ref);
+    if (const FrameId stack = stack_of(report, attribution, work.ref); stack.valid())
+      launch.user_frame = user_frames[stack.index];
     launch.natural_ns = natural_duration_ns(work, analysis.summary.kernels);
     launch.added_ns = launch.natural_ns - attribution.early_ns(work.ref);
     if (const RangeId row = ranges.row_of(report, attribution, work.ref); row.valid()) {

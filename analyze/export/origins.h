@@ -4,8 +4,8 @@
 
 namespace kerf {
 
-// By the same joins and checks as the full analysis. Adds what the checks find to the report's diagnostics, and leaves
-// the rest of it as it was.
+// By the same joins and checks as the full analysis. Gives the report's calls their stacks and adds what the checks
+// find to its diagnostics, and leaves the rest of it as it was.
 KernelOrigins find_kernel_origins(Report& report);
 
 }  // namespace kerf

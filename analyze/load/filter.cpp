@@ -6,7 +6,7 @@
 #include "analyze/consistency/durations.h"
 #include "analyze/consistency/work.h"
 #include "analyze/join/steps.h"
-#include "analyze/load/pattern.h"
+#include "analyze/pattern/pattern.h"
 #include "analyze/summary/summary.h"
 #include "analyze/timeline/overlap.h"
 #include "format/model/kernel_name.h"
@@ -233,6 +233,11 @@ class Selection {
     for (size_t i = 0; i < overheads.size(); ++i) kept[i] = filter_.kernel.empty() && passes(overheads, i);
   }
 
+  // Calls have their stacks by now, so these serve only to say what the host did in gaps.
+  void select(const EventTable<StackSite>& stacks, std::vector<bool>& kept) const {
+    for (size_t i = 0; i < stacks.size(); ++i) kept[i] = all_work() && passes(stacks, i);
+  }
+
   // Without them, the time between windows would count as idle.
   void select(const EventTable<UnrecordedSite>& unrecorded, std::vector<bool>& kept) const {
     for (size_t i = 0; i < unrecorded.size(); ++i) kept[i] = passes(unrecorded.site(i).recording);
@@ -320,16 +325,19 @@ void add_filter_options(CommandLine& command_line, Filter& filter, const std::st
   command_line.option("--rank", "N", filter.rank, "Only this rank of a job");
   command_line.option("--skip-steps", "N", filter.skip_steps, "Leave out the set-up and the first N steps");
   command_line.flag("--skip-warmup", filter.skip_warm_up, "Leave out the set-up and the slow first steps");
+  command_line.option("--code", "REGEX", filter.code, "In stacks, take files that match as your own code");
 }
 
 void validate(const Filter& filter) {
   const Pattern kernel(filter.kernel, "--kernel");
   const Pattern range(filter.range, "--range");
+  const Pattern code(filter.code, "--code");
   if (window_of(filter, 0).duration_ns() <= 0) throw Error("--to must be later than --from");
 }
 
 ScopedReport apply_filter(Report report, const Filter& filter) {
   Scope scope = whole_scope(report);
+  scope.code = filter.code;
   if (filter.empty()) return {std::move(report), scope};
   if ((!filter.from.empty() || !filter.to.empty()) && !has_timeline(report)) {
     throw Error("--from and --to need a timeline, and this report has only durations");

@@ -4,7 +4,8 @@
 
 #include "analyze/consistency/ranges.h"
 #include "analyze/consistency/ranks.h"
-#include "analyze/load/pattern.h"
+#include "analyze/pattern/pattern.h"
+#include "analyze/stacks/host_stacks.h"
 #include "format/convert/open.h"
 #include "support/text/utf8.h"
 
@@ -71,6 +72,7 @@ Diagnostic unusable_files_diagnostic(const std::vector<UnusableInput>& errors) {
 }
 
 ScopedReport prepare(Report report, const Filter& filter, bool whole_job) {
+  resolve_stacks(report);
   std::vector<Doubt> doubts = close_leaked_ranges(report);
   for (const Diagnostic& diagnostic : report.diagnostics) {
     if (diagnostic.code == kMixedProcessesCode)

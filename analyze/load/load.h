@@ -34,7 +34,8 @@ constexpr std::string_view kUnusableFilesCode = "unusable-files";
 // Says in a job's report that some of its files are not in it.
 Diagnostic unusable_files_diagnostic(const std::vector<UnusableInput>& errors);
 
-// Checks a finished report's ranges and ranks, and filters it. With `whole_job`, every rank is meant to be there.
+// Gives a finished report's calls their stacks, checks its ranges and ranks, and filters it. With `whole_job`, every
+// rank is meant to be there.
 ScopedReport prepare(Report report, const Filter& filter, bool whole_job = false);
 
 // The files as one report, so prepared. Under a FileBacking (support/file_backing.h), its size is bounded by the disk.

@@ -11,8 +11,8 @@ void add_report(Document& document, const AnalyzedReport& report, const Layout& 
   const size_t files = report.files.size();
   document.heading(1, files > 1 ? formatted("{} ({} files merged)", report.path, format_count(files)) : report.path);
   ReportPage page(document, report.analysis, layout);
-  for (const auto add : {add_overview, add_findings, add_time_split, add_steps, add_kernels, add_ranges, add_operators,
-                         add_copies, add_calls, add_gaps, add_standard_tables, add_each_kernel}) {
+  for (const auto add : {add_overview, add_findings, add_time_split, add_steps, add_lines, add_kernels, add_ranges,
+                         add_operators, add_copies, add_calls, add_gaps, add_standard_tables, add_each_kernel}) {
     add(page);
   }
   page.end_section();

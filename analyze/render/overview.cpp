@@ -109,6 +109,12 @@ ListItem finding_item(const Finding& finding) {
                                            elide(printable(source->text.substr(indent)), 2 * kWidestName)),
                                  Tone::faint);
   }
+  if (const std::optional<HostLine>& host = finding.host_source) {
+    item.paragraphs.emplace_back(
+        formatted("{} {}{}{}", finding.kernel.empty() ? "At" : "Launched at", describe(*host),
+                  host->text.empty() ? "" : ": ", elide(printable(host->text), 2 * kWidestName)),
+        Tone::faint);
+  }
   if (!finding.remedy.empty()) item.paragraphs.emplace_back("Fix: " + finding.remedy);
   return item;
 }

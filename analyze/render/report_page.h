@@ -41,6 +41,7 @@ void add_findings(ReportPage& page);
 // timeline_sections.cpp
 void add_time_split(ReportPage& page);
 void add_steps(ReportPage& page);
+void add_lines(ReportPage& page);
 void add_ranges(ReportPage& page);
 void add_gaps(ReportPage& page);
 // summary_sections.cpp

@@ -86,6 +86,8 @@ void add_each_kernel(ReportPage& page) {
     for (const std::string& name : kernel.full_names) {
       if (name != kernel.name) page.document.paragraph(name, Tone::faint);
     }
+    const DataTable lines = kernel_lines_table(analysis, KernelId(i));
+    page.table(text_table(lines, lines.view, page.shown(lines.size())), lines.size(), "line", "lines");
     add_kernel_details(page.document, analysis.details[i], true);
     page.document.end_fold();
   }

@@ -158,6 +158,18 @@ void add_ranges(ReportPage& page) {
   page.table(std::move(table), declared.size() + (has_outside ? 1 : 0), declared.one, declared.many);
 }
 
+void add_lines(ReportPage& page) {
+  const std::optional<StackProfile>& profile = page.analysis.stacks;
+  if (!profile || profile->lines.empty()) return;
+  page.table_section(lines_table({page.analysis}));
+  std::string notes = "A line's wall time is when the GPU ran its work or idled for it.";
+  if (!profile->exact_lines) notes += " torch.profiler gives only the line on which a function starts.";
+  if (page.analysis.timeline->time_split.size() > 1)
+    notes += formatted(" This is {}.", process_label(page.analysis.summary.recordings[profile->process]));
+  page.document.paragraph(notes + " --code REGEX chooses which files count as yours.", Tone::faint);
+  page.table_section(modules_table({page.analysis}));
+}
+
 void add_gaps(ReportPage& page) {
   const DataTable gaps = gaps_table({page.analysis});
   if (gaps.size() > 0) page.section(gaps.title);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analyze/summary/host_line.h"
 #include "format/model/report.h"
 
 namespace kerf {
@@ -35,6 +36,7 @@ struct Finding {
   std::string message;                         // what is wrong, with its numbers, in a sentence or two
   std::string remedy;                          // what to do, in a sentence or two
   std::vector<Evidence> evidence;
+  std::optional<HostLine> host_source;  // the user's line that launches the kernel, or that made the instance
 };
 
 // Warnings before notes, then the larger saving first.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <string>
 #include <vector>
 
 #include "analyze/summary/doubt.h"
@@ -23,6 +24,7 @@ struct Scope {
   // work, so it checks those first. Otherwise the analysis does.
   std::vector<Doubt> doubts;
   bool work_checked = false;
+  std::string code;  // Filter::code
 
   // Otherwise the gaps between the work are not idle time.
   bool all_work() const { return kept == Kept::all_work; }

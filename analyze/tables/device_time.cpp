@@ -132,7 +132,12 @@ DataTable gaps_table(const TableSource& source) {
   gap.add("warm_up", "Warm-up", DataUnit::text, &IdleGap::warm_up);
   gap.add("overhead", "Overhead", DataUnit::text, &IdleGap::overhead);
   gap.only(DataColumn::people).add("host", "The host was", DataUnit::name, describe_host);
+  add_host_line(gap.group("host_source", "Host", &IdleGap::host_source));
+  gap.only(DataColumn::people).part(&IdleGap::host_source).add("line", "Line", DataUnit::name, [](const HostLine& l) {
+    return describe(l);
+  });
   table.view = {"duration_ns", "start_ns", "range_path", "host", spare("next_work")};
+  if (source.analysis.stacks) table.view.insert(table.view.end() - 1, "line");
   if (timeline_of(source.analysis).time_split.size() > 1) table.view.insert(table.view.begin(), "device");
   return table;
 }

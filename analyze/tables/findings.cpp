@@ -25,6 +25,7 @@ DataTable findings_table(const TableSource& source) {
       for (const Evidence& evidence : f.evidence) json.field(evidence.name, evidence.value);
     });
   });
+  add_host_line(finding.group("host_source", "Host", &Finding::host_source));
   table.view = {"severity", "rule", "estimated_saving_ns", "kernel", "range_path", "message"};
   return table;
 }

@@ -170,6 +170,9 @@ DataTable kernels_table(const TableSource& source) {
       .part(&KernelDetails::counters)
       .where([](const KernelCounters& counters) { return counters.bound != Bound::unknown; })
       .add("bound", "Bound", DataUnit::text, &KernelCounters::bound);
+  kernel.add_json("lines", [&](JsonWriter& json, const KernelSummary& k) {
+    write_rows(json, kernel_lines_table(analysis, analysis.summary.kernels.rows.id_of(k)));
+  });
   add_added_times(kernel, analysis.summary.kernels);
   table.view = charged_view(analysis.summary.kernels,
                             {"name", "launches", "total_ns", "share", "mean_ns", spare("median_ns"), spare("p95_ns"),

@@ -32,6 +32,13 @@ void add_added_time(const ColumnsOf<WorkTotals>& work) {
   work.add("added_kernel_time_ns", "Added kernel time", DataUnit::ns, &WorkTotals::added_kernel_ns);
 }
 
+void add_host_line(const ColumnsOf<HostLine>& line) {
+  line.add("file", "File", DataUnit::name, &HostLine::file);
+  line.where([](const HostLine& l) { return l.line > 0; }).add("line", "Line", DataUnit::integer, &HostLine::line);
+  line.add("function", "Function", DataUnit::name, &HostLine::function);
+  line.add("text", "Source", DataUnit::name, &HostLine::text).unless_empty();
+}
+
 void add_device(const ColumnsOf<DeviceId>& device, const Analysis& analysis, const char* none) {
   const auto label = [&analysis, none, labels = std::vector<std::string>()](DeviceId id) mutable -> Cell {
     if (labels.empty()) labels = device_labels(analysis.summary);

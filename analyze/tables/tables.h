@@ -30,6 +30,9 @@ struct TableSource {
   TABLE(calls, summary, own)              \
   TABLE(ranges, timeline, own)            \
   TABLE(operators, timeline, own)         \
+  TABLE(lines, timeline, own)             \
+  TABLE(functions, timeline, own)         \
+  TABLE(modules, timeline, own)           \
   TABLE(steps, timeline, own)             \
   TABLE(step_summary, timeline, own)      \
   TABLE(time_split, timeline, own)        \
@@ -75,14 +78,16 @@ inline const ResultTable& result_table(std::string_view name) {
 }
 
 // Parts of those tables, for outputs that have other rows or less than an Analysis.
-DataTable kernel_times_table(const KernelTable& kernels);
-// A view of kernels or shapes, with the added times in place of the durations where the two differ.
-TableView charged_view(const KernelTable& kernels, TableView view);  // without launch shapes and details
+DataTable kernel_times_table(const KernelTable& kernels);  // without launch shapes and details
+DataTable kernel_lines_table(const Analysis& analysis, KernelId kernel);
 DataTable call_times_table(const std::vector<CallSummary>& calls);
 DataTable splits_table(const Analysis& analysis, const std::vector<TimeSplit>& splits);
 DataTable process_steps_table(const Analysis& analysis, const Steps& process);
 DataTable outside_ranges_table(const RangeTable& ranges);  // one row, with the ranges' columns of work
 DataTable totals_table(const Totals& totals);
+
+// A view of kernels or shapes, with the added times in place of the durations where the two differ.
+TableView charged_view(const KernelTable& kernels, TableView view);
 
 // Those of all its recordings, with repeats.
 Tags tags_of(const Analysis& analysis);

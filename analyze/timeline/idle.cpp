@@ -194,6 +194,25 @@ Waits measure_waits(const Report& report, const Attribution& attribution, size_t
   return waits;
 }
 
+void add_leading_gaps(const Report& report, const std::vector<Steps>& steps, size_t count, std::vector<IdleGap>& gaps) {
+  for (const Steps& process : steps) {
+    const Step& first = process.steps.front();
+    if (!first.gpu || first.disturbed) continue;
+    std::vector<bool> has_worked(report.devices.size());
+    for_each_work(report, {kAllTime.start_ns, first.gpu->start_ns + 1}, [&](const Work& work) {
+      const Stream& stream = report.streams[work.stream];
+      if (!stream.device.valid() || has_worked[stream.device.index]) return;
+      has_worked[stream.device.index] = true;
+      if (stream.recording == process.recording && work.start_ns == first.gpu->start_ns &&
+          work.start_ns > first.window.start_ns) {
+        gaps.push_back({.device = stream.device, .span = {first.window.start_ns, work.start_ns}, .next = work.ref});
+      }
+    });
+  }
+  std::ranges::stable_sort(gaps, LongestGaps::longer);
+  gaps.resize(std::min(gaps.size(), count));
+}
+
 void explain_gaps(const Report& report, const Attribution& attribution, const RangeTable& ranges,
                   const std::vector<Steps>& steps, std::vector<IdleGap>& gaps) {
   if (gaps.empty()) return;

@@ -9,6 +9,7 @@
 
 #include "analyze/join/steps.h"
 #include "analyze/summary/durations.h"
+#include "analyze/summary/host_line.h"
 
 namespace kerf {
 
@@ -77,13 +78,15 @@ struct IdleGap {
   TimeSpan span;
   WorkRef next;  // the work that ended it
   std::string next_name;
-  std::string range;          // the innermost NVTX range that covers most of it, as a path; may be empty
-  std::string host_activity;  // the overhead, call or operator that covers most of it; empty when there is none
+  std::string range;  // the innermost NVTX range that covers most of it, as a path; may be empty
+  std::string
+      host_activity;  // the overhead, call, operator or function that covers most of it; empty when there is none
   int64_t host_activity_ns = 0;
   bool warm_up = false;  // before the first steady step
   RangeId range_row;
   bool queued = false;  // the next work had been launched already, so the host was not what it waited for
   std::optional<OverheadKind> overhead;  // where that is what `host_activity` names
+  std::optional<HostLine> host_source;
 };
 
 // What the host did meanwhile, as a phrase such as "in cudaMalloc for 12.0 ms".
@@ -102,6 +105,9 @@ struct Waits {
   std::vector<IdleGap> longest_gaps;  // longest first, and not yet explained; without those that counters made
 };
 Waits measure_waits(const Report& report, const Attribution& attribution, size_t gap_count);
+
+// A first step may begin before its device has done any work. That wait joins the longest gaps, of which `count` stay.
+void add_leading_gaps(const Report& report, const std::vector<Steps>& steps, size_t count, std::vector<IdleGap>& gaps);
 
 // Fills in all but the device, span and next work of each gap. Takes a pass over the ranges, and over the calls near
 // the gaps.

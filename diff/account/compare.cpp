@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "diff/account/code.h"
 #include "diff/account/fairness.h"
 #include "diff/account/findings.h"
 #include "diff/account/kernels.h"
@@ -88,6 +89,7 @@ Comparison compare(std::span<const RunDigest> base, std::span<const RunDigest> n
   comparison.new_runs = list_runs(next, sides, comparison.different_length);
   account_for_kernels(sides, standards, pairs, comparison);
   account_for_totals(sides, standards, comparison);
+  account_for_code(sides, standards, comparison);
   compare_findings(sides, pairs, comparison);
   comparison.warnings = find_unfairness(sides, pairs, comparison);
   comparison.by_steps = comparison.steps && options.basis != Basis::run;

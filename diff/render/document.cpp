@@ -158,6 +158,15 @@ void add_steps(Document& document, const Comparison& comparison) {
       {series("Base", Colour::grey, steps.base_steps_ns), series("New", Colour::blue, steps.new_steps_ns)}));
 }
 
+void add_host_lines(Document& document, const Comparison& comparison, const RenderOptions& options) {
+  if (comparison.host_lines.empty()) return;
+  const DataTable table = code_changes_table(comparison, comparison.host_lines);
+  const size_t shown = shown_count(table.size(), options);
+  document.heading(2, table.title);
+  document.table(text_table(table, table.view, shown));
+  note_hidden(document, table.size() - shown, "Lines");
+}
+
 // The ranges that changed most, in the tree's order. Each is named by its path unless its parent is shown.
 void add_ranges(Document& document, const Comparison& comparison, const RenderOptions& options) {
   const std::vector<RangeChange>& ranges = comparison.ranges;
@@ -210,6 +219,7 @@ Document comparison_document(const Comparison& comparison, const std::optional<G
   add_verdict(document, comparison, gate);
   add_accounts(document, comparison);
   if (comparison.steps) add_steps(document, comparison);
+  add_host_lines(document, comparison, options);
   add_ranges(document, comparison, options);
   add_kernels(document, comparison, options);
   add_replacements(document, comparison, options);

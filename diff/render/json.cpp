@@ -62,6 +62,8 @@ std::string comparison_json(const Comparison& comparison, const std::optional<Ga
     json.key("steps");
     comparison.steps ? json.object([&] { write_steps(json, *comparison.steps); }) : json.null();
     write_rows(json.key("ranges"), range_changes_table(comparison));
+    write_rows(json.key("host_lines"), code_changes_table(comparison, comparison.host_lines));
+    write_rows(json.key("functions"), code_changes_table(comparison, comparison.functions));
     write_rows(json.key("kernels"), kernel_changes_table(comparison, options.all_metrics));
     write_rows(json.key("replacements"), replacements_table(comparison));
     write_change(json, "unpaired", comparison.unpaired);

@@ -101,6 +101,8 @@ constexpr std::pair<std::string_view, TableParts (*)(const Comparison&)> kTables
     {"kernels", [](const Comparison& c) { return whole(kernel_changes_table(c)); }},
     {"ranges", [](const Comparison& c) { return whole(range_changes_table(c)); }},
     {"replacements", [](const Comparison& c) { return whole(replacements_table(c)); }},
+    {"host_lines", [](const Comparison& c) { return whole(code_changes_table(c, c.host_lines)); }},
+    {"functions", [](const Comparison& c) { return whole(code_changes_table(c, c.functions)); }},
     {"parts", [](const Comparison& c) { return whole(parts_table(c)); }},
     {"warnings", [](const Comparison& c) { return whole(warnings_table(c)); }},
     {"reasons", [](const Comparison& c) { return by_kernel(c, &KernelChange::reasons, reasons_table); }},
@@ -211,6 +213,35 @@ DataTable range_changes_table(const Comparison& comparison) {
   add_launches(range);
   add_later_columns(range.part(&RangeChange::gpu_time));
   table.view = change_view(comparison, "path", {"launches"});
+  return table;
+}
+
+DataTable code_changes_table(const Comparison& comparison, const std::vector<CodeChange>& changes) {
+  const bool lines = &changes == &comparison.host_lines;
+  DataTable table(
+      formatted("Wall time by {}{}", lines ? "line" : "function", comparison.code_per_step ? ", per steady step" : ""),
+      lines ? "line" : "function", lines ? "lines" : "functions");
+  const auto row = table.set_rows(changes);
+  const auto place = row.part([](const CodeChange& c) { return &c.place(); });
+  place.add("file", "File", DataUnit::name, &HostLine::file).unless_empty();
+  place.add("function", "Function", DataUnit::name, &HostLine::function);
+  if (lines) {
+    const auto numbered = [](const HostLine& line) { return line.line > 0; };
+    row.part(&CodeChange::base_place).where(numbered).add("base_line", "Base line", DataUnit::integer, &HostLine::line);
+    row.part(&CodeChange::new_place).where(numbered).add("new_line", "New line", DataUnit::integer, &HostLine::line);
+    place.add("text", "Source", DataUnit::name, &HostLine::text).unless_empty();
+  }
+  const auto gpu_time = row.group("gpu_time", "GPU time", &CodeChange::gpu_time);
+  for (const auto& time : {row.part(&CodeChange::wall_time), gpu_time}) {
+    add_change(time);
+    add_later_columns(time);
+  }
+  add_launches(row);
+  row.only(DataColumn::people).add("name", lines ? "Line" : "Function", DataUnit::name, [](const CodeChange& c) {
+    const bool moved = c.base_place && c.new_place && c.base_place->line != c.new_place->line;
+    return describe(c.place()) + (moved ? formatted(" (was line {})", c.base_place->line) : "");
+  });
+  table.view = change_view(comparison, "name", {{"gpu_time_added_delta_ns", "GPU time"}, "launches"});
   return table;
 }
 

@@ -9,6 +9,8 @@ namespace kerf {
 
 DataTable kernel_changes_table(const Comparison& comparison, bool with_metrics = false);
 DataTable range_changes_table(const Comparison& comparison);
+// `changes` is the comparison's host_lines or its functions.
+DataTable code_changes_table(const Comparison& comparison, const std::vector<CodeChange>& changes);
 DataTable replacements_table(const Comparison& comparison);
 DataTable parts_table(const Comparison& comparison);
 DataTable warnings_table(const Comparison& comparison);

@@ -239,6 +239,12 @@ RunDigest digest_run(std::string path, const Report& report, const Attribution& 
   }
   std::ranges::copy_if(analysis.findings, std::back_inserter(digest.warnings),
                        [](const Finding& finding) { return finding.severity == Severity::warning; });
+  if (const std::optional<StackProfile>& stacks = analysis.stacks) {
+    digest.stacks = {.steps = stacks->steps,
+                     .knows_idle = stacks->knows_idle,
+                     .lines = stacks->lines,
+                     .functions = stacks->functions};
+  }
   RunSums(report, attribution, analysis, digest).run();
   return digest;
 }

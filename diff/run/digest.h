@@ -96,6 +96,7 @@ struct RunDigest {
   // stands in for warm-up where there are no steps. None unless most launches are repeats.
   std::optional<double> first_launch_idle_ns;
   std::vector<Finding> warnings;
+  std::optional<StackProfile> stacks;  // with only its lines and functions
 
   // Why its totals cannot be compared, as a clause; empty if they can.
   std::string lack() const;

@@ -151,7 +151,7 @@ class Decoder {
   template <class T>
   void read(uint32_t index, Id<T>& id) {
     const auto tables = std::tie(report_.devices, report_.streams, report_.threads, report_.metrics,
-                                 report_.source_files, report_.kernels.sites);
+                                 report_.source_files, report_.kernels.sites, report_.frames);
     if (index >= std::get<Table<T>&>(tables).size()) throw Error("a reference is out of range");
     id = Id<T>(index);
   }

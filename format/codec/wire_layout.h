@@ -58,6 +58,7 @@ KERF_EVENT_LAYOUT(KernelSite, Kernels) {
   KERF_FIELD(graph, Graph);
   KERF_FIELD(graph_ranges, GraphRanges);
   KERF_FIELD(graph_node, GraphNode);
+  KERF_OPTIONAL_ID(graph_stack, GraphStack);
 }
 
 KERF_EVENT_LAYOUT(CopySite, Copies) {
@@ -84,6 +85,7 @@ KERF_EVENT_LAYOUT(CallSite, Calls) {
   KERF_FIELD(name, Name);
   KERF_FIELD(thread, Thread);
   KERF_FIELD(result, Result);
+  KERF_OPTIONAL_ID(stack, Stack);
 }
 
 KERF_EVENT_LAYOUT(RangeSite, Ranges) {
@@ -92,6 +94,8 @@ KERF_EVENT_LAYOUT(RangeSite, Ranges) {
   KERF_FIELD(thread, Thread);
   KERF_FIELD(kind, Kind);
   KERF_FIELD(unclosed, Unclosed);
+  KERF_FIELD(shapes, Shapes);
+  KERF_FIELD(types, Types);
 }
 
 KERF_EVENT_LAYOUT(SyncSite, Syncs) {
@@ -122,6 +126,20 @@ KERF_EVENT_LAYOUT(OverheadSite, Overheads) {
 }
 
 KERF_EVENT_LAYOUT(UnrecordedSite, Unrecorded) {}
+
+KERF_EVENT_LAYOUT(StackSite, Stacks) {
+  KERF_FIELD(thread, Thread);
+  KERF_FIELD(stack, Stack);
+}
+
+KERF_LAYOUT(Frame) {
+  KERF_OPTIONAL_ID(caller, Caller);
+  KERF_FIELD(kind, Kind);
+  KERF_FIELD(function, Function);
+  KERF_FIELD(file, File);
+  KERF_FIELD(line, Line);
+  KERF_FIELD(text, Text);
+}
 
 using TextPair = std::pair<std::string, std::string>;
 
@@ -247,12 +265,13 @@ KERF_LAYOUT(Diagnostic) {
   KERF_FIELD(recording, WholeFile);
 }
 
-// A chunk's lists that are not sites. Sites refer to the first three, and the others may refer to sites.
+// A chunk's lists that are not sites. Sites refer to the first four, and the others may refer to sites.
 template <class Map, class AnyReport, class Wire = wire::Chunk>
 void map_lists_before_sites(Map& map, AnyReport& value) {
   KERF_LIST(devices, Devices);
   KERF_LIST(streams, Streams);
   KERF_LIST(threads, Threads);
+  KERF_LIST(frames, Frames);
 }
 
 template <class Map, class AnyReport, class Wire = wire::Chunk>
@@ -283,7 +302,7 @@ constexpr bool maps_every_member() {
   const Site site{};
   if constexpr (requires { site.recording; }) mapped.bytes = sizeof site.recording;
   map_fields<Wire>(mapped, site);
-  return mapped.bytes == sizeof site;
+  return mapped.bytes == member_bytes<Site>();
 }
 
 }  // namespace kerf

@@ -9,7 +9,7 @@
 namespace kerf {
 
 constexpr uint8_t kFormatMajor = 1;
-constexpr uint8_t kFormatMinor = 1;
+constexpr uint8_t kFormatMinor = 2;
 
 constexpr std::string_view kFrameMagic = "\x5e\x2a\x4d\x18";
 constexpr size_t kHeaderBytes = 40;

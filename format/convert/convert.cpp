@@ -23,6 +23,12 @@ const convert::Exporter* const kExporters[] = {
 
 constexpr std::string_view kReportFormat = "kerf";
 
+std::vector<const convert::Exporter*> exporters_of(const Conversion& conversion) {
+  std::vector<const convert::Exporter*> all(std::begin(kExporters), std::end(kExporters));
+  all.insert(all.end(), conversion.more_exporters.begin(), conversion.more_exporters.end());
+  return all;
+}
+
 std::string joined(const std::vector<std::string>& words) {
   std::string text;
   for (const std::string& word : words) text += (text.empty() ? "" : ", ") + word;
@@ -32,7 +38,7 @@ std::string joined(const std::vector<std::string>& words) {
 std::string chosen_format(const Conversion& conversion) {
   const std::string extension = extension_of(conversion.output);
   const std::string format = conversion.format.empty() && !extension.empty() ? extension.substr(1) : conversion.format;
-  const std::vector<std::string> formats = output_formats();
+  const std::vector<std::string> formats = output_formats(conversion);
   if (std::ranges::count(formats, format) == 0) {
     throw Error(formatted("{}: its extension names no format. End it in one of {}, or pass --format",
                           from_path(conversion.output), joined(formats)));
@@ -67,9 +73,9 @@ Report read_all(const std::vector<fs::path>& files, ReportBuilder builder) {
 
 }  // namespace
 
-std::vector<std::string> output_formats() {
+std::vector<std::string> output_formats(const Conversion& conversion) {
   std::vector<std::string> formats = {std::string(kReportFormat)};
-  for (const convert::Exporter* exporter : kExporters) formats.emplace_back(exporter->format);
+  for (const convert::Exporter* exporter : exporters_of(conversion)) formats.emplace_back(exporter->format);
   return formats;
 }
 
@@ -91,7 +97,8 @@ Converted convert_files(const Conversion& conversion) {
   } else {
     report = read_all(files, ReportBuilder());
     converted.events = report.event_count();
-    const convert::Exporter& exporter = **std::ranges::find(kExporters, format, &convert::Exporter::format);
+    const std::vector<const convert::Exporter*> exporters = exporters_of(conversion);
+    const convert::Exporter& exporter = **std::ranges::find(exporters, format, &convert::Exporter::format);
     const KernelOrigins origins =
         exporter.takes_origins && conversion.find_origins ? conversion.find_origins(report) : KernelOrigins();
     left_out = exporter.write(report, origins, output);

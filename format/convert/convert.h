@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "format/convert/export/kernel_origins.h"
+#include "format/convert/export/exporter.h"
 #include "format/model/report.h"
 #include "support/output_file.h"
 
@@ -16,7 +16,9 @@ struct Conversion {
   std::filesystem::path output;
   std::string format;  // one of output_formats(); when empty, the output's extension decides
   OutputFile::Existing existing = OutputFile::Existing::refuse;
-  KernelOrigins (*find_origins)(Report&) = nullptr;  // the analysis, which this library cannot call by name
+  // These two need the analysis, which this library cannot call by name.
+  KernelOrigins (*find_origins)(Report&) = nullptr;
+  std::vector<const convert::Exporter*> more_exporters;
 };
 
 struct Converted {
@@ -26,7 +28,7 @@ struct Converted {
 };
 
 // "kerf", "json" and so on.
-std::vector<std::string> output_formats();
+std::vector<std::string> output_formats(const Conversion& conversion = {});
 
 // A report is written as it is read, in bounded memory. The other formats hold the events, at 20 bytes each.
 Converted convert_files(const Conversion& conversion);

@@ -40,6 +40,8 @@ struct ReportBuilder::Indexes {
   HashIndex strings;
   HashIndex metrics;
   HashIndex source_files;
+  HashIndex frames;
+  std::vector<uint16_t> frame_depths;
   std::map<uint64_t, RecordingId> recordings;
   std::map<std::string, DeviceId> devices_by_uuid;
   std::map<std::pair<RecordingId, uint32_t>, DeviceId> devices_by_ordinal;
@@ -147,6 +149,23 @@ Id<SourceFile> ReportBuilder::source_file(SourceFile file) {
       indexes_->source_files.find_or_add(hash_text(file.path) ^ hash_text(file.text), files.size(),
                                          [&](uint32_t i) { return files[Id<SourceFile>(i)] == file; }));
   return id.index == files.size() ? files.add(std::move(file)) : id;
+}
+
+FrameId ReportBuilder::frame(const Frame& frame) {
+  static_assert(std::has_unique_object_representations_v<Frame>);
+  const size_t depth = frame.caller.valid() ? indexes_->frame_depths[frame.caller.index] + 1U : 1U;
+  if (depth > kMaxStackDepth) {
+    add(Diagnostic{Severity::note, "stacks-too-deep",
+                   "frames deeper than 512, the limit, count as the one that calls them"});
+    return frame.caller;
+  }
+  Table<Frame>& frames = report_.frames;
+  const FrameId id(indexes_->frames.find_or_add(hash_text({reinterpret_cast<const char*>(&frame), sizeof frame}),
+                                                frames.size(),
+                                                [&](uint32_t i) { return frames[FrameId(i)] == frame; }));
+  if (id.index < frames.size()) return id;
+  indexes_->frame_depths.push_back(static_cast<uint16_t>(depth));
+  return frames.add(frame);
 }
 
 void ReportBuilder::add(KernelProfile profile) {

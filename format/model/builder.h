@@ -40,6 +40,8 @@ class ReportBuilder {
   ThreadId thread(const Thread& thread);
   MetricId metric(const Metric& metric);  // by name
   Id<SourceFile> source_file(SourceFile file);
+  // Past kMaxStackDepth it returns the caller, and adds a diagnostic.
+  FrameId frame(const Frame& frame);
   template <class Site>
   Id<Site> site(const Site& site) {
     static_assert(std::has_unique_object_representations_v<Site>);

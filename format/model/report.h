@@ -51,6 +51,8 @@ struct Report {
   // New members go last, so that programs that initialize a Report by position keep their meaning.
   EventTable<OverheadSite> overheads;
   EventTable<UnrecordedSite> unrecorded;
+  Table<Frame> frames;
+  EventTable<StackSite> stacks;
 
   Integrity integrity() const;
   // False when it is truncated or damaged, or a diagnostic says that events were lost.
@@ -77,7 +79,7 @@ struct Report {
 template <class AnyReport>
 constexpr auto event_tables(AnyReport& report) {
   return std::tie(report.kernels, report.copies, report.memsets, report.calls, report.ranges, report.syncs,
-                  report.memory, report.migrations, report.overheads, report.unrecorded);
+                  report.memory, report.migrations, report.overheads, report.unrecorded, report.stacks);
 }
 
 // Calls `visit` with each event table of `report`, in the order above.

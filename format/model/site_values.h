@@ -34,6 +34,8 @@ std::vector<SiteValue> site_values(const Report& report, const Site& site) {
       values.push_back({key, member.valid() ? report.streams[member].number : Number()});
     } else if constexpr (std::is_same_v<T, DeviceId>) {
       values.push_back({key, member.valid() ? report.devices[member].ordinal : Number()});
+    } else if constexpr (std::is_same_v<T, FrameId>) {
+      values.push_back({key, member.valid() ? member.index : Number()});
     } else if constexpr (std::is_same_v<T, Dim3>) {
       for (const auto& [axis, size] : {std::pair("_x", member.x), {"_y", member.y}, {"_z", member.z}}) {
         values.push_back({key + axis, member.known() ? size : Number()});
@@ -47,11 +49,14 @@ std::vector<SiteValue> site_values(const Report& report, const Site& site) {
   return values;
 }
 
-// A name for the site's events: its own name, else that of its `kind`, else that of its kind of event.
+// A name for the site's events: its own name, else that of its innermost frame or its `kind`, else that of its kind of
+// event.
 template <class Site>
 std::string_view site_label(const Report& report, const Site& site) {
   if constexpr (requires { site.name; }) {
     return report.strings[site.name];
+  } else if constexpr (requires { site.stack; }) {
+    return site.stack.valid() ? report.strings[report.frames[site.stack].function] : Site::kEventName;
   } else if constexpr (requires { site.kind; }) {
     return to_string(site.kind);
   } else {

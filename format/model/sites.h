@@ -7,6 +7,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "format/model/frame.h"
 #include "format/model/recording.h"
 
 namespace kerf {
@@ -61,9 +62,12 @@ struct KernelSite {
   uint32_t graph = 0;        // 0 outside CUDA graphs
   StringId graph_ranges;     // the NVTX ranges open when the graph's node was captured, outermost first
   uint64_t graph_node = 0;
+  FrameId graph_stack;  // in which the graph's node was captured; may be none
+  uint32_t padding = 0;
 
   KERF_SITE(KernelSite, "kernel", "kernels", name, stream, grid, block, cluster, registers, static_shared_bytes,
-            dynamic_shared_bytes, local_bytes, carveout_bytes, timing, cooperative, graph, graph_ranges, graph_node);
+            dynamic_shared_bytes, local_bytes, carveout_bytes, timing, cooperative, graph, graph_ranges, graph_node,
+            graph_stack);
 };
 
 enum class Direction : uint32_t { unknown, host_to_device, device_to_host, device_to_device, host_to_host, peer };
@@ -105,8 +109,9 @@ struct CallSite {
   StringId name;  // without a version suffix: "cudaLaunchKernel"
   ThreadId thread;
   Maybe<uint32_t> result;
+  FrameId stack;  // none unless it was taken at the call; see also StackSite
 
-  KERF_SITE(CallSite, "call", "calls", name, thread, result);
+  KERF_SITE(CallSite, "call", "calls", name, thread, result, stack);
 };
 
 enum class RangeKind : uint32_t {
@@ -117,6 +122,7 @@ enum class RangeKind : uint32_t {
 };
 constexpr auto enumerator_names(RangeKind) { return std::array{"push_pop", "start_end", "mark", "operation"}; }
 
+// An operator's correlation, where it has one, is its autograd sequence number plus 1: forward and backward share it.
 struct RangeSite {
   StringId name;
   StringId domain;
@@ -124,7 +130,11 @@ struct RangeSite {
   RangeKind kind = RangeKind::push_pop;
   uint32_t unclosed = 0;  // 1 when it was never closed: it then ends where the recording does
 
-  KERF_SITE(RangeSite, "range", "ranges", name, domain, thread, kind, unclosed);
+  // An operator's inputs, as JSON arrays in PyTorch's spelling: [[8,768],[]] and ["float","Scalar"]. May be empty.
+  StringId shapes;
+  StringId types;
+
+  KERF_SITE(RangeSite, "range", "ranges", name, domain, thread, kind, unclosed, shapes, types);
 };
 
 enum class SyncKind : uint32_t { unknown, event, stream_waits_for_event, stream, context };
@@ -211,14 +221,30 @@ struct UnrecordedSite {
   KERF_SITE(UnrecordedSite, "unrecorded", "unrecorded", recording);
 };
 
+// A span in which a thread was in one stack. A thread's spans do not overlap.
+struct StackSite {
+  ThreadId thread;
+  FrameId stack;
+
+  KERF_SITE(StackSite, "stack", "stacks", thread, stack);
+};
+
 #undef KERF_SITE
+
+// Sites are hashed as bytes, so one that needs padding spells it out.
+template <class Site>
+constexpr size_t member_bytes() {
+  if constexpr (requires { Site::padding; }) return sizeof(Site) - sizeof(Site::padding);
+  return sizeof(Site);
+}
 
 // Calls `visit` with each member of `site`, in order.
 template <class Site, class Visit>
 void for_each_member(Site& site, const Visit& visit) {
   std::apply(
       [&visit](auto&... members) {
-        static_assert((sizeof members + ...) == sizeof(Site), "KERF_SITE lacks a member, or the site has padding");
+        static_assert((sizeof members + ...) == member_bytes<Site>(),
+                      "KERF_SITE lacks a member, or the site has padding");
         (visit(members), ...);
       },
       site.members());

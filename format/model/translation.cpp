@@ -74,6 +74,20 @@ Id<SourceFile> Translation::operator()(Id<SourceFile> id) {
   return remembered(source_files_, id, [&] { return to_.source_file(from_.source_files[id]); });
 }
 
+// Without recursion, since a chunk that was just read may hold a chain of any length.
+FrameId Translation::operator()(FrameId id) {
+  std::vector<FrameId> chain;
+  for (; id.valid() && !frames_.contains(id.index); id = from_.frames[id].caller) chain.push_back(id);
+  FrameId copied = id.valid() ? frames_.at(id.index) : id;
+  for (; !chain.empty(); chain.pop_back()) {
+    const Frame& frame = from_.frames[chain.back()];
+    copied =
+        to_.frame({copied, frame.kind, (*this)(frame.function), (*this)(frame.file), frame.line, (*this)(frame.text)});
+    frames_[chain.back().index] = copied;
+  }
+  return copied;
+}
+
 template <class Site>
 void Translation::copy_events(const EventTable<Site>& table) {
   struct Mapped {

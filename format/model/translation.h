@@ -24,6 +24,7 @@ class Translation {
   ThreadId operator()(ThreadId id);
   MetricId operator()(MetricId id);
   Id<SourceFile> operator()(Id<SourceFile> id);
+  FrameId operator()(FrameId id);
   template <class Site>
   Id<Site> operator()(Id<Site> id) {
     Site site = table_of<Site>(from_).sites[id];
@@ -55,6 +56,7 @@ class Translation {
   std::unordered_map<uint32_t, ThreadId> threads_;
   std::unordered_map<uint32_t, MetricId> metrics_;
   std::unordered_map<uint32_t, Id<SourceFile>> source_files_;
+  std::unordered_map<uint32_t, FrameId> frames_;
 };
 
 // The sum, or Error where it leaves the range of times.

@@ -77,12 +77,14 @@ std::string empty_csv(const std::string& table) {
 }
 
 TEST(Analyze, EveryTableHasTheSameRowsInEveryFormat) {
-  const Batch batch = run_batch({.inputs = {kFaults, testdata("kernels-before.kerf")}});
+  const Batch batch = run_batch(
+      {.inputs = {kFaults, testdata("kernels-before.kerf"), source_path("tests/cases/synthetic/stacks-base.json")}});
   for (const std::string& name : table_names()) {
     SCOPED_TRACE(name);
     const TableParts table = batch_table(batch, name);
-    const size_t rows = table.parts.at(0).second.size() + table.parts.at(1).second.size();
-    EXPECT_EQ(rows == 0, name == "checks" || name == "operators");
+    size_t rows = 0;
+    for (const auto& [report, part] : table.parts) rows += part.size();
+    EXPECT_EQ(rows == 0, name == "checks");
     EXPECT_EQ(Json::parse(render_table(table, {"json"})).items().size(), rows);
     EXPECT_EQ(std::ranges::count(render_table(table, {"csv"}), '\n'), rows + 1);
     for (const bool all_columns : {false, true}) {

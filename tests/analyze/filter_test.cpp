@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "analyze/load/pattern.h"
+#include "analyze/pattern/pattern.h"
 #include "tests/analyze/program.h"
 
 namespace kerf::test {

@@ -17,8 +17,15 @@ Program::Program(ReportBuilder& builder, Maybe<uint32_t> rank) : builder_(builde
   device_ = builder.device({.recording = recording_, .ordinal = rank.value_or(0), .name = "Synthetic GPU"});
 }
 
+void Program::host(int64_t duration_ns) {
+  if (stack_.valid())
+    builder_.add(builder_.site(StackSite{builder_.thread({recording_, thread}), stack_}), now_ns, duration_ns);
+  now_ns += duration_ns;
+}
+
 uint32_t Program::call(const std::string& name, int64_t duration_ns) {
-  const CallSite site = {builder_.string(name), builder_.thread({recording_, thread})};
+  const CallSite site = {
+      .name = builder_.string(name), .thread = builder_.thread({recording_, thread}), .stack = stack_};
   builder_.add(builder_.site(site), now_ns, duration_ns, ++correlation_);
   now_ns += duration_ns;
   return correlation_;

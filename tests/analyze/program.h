@@ -28,8 +28,9 @@ class Program {
   StringId graph_ranges;
   std::string domain;  // of the ranges that open
 
-  void host(int64_t duration_ns) { now_ns += duration_ns; }
+  void host(int64_t duration_ns);
   void unrecorded(int64_t duration_ns);
+  void stall_stream(int64_t duration_ns) { enqueue(duration_ns); }  // as work that is not recorded does
   void overhead(OverheadKind kind, int64_t duration_ns);
   void launch(const std::string& name, int64_t duration_ns);
   // These two return when the GPU is done.
@@ -48,6 +49,16 @@ class Program {
     builder_.add(builder_.site(site), start_ns, now_ns++ - start_ns);
   }
 
+  // What `body` calls has this frame on its stack, and so has the time that it spends in host().
+  template <class Body>
+  void at(const HostLine& line, const Body& body) {
+    const FrameId caller = stack_;
+    stack_ = builder_.frame({caller, FrameKind::python, builder_.string(line.function), builder_.string(line.file),
+                             line.line, builder_.string(line.text)});
+    body();
+    stack_ = caller;
+  }
+
  private:
   StreamId stream_id() { return builder_.stream({recording_, device_, 0, stream}); }
   int64_t enqueue(int64_t duration_ns);
@@ -55,6 +66,7 @@ class Program {
   ReportBuilder& builder_;
   RecordingId recording_;
   DeviceId device_;
+  FrameId stack_;
   uint32_t correlation_ = 0;
   std::map<uint64_t, int64_t> busy_until_ns_;  // by stream
 };

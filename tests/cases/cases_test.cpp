@@ -5,9 +5,7 @@
 
 #include "format/convert/open.h"
 #include "format/writer.h"
-#include "tests/support/json.h"
-#include "tests/support/paths.h"
-#include "tests/support/run.h"
+#include "tests/cases/tools.h"
 
 namespace kerf::test {
 namespace {
@@ -17,24 +15,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
-
-std::string input(std::string_view name) { return source_path("tests/cases/synthetic/" + std::string(name)); }
-
-struct Result {
-  int status;
-  Json json;
-};
-
-Result run_for_json(const char* name, std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), {tool(name), "--format", "json"});
-  const Outcome outcome = run(arguments);
-  return {outcome.status, Json::parse(outcome.out)};
-}
-
-Result analyzed(std::vector<std::string> arguments) {
-  const Result result = run_for_json("kerf-analyze", std::move(arguments));
-  return {result.status, result.json["reports"].at(0)};
-}
 
 Result gated(std::vector<std::string> arguments) {
   arguments.insert(arguments.end(), {"--fail-on-regression", "5"});

@@ -58,6 +58,13 @@ class Generator {
     thread_ = builder_.thread({recording_, uint64_t{1} << 40, name()});
   }
 
+  FrameId stack() {
+    FrameId frame;
+    for (uint32_t depth = 1 + below(3); depth > 0; --depth)
+      frame = builder_.frame({frame, pick(FrameKind::backward), name(), name(), below(2), name()});
+    return frame;
+  }
+
   Id<KernelSite> kernel_site() {
     return builder_.site(KernelSite{name(),
                                     stream_,
@@ -73,7 +80,8 @@ class Generator {
                                     below(2),
                                     14,
                                     name(),
-                                    uint64_t{15} << 32});
+                                    uint64_t{15} << 32,
+                                    below(2) == 0 ? stack() : FrameId()});
   }
 
   template <class Site>
@@ -85,7 +93,7 @@ class Generator {
 
   void add_event() {
     const MemoryKind memory = pick(MemoryKind::managed);
-    switch (below(10)) {
+    switch (below(11)) {
       case 0:
         return add(kernel_site());
       case 1:
@@ -101,9 +109,10 @@ class Generator {
       case 2:
         return add(builder_.site(MemsetSite{{}, stream_, memory, Timing::disturbed, 4}));
       case 3:
-        return add(builder_.site(CallSite{name(), thread_, maybe()}));
+        return add(builder_.site(CallSite{name(), thread_, maybe(), below(2) == 0 ? stack() : FrameId()}));
       case 4:
-        return add(builder_.site(RangeSite{name(), name(), thread_, pick(RangeKind::operation), below(2)}));
+        return add(
+            builder_.site(RangeSite{name(), name(), thread_, pick(RangeKind::operation), below(2), name(), name()}));
       case 5:
         return add(builder_.site(SyncSite{recording_, below(2) == 0 ? stream_ : StreamId(), pick(SyncKind::context),
                                           below(2) == 0 ? other_stream_ : StreamId(), below(3)}));
@@ -114,6 +123,8 @@ class Generator {
             OverheadSite{recording_, below(2) == 0 ? thread_ : ThreadId(), pick(OverheadKind::profiler_resource)}));
       case 8:
         return add(builder_.site(UnrecordedSite{recording_}));
+      case 9:
+        return add(builder_.site(StackSite{thread_, stack()}));
       default:
         return add(builder_.site(MigrationSite{4096, recording_, {}, pick(MigrationKind::cpu_fault), below(2)}));
     }
@@ -191,6 +202,7 @@ class Spelling {
     const auto& [a, b, c] = report_.threads[id];
     return all(a, b, c);
   }
+  std::string of(FrameId id) const { return id.valid() ? of(report_.frames[id]) : "none"; }
   std::string of(Id<KernelSite> id) const { return of(report_.kernels.sites[id]); }
 
 // Naming every member in a binding means that a new one cannot be forgotten here.
@@ -200,11 +212,13 @@ class Spelling {
     return all(__VA_ARGS__);                \
   }
   KERF_SPELL(Dim3, a, b, c)
-  KERF_SPELL(KernelSite, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o)
+  KERF_SPELL(KernelSite, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
   KERF_SPELL(CopySite, a, b, c, d, e, f, g, h, i)
   KERF_SPELL(MemsetSite, a, b, c, d, e)
-  KERF_SPELL(CallSite, a, b, c)
-  KERF_SPELL(RangeSite, a, b, c, d, e)
+  KERF_SPELL(CallSite, a, b, c, d)
+  KERF_SPELL(StackSite, a, b)
+  KERF_SPELL(Frame, a, b, c, d, e, f)
+  KERF_SPELL(RangeSite, a, b, c, d, e, f, g)
   KERF_SPELL(SyncSite, a, b, c, d, e)
   KERF_SPELL(MemorySite, a, b, c, d, e, f)
   KERF_SPELL(MigrationSite, a, b, c, d, e)

@@ -149,6 +149,9 @@ TEST(App, AnyNameIsJustText) {
   for (size_t i = 1; i < report.strings.size(); ++i) report.strings.texts[i] = std::to_string(i) + odd;
   for (SourceFile& file : report.source_files) file.text = odd + "\n" + odd;
   for (Device& device : report.devices) device.name = odd;
+  const StringId name = report.kernels.site(0).name;
+  const FrameId stack = report.frames.add({{}, FrameKind::python, name, name, 1, name});
+  for (CallSite& site : report.calls.sites) site.stack = stack;
   test::write_file(scratch / "%s##.kerf", serialize_report(report));
   Driver ui({.files = {scratch / "%s##.kerf"}, .baseline = test::testdata("kernels-after.kerf")},
             {.window_width = Settings::kMinWidth, .window_height = Settings::kMinHeight});
@@ -178,9 +181,20 @@ TEST(App, SurvivesRandomInput) {
   const auto somewhere = [&] {
     return ImVec2(static_cast<float>(random() % 1000), static_cast<float>(44 + random() % 596));
   };
-  const ImGuiKey keys[] = {ImGuiKey_1,         ImGuiKey_2,      ImGuiKey_3,     ImGuiKey_4,      ImGuiKey_5,
-                           ImGuiKey_6,         ImGuiKey_N,      ImGuiKey_H,     ImGuiKey_Period, ImGuiKey_RightBracket,
-                           ImGuiKey_DownArrow, ImGuiKey_Escape, ImGuiKey_Escape};
+  const ImGuiKey keys[] = {ImGuiKey_1,
+                           ImGuiKey_2,
+                           ImGuiKey_3,
+                           ImGuiKey_4,
+                           ImGuiKey_5,
+                           ImGuiKey_6,
+                           ImGuiKey_7,
+                           ImGuiKey_N,
+                           ImGuiKey_H,
+                           ImGuiKey_Period,
+                           ImGuiKey_RightBracket,
+                           ImGuiKey_DownArrow,
+                           ImGuiKey_Escape,
+                           ImGuiKey_Escape};
   std::set<std::string> pages;
   for (int i = 0; i < 500; ++i) {
     const auto action = random() % 6;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analyze/load/pattern.h"
+#include "analyze/pattern/pattern.h"
 #include "support/output_file.h"
 #include "support/text/formatted.h"
 #include "support/text/utf8.h"

@@ -224,7 +224,7 @@ void draw_help(bool open) {
     }
   };
   ImGui::BeginGroup();
-  section("Everywhere", {{"1 to 6", "Go to a page"},
+  section("Everywhere", {{"1 to 7", "Go to a page"},
                          {", and .", "Previous and next report"},
                          {shortcut_name("O"), "Open a report"},
                          {shortcut_name("B"), "Choose a baseline"},

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "analyze/stacks/user_code.h"
 #include "diff/run/digest.h"
 
 namespace kerf::view {
@@ -36,6 +37,7 @@ std::shared_ptr<const Contents> add_insights(const Contents& contents, std::stri
   const Report& report = *contents.report;
   auto insights = std::make_shared<Insights>();
   insights->analysis = analyze(report, contents.scope, insights->attribution, progress);
+  insights->user_frames = find_user_frames(report, contents.scope.code);
   insights->label = std::move(label);
   const Table<KernelSummary>& rows = insights->analysis.summary.kernels.rows;
   for (const KernelSummary& row : rows) insights->kernel_rows.emplace(row.name, rows.id_of(row));

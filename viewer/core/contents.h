@@ -20,6 +20,7 @@ struct Insights {
   std::string label;  // names the run in a comparison
   Attribution attribution;
   Analysis analysis;
+  std::vector<FrameId> user_frames;  // by frame
 
   std::unordered_map<std::string_view, KernelId> kernel_rows;  // by name
 

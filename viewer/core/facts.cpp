@@ -69,6 +69,8 @@ void add_range_facts(Facts& facts, const Contents& contents, size_t position) {
   add_text(facts, "On", thread_name(report, site.thread));
   add_text(facts, "Domain", report.strings[site.domain]);
   if (site.unclosed != 0) add_text(facts, "Timing", "never closed");
+  add_text(facts, "Shapes", report.strings[site.shapes]);
+  add_text(facts, "Types", report.strings[site.types]);
   if (!contents.insights) return;
   const RangeTable& ranges = contents.insights->analysis.timeline->ranges;
   add_text(facts, site.kind == RangeKind::operation ? "In range" : "Path", ranges.path(ranges.row_of_range[position]));
@@ -94,7 +96,7 @@ void add_site_facts(Facts& facts, const Report& /*report*/, const MigrationSite&
 template <class Site>
 void add_site_facts(Facts& facts, const Report& report, const Site& site) {
   for (auto [key, value] : site_values(report, site)) {
-    if (key == "kind") continue;
+    if (key == "kind" || key == "stack") continue;
     std::ranges::replace(key, '_', ' ');
     key[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(key[0])));
     const auto* text = std::get_if<std::string_view>(&value);
@@ -115,6 +117,23 @@ Position awaited_call(const Report& report, size_t wait) {
     }
   }
   return {};
+}
+
+std::vector<StackLine> event_stack(const Contents& contents, EventRef event) {
+  const Report& report = *contents.report;
+  FrameId frame;
+  if (const std::optional<WorkRef> work = work_of(event); work && contents.insights) {
+    frame = stack_of(report, contents.insights->attribution, *work);
+  } else if (event.kind() == EventKind::call) {
+    frame = report.calls.site(event.position()).stack;
+  } else if (event.kind() == kind_of(report.stacks)) {
+    frame = report.stacks.site(event.position()).stack;
+  }
+  const FrameId users = frame.valid() && contents.insights ? contents.insights->user_frames[frame.index] : FrameId();
+  std::vector<StackLine> lines;
+  for (; frame.valid(); frame = report.frames[frame].caller)
+    lines.push_back({host_line(report, frame), frame == users});
+  return lines;
 }
 
 Facts event_facts(const Contents& contents, EventRef event) {

@@ -19,6 +19,13 @@ using Facts = std::vector<Fact>;
 Position awaited_call(const Report& report, size_t wait);
 
 Facts event_facts(const Contents& contents, EventRef event);
+
+struct StackLine {
+  HostLine place;
+  bool is_users_line = false;
+};
+// The innermost frame first. GPU work has that of its launch.
+std::vector<StackLine> event_stack(const Contents& contents, EventRef event);
 Facts launch_facts(const KernelSite& site);
 Facts device_facts(const Device& device);
 Facts recording_facts(const Recording& recording);

@@ -142,7 +142,7 @@ class ComparePage : public Page {
   }
 
  private:
-  enum Tab : size_t { kKernels, kRanges, kReplacements, kFindings, kTabCount };
+  enum Tab : size_t { kKernels, kRanges, kReplacements, kFindings, kLines, kTabCount };
 
   TableEvent draw_tables(const PageContext& context, size_t selected) {
     const Comparison& all = context.compared->comparison();
@@ -154,7 +154,10 @@ class ComparePage : public Page {
                        [&](size_t i) { return all.ranges[i].gpu_time; })},
         {"Fusions", "fusions",
          changes_table(replacements_table(all), "description", [&](size_t i) { return all.replacements[i].time; })},
-        {"Findings", "finding-changes", fixed_and_new_findings(all)}};
+        {"Findings", "finding-changes", fixed_and_new_findings(all)},
+        {"Lines", "line-changes",
+         changes_table(code_changes_table(all, all.host_lines), {"name", "Line, by its wall time"},
+                       [&](size_t i) { return all.host_lines[i].wall_time; })}};
     table_tabs(tables, tab_);
     const bool kernels = tab_ == kKernels && !all.kernels.empty();
     return draw_table(tables[tab_].table, states_[tab_],

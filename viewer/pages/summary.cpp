@@ -178,6 +178,10 @@ std::vector<NamedTable> summary_tables(const Analysis& analysis, const Compared*
                                                      optional("p95_ns"), optional("max_ns")})});
   tabs.push_back({"Copies", "copies",
                   model_of(copies_table({analysis}), {"description", "count", "total_ns", "bytes", "bytes_per_s"})});
+  if (analysis.stacks) {
+    tabs.push_back({"Lines", "lines", model_of(lines_table({analysis}))});
+    tabs.push_back({"Modules", "modules", model_of(modules_table({analysis}))});
+  }
   for (const ResultTable& entry : kResultTables) {
     if (entry.place != ResultTable::standard) continue;
     const DataTable table = entry.make({analysis});

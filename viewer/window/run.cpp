@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "analyze/load/load.h"
-#include "analyze/load/pattern.h"
+#include "analyze/pattern/pattern.h"
 #include "support/cli/terminal.h"
 #include "support/text/formatted.h"
 #include "support/text/utf8.h"

@@ -59,6 +59,8 @@ class SiteText {
     text("domain", report_.strings[site.domain]);
     if (site.kind == RangeKind::start_end || site.kind == RangeKind::mark) text("kind", to_string(site.kind));
     unless_zero("unclosed", site.unclosed);
+    text("Input Dims", report_.strings[site.shapes]);
+    text("Input type", report_.strings[site.types]);
     return out_;
   }
   std::string operator()(const SyncSite& site) {

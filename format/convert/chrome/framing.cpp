@@ -51,7 +51,13 @@ size_t first_array_end(std::string_view text) {
 
 class TraceSplitter {
  public:
-  TraceSplitter(Source& source, const TraceVisitor& visitor) : source_(source), visitor_(visitor) {}
+  TraceSplitter(Source& source, const TraceVisitor& visitor) : source_(source), visitor_(visitor) {
+    // They are worth reading only in a trace with shapes, or with stacks that backward operators can be tied to.
+    for (const std::string_view sign :
+         {R"("Input Dims")", R"("Input dims")", R"("record_shapes")", R"("with_stack")", "python_function"}) {
+      operator_args_ = operator_args_ || source.head().find(sign) != kNowhere;
+    }
+  }
 
   TraceOutcome run() {
     const std::optional<char> first = next_token();

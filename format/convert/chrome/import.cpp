@@ -9,6 +9,7 @@
 #include "format/convert/chrome/framing.h"
 #include "format/convert/chrome/header.h"
 #include "format/convert/chrome/merged_processes.h"
+#include "format/convert/chrome/python_calls.h"
 #include "format/convert/chrome/recognition.h"
 #include "format/convert/import/decimal.h"
 #include "format/convert/import/vocabulary.h"
@@ -169,12 +170,31 @@ class TraceImport {
     recording_ = &recordings_[index < recordings_.size() ? index : 0];
   }
 
+  void take_python(const TraceEvent& event) {
+    recognised_ = true;
+    const std::optional<int64_t> start_ns = parse_scaled(event.start_us, 3);
+    const std::optional<int64_t> duration_ns = parse_scaled(event.duration_us, 3);
+    if (!start_ns || !duration_ns || !plausible_times(*start_ns, *duration_ns)) return skipped_.add(event.category);
+    enter_recording(event, start_ns);
+    python_.add(recording_->id(), track_number(event.tid), event.name,
+                {*start_ns + base_ns_, *start_ns + base_ns_ + *duration_ns});
+  }
+
+  void enter_recording(const TraceEvent& event, std::optional<int64_t> start_ns) {
+    if (recordings_.empty()) {
+      processes_.number_of(event.pid);
+      begin(start_ns);
+    }
+    choose_recording(event);
+  }
+
   void take(const TraceEvent& event) {
     const char phase = event.phase.empty() ? '\0' : event.phase[0];
     if (event.is_arrow()) return;
     if (phase == 'M') return take_metadata(event);
     Category category = phase == 'X' || header_.from_kerf ? category_of(event) : Category::other;
     if (category == Category::kernel && !header_.from_kerf) category = category_of_kernel(event.name);
+    if (phase == 'X' && event.category == "python_function") return take_python(event);
     if (category == Category::other) {
       // Kineto marks the ends of its window twice; see Category::window.
       if (event.name.starts_with("Iteration Start:") || event.name == "Record Window End") return;
@@ -197,11 +217,7 @@ class TraceImport {
       if (on_gpu) early_.emplace_back(category, OwnedEvent(event, args_));
       return;
     }
-    if (recordings_.empty()) {
-      processes_.number_of(event.pid);
-      begin(start_ns);
-    }
-    choose_recording(event);
+    enter_recording(event, start_ns);
     const bool timed = start_ns && duration_ns && plausible_times(*start_ns + base_ns_, *duration_ns);
     if (timed) last_start_ns_ = *start_ns + base_ns_;
     untimed_ += !timed;
@@ -216,7 +232,10 @@ class TraceImport {
         site.graph = number(Arg::graph).value_or(0);
         site.stream = stream(event);
       }
-      const auto correlation = static_cast<uint32_t>(number<uint64_t>(Arg::correlation).value_or(0));
+      auto correlation = static_cast<uint32_t>(number<uint64_t>(Arg::correlation).value_or(0));
+      if (category == Category::operation && number(Arg::sequence)) correlation = *number(Arg::sequence) + 1;
+      extent_ = {std::min(extent_.start_ns, last_start_ns_),
+                 std::max(extent_.end_ns, last_start_ns_ + duration_ns.value_or(0))};
       recording_->add(site, last_start_ns_, duration_ns.value_or(0), correlation);
     };
     seen_ |= 1U << static_cast<unsigned>(category);
@@ -298,6 +317,10 @@ class TraceImport {
   RangeSite range(Category category, const TraceEvent& event) {
     RangeSite site{.name = builder_.string(event.name), .thread = thread(event), .unclosed = event.unfinished};
     if (category == Category::operation) site.kind = RangeKind::operation;
+    for (const auto& [arg, inputs] : {std::pair(Arg::shapes, &site.shapes), std::pair(Arg::types, &site.types)}) {
+      if (text(arg).size() > 2)
+        *inputs = builder_.string(header_.from_kerf ? std::string(text(arg)) : compact_json(text(arg)));
+    }
     if (header_.from_kerf) {
       site.domain = builder_.string(text(Arg::domain));
       site.kind = parse_enum(text(Arg::kind), {RangeKind::start_end, RangeKind::mark}, site.kind);
@@ -424,6 +447,7 @@ class TraceImport {
     }
     if (recordings_.empty()) begin(std::nullopt);
     if (!header_.from_kerf) complete_recordings(outcome.closed);
+    for (ImportedRecording& recording : recordings_) python_.finish(recording, extent_);
     std::set<std::pair<RecordingId, uint64_t>> used;
     for (const Thread& thread : builder_.report().threads) used.emplace(thread.recording, thread.number);
     for (const auto& [place, name] : thread_names_) {
@@ -464,6 +488,8 @@ class TraceImport {
   std::vector<ImportedRecording> recordings_;
   Recording last_recording_;  // as it was before its first event
   MergedProcesses processes_;
+  PythonCalls python_{builder_};
+  TimeSpan extent_ = {kMaxTimeNs, -kMaxTimeNs};  // of the other events, so that stacks do not move the report's first
   bool recognised_ = false;
   int64_t base_ns_ = 0;
   // Work without times, which waits for an event that shows the clock.

@@ -32,6 +32,10 @@ constexpr std::pair<std::string_view, Arg> kArgs[] = {
     {"cuda_sync_kind", Arg::sync_kind},
     {"wait_on_stream", Arg::event_stream},
     {"wait_on_cuda_event_record_corr_id", Arg::event_record},
+    {"Input Dims", Arg::shapes},
+    {"Input dims", Arg::shapes},
+    {"Input type", Arg::types},
+    {"Sequence number", Arg::sequence},
     {"recording", Arg::recording},
     {"wait_on_device", Arg::event_device},
     {"wait_on_context", Arg::event_context},
@@ -121,7 +125,11 @@ bool read_args(json::value& args, TraceEvent& event, std::vector<TraceArg>& foun
     for (const auto& [name, arg] : kArgs) {
       if (key.size() != name.size() || key[0] != name[0] || key != name) continue;
       ++event.arg_count;
-      return read_text(value, found.emplace_back(TraceArg{arg, {}}).value);
+      std::string_view& text = found.emplace_back(TraceArg{arg, {}}).value;
+      json::array array;
+      if ((arg != Arg::shapes && arg != Arg::types) || !std::string_view(value.raw_json_token()).starts_with('['))
+        return read_text(value, text);
+      return !value.get_array().get(array) && !array.raw_json().get(text);
     }
     return true;
   });
@@ -139,9 +147,9 @@ bool read_event(json::object& object, bool operator_args, TraceEvents& batch) {
     if (key == "dur"sv) return read_text(value, event.duration_us);
     if (key == "name"sv) return read_text(value, event.name);
     if (key != "args"sv) return true;
-    const bool is_operator =
-        event.category == "cpu_op"sv || event.category == "python_function"sv || event.category == "Operator"sv;
-    return (is_operator && !operator_args) || read_args(value, event, batch.args);
+    const bool is_operator = event.category == "cpu_op"sv || event.category == "Operator"sv;
+    return (is_operator && !operator_args) || event.category == "python_function"sv ||
+           read_args(value, event, batch.args);
   });
   return read_all || event.is_arrow();
 }
@@ -174,6 +182,13 @@ bool read_value(json::value& value, int levels_left, size_t& items_left, JsonVal
 }
 
 }  // namespace
+
+std::string compact_json(std::string_view json) {
+  std::string out(json.size() + simdjson::SIMDJSON_PADDING, '\0');
+  size_t size = 0;
+  out.resize(simdjson::minify(json.data(), json.size(), out.data(), size) == simdjson::SUCCESS ? size : 0);
+  return out;
+}
 
 const JsonValue& JsonValue::operator[](std::string_view member) const {
   static const JsonValue absent;

@@ -31,6 +31,9 @@ enum class Arg : uint8_t {
   sync_kind,
   event_stream,
   event_record,
+  shapes,
+  types,
+  sequence,
   recording,
   event_device,
   event_context,
@@ -82,6 +85,9 @@ struct TraceEvents {
     return std::span(args).subspan(event.first_arg, event.arg_count);
   }
 };
+
+// Without the spaces between its tokens.
+std::string compact_json(std::string_view json);
 
 // Small JSON, such as the device properties.
 struct JsonValue {

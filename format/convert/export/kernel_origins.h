@@ -15,6 +15,7 @@ struct KernelOrigins {
     Maybe<uint32_t> operator_name;
     Maybe<uint32_t> step;  // from 1, within its process
     Maybe<uint32_t> call;  // a position in Report::calls
+    FrameId user_frame;
     bool warm_up = false;
     int64_t natural_ns = 0;
     int64_t added_ns = 0;

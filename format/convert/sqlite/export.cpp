@@ -111,7 +111,8 @@ class SqliteExport {
            site.static_shared_bytes, site.dynamic_shared_bytes, site.local_bytes,
            site.graph == 0 ? Maybe<uint32_t>() : site.graph, to_string(site.timing), time(origin.natural_ns),
            time(origin.added_ns), call_start_ns, origin.step,
-           origin.step ? uint32_t{origin.warm_up} : Maybe<uint32_t>(), origin.range_path, origin.operator_name);
+           origin.step ? uint32_t{origin.warm_up} : Maybe<uint32_t>(), origin.range_path, origin.operator_name,
+           origin.user_frame);
   }
   void write(RecordingId recording, const EventTimes& times, const CopySite& site) {
     insert("copies", recording, times, site.stream, site.bytes, to_string(site.direction), to_string(site.source),
@@ -121,11 +122,12 @@ class SqliteExport {
     insert("memsets", recording, times, site.stream, site.bytes, to_string(site.memory));
   }
   void write(RecordingId recording, const EventTimes& times, const CallSite& site) {
-    insert("call_events", recording, times, site.thread, name(site.name), site.result);
+    insert("call_events", recording, times, site.thread, name(site.name), site.result, site.stack);
   }
   void write(RecordingId recording, const EventTimes& times, const RangeSite& site) {
     insert("range_events", recording, times.start_ns, times.duration_ns, site.thread, name(site.name),
-           report_.strings[site.domain], to_string(site.kind), site.unclosed);
+           report_.strings[site.domain], to_string(site.kind), site.unclosed, report_.strings[site.shapes],
+           report_.strings[site.types]);
   }
   void write(RecordingId recording, const EventTimes& times, const SyncSite& site) {
     const auto record = awaited_record(site, static_cast<uint32_t>(times.correlation.value_or(0)));
@@ -180,6 +182,11 @@ class SqliteExport {
       for (const auto& [key, value] : recording.tags) insert("tags", report_.recordings.id_of(recording), key, value);
     }
     for (size_t i = 0; i < origins_.labels.size(); ++i) insert("labels", i, origins_.labels[i]);
+    for (const Frame& frame : report_.frames) {
+      insert("frames", report_.frames.id_of(frame), frame.caller, to_string(frame.kind),
+             report_.strings[frame.function], report_.strings[frame.file],
+             frame.line == 0 ? Maybe<uint32_t>() : frame.line, report_.strings[frame.text]);
+    }
     for (const Device& device : report_.devices) {
       insert("devices", report_.devices.id_of(device), device.ordinal, device.name, device.uuid, device.compute_major,
              device.compute_minor, device.sm_count, device.memory_bytes);

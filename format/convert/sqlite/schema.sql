@@ -18,7 +18,7 @@ CREATE TABLE kernel_events (
   name_id INTEGER, grid_x INTEGER, grid_y INTEGER, grid_z INTEGER, block_x INTEGER, block_y INTEGER, block_z INTEGER,
   registers INTEGER, static_shared_bytes INTEGER, dynamic_shared_bytes INTEGER, local_bytes INTEGER, graph INTEGER,
   timing TEXT, natural_duration_ns INTEGER, added_ns INTEGER, call_start_ns INTEGER, step INTEGER, warm_up INTEGER,
-  range_path_id INTEGER, operator_id INTEGER);
+  range_path_id INTEGER, operator_id INTEGER, user_frame INTEGER);
 CREATE TABLE copies (
   recording INTEGER, start_ns INTEGER, duration_ns INTEGER, correlation INTEGER, device INTEGER, stream INTEGER,
   bytes INTEGER, direction TEXT, source TEXT, destination TEXT);
@@ -27,10 +27,12 @@ CREATE TABLE memsets (
   bytes INTEGER, memory TEXT);
 CREATE TABLE call_events (
   recording INTEGER, start_ns INTEGER, duration_ns INTEGER, correlation INTEGER, thread INTEGER, name_id INTEGER,
-  result INTEGER);
+  result INTEGER, stack INTEGER);
 CREATE TABLE range_events (
   recording INTEGER, start_ns INTEGER, duration_ns INTEGER, thread INTEGER, name_id INTEGER, domain TEXT, kind TEXT,
-  unclosed INTEGER);
+  unclosed INTEGER, shapes TEXT, types TEXT);
+-- A stack is the id of its innermost frame.
+CREATE TABLE frames (id INTEGER PRIMARY KEY, caller INTEGER, kind TEXT, function TEXT, file TEXT, line INTEGER, text TEXT);
 CREATE TABLE syncs (
   recording INTEGER, start_ns INTEGER, duration_ns INTEGER, correlation INTEGER, device INTEGER, stream INTEGER,
   kind TEXT, event_device INTEGER, event_stream INTEGER, event_record_correlation INTEGER);

@@ -1,4 +1,5 @@
 #include "analyze/export/origins.h"
+#include "analyze/export/stacks.h"
 #include "format/convert/convert.h"
 #include "support/cli/command_line.h"
 #include "support/cli/terminal.h"
@@ -23,15 +24,16 @@ int run(int argc, char** argv) {
                    "  kerf-convert ranks/ -o job.kerf            All ranks of a job on one timeline\n"
                    "  kerf-convert run.kerf -o run.json          For Perfetto\n"
                    "  kerf-convert run.kerf -o run.sqlite        For SQL, pandas and DuckDB\n"
-                   "  kerf-convert run.kerf -o run.csv           One row an event");
+                   "  kerf-convert run.kerf -o run.csv           One row per event\n"
+                   "  kerf-convert trace.json -o trace.pprof     Time by stack, for pprof; or .folded");
   std::vector<std::string> inputs;
   std::string output;
   bool force = false;
   bool quiet = false;
-  Conversion conversion{.find_origins = find_kernel_origins};
+  Conversion conversion{.find_origins = find_kernel_origins, .more_exporters = {&kPprofExporter, &kFoldedExporter}};
   line.positionals("FILE_OR_FOLDER", inputs, "What to read; several are merged");
   line.option("-o,--output", "FILE", output, "What to write; its extension gives the format");
-  line.choice("--format", conversion.format, output_formats(), "The format, whatever the extension");
+  line.choice("--format", conversion.format, output_formats(conversion), "The format, whatever the extension");
   line.flag("-f,--force", force, "Replace the output if it exists");
   line.flag("-q,--quiet", quiet, "Print warnings and errors only");
   if (!line.parse(argc, argv)) return kExitSuccess;

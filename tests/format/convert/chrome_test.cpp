@@ -97,7 +97,11 @@ TEST(ChromeImport, ReadsTodaysTrace) {
   EXPECT_EQ(report.strings[report.threads[report.ranges.site(0).thread].name], "python");
   EXPECT_EQ(report.syncs.site(0).kind, SyncKind::context);
   EXPECT_FALSE(report.syncs.site(0).stream.valid());
-  EXPECT_EQ(diagnostic_count(report, "import-skipped"), 1);
+  ASSERT_EQ(report.stacks.size(), 1);
+  const Frame& frame = report.frames[report.stacks.site(0).stack];
+  EXPECT_EQ(report.strings[frame.file], "train.py");
+  EXPECT_EQ(frame.line, 3);
+  EXPECT_EQ(diagnostic_count(report, "import-skipped"), std::nullopt);
 }
 
 TEST(ChromeImport, ReadsOverheadsAndWhatEachWaitIsFor) {

@@ -1,5 +1,6 @@
 // Any messages behind good checksums, through to every result that the tools give.
 #include "analyze/export/origins.h"
+#include "analyze/export/stacks.h"
 #include "analyze/load/load.h"
 #include "analyze/render/render.h"
 #include "diff/account/compare.h"
@@ -42,6 +43,10 @@ Batch batch_of(const Report& report) {
 void check_tables(const Report& report) {
   const Batch batch = batch_of(report);
   render_json(batch);
+  if (const std::optional<StackProfile>& stacks = batch.reports.front().analysis.stacks) {
+    pprof_of(*stacks);
+    folded_stacks_of(*stacks);
+  }
   for (const std::string& table : table_names()) render_each_way(batch_table(batch, table));
   project_ranges(report, attribute(report));
   prepare(report, {.range = ".", .skip_steps = 1});

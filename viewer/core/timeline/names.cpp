@@ -1,6 +1,7 @@
 #include "viewer/core/timeline/names.h"
 
 #include "format/model/kernel_name.h"
+#include "format/model/site_values.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 #include "support/text/utf8.h"
@@ -48,6 +49,7 @@ SiteNames names_of(const Report& /*report*/, const OverheadSite& site) {
                                        "Command buffer full", "Profiler: buffer request", "Profiler: buffer flush",
                                        "Profiler: instrumentation", "Profiler: resource setup"})};
 }
+SiteNames names_of(const Report& report, const StackSite& site) { return {"Host stack", site_label(report, site)}; }
 SiteNames names_of(const Report& /*report*/, const UnrecordedSite& /*site*/) {
   return {"Not recorded", "Between capture windows"};
 }

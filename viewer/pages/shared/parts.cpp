@@ -94,6 +94,7 @@ bool draw_finding(const Finding& finding, bool clickable, bool brief) {
   clickable = clickable && !evidence_page(finding).empty();
   if (clickable) label(place_of(finding) + " →", Tone::accent);
   paragraph(finding.message);
+  if (finding.host_source) label(describe(*finding.host_source), Tone::dim);
   if (!brief && !finding.remedy.empty()) paragraph(finding.remedy, Tone::dim);
 
   ImGui::EndGroup();

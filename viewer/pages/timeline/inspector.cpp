@@ -80,6 +80,18 @@ void draw_event(PageContext& context, TimelineState& state) {
   if (event.kind() == EventKind::kernel && next_button("Kernel details")) context.selection.page = "details";
 }
 
+void draw_stack(const std::vector<StackLine>& stack) {
+  if (stack.empty()) return;
+  ImGui::Spacing();
+  const auto users = std::ranges::find_if(stack, &StackLine::is_users_line);
+  label(users == stack.end() ? "Stack" : "Your line: " + describe(users->place));
+  const FontScope font(kSmallSize);
+  for (const StackLine& line : stack) {
+    label(describe(line.place) + (line.place.text.empty() ? "" : "    " + line.place.text),
+          line.is_users_line ? Tone::accent : Tone::dim);
+  }
+}
+
 void draw_gaps(const PageContext& context, TimelineState& state) {
   const Analysis& analysis = context.analysis();
   const auto found =
@@ -207,7 +219,9 @@ void Inspector::draw(PageContext& context, TimelineState& state) {
     shown == Tab::gaps ? draw_gaps(context, state) : draw_steps(context, state, steps_);
     state.selection_changed = false;  // a choice from a list keeps the list
   } else if (state.event) {
+    const EventRef event = *state.event;
     draw_event(context, state);
+    draw_stack(event_stack(*context.contents, event));
   } else if (!state.range) {
     label("Click an event to inspect it. Drag along the ruler, or with Shift, to see what ran in a stretch of time.",
           Tone::dim);

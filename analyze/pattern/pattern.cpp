@@ -1,4 +1,4 @@
-#include "analyze/load/pattern.h"
+#include "analyze/pattern/pattern.h"
 
 #include <re2/re2.h>
 
