@@ -27,8 +27,8 @@ if(KERF_HAVE_CUPTI)
                PUBLIC kerf_capture Kerf::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
   kerf_library(kerf_counter_plan SOURCES counters/plan/*.cpp PUBLIC kerf_cupti)
   kerf_library(kerf_tracing
-               SOURCES session/*.cpp trace/*.cpp inject/*.cpp counters/*.cpp counters/hardware/*.cpp counters/replay/*.cpp counters/sampling/*.cpp
-                       counters/source/*.cpp
+               SOURCES session/*.cpp trace/*.cpp stacks/*.cpp inject/*.cpp counters/*.cpp counters/hardware/*.cpp
+                       counters/replay/*.cpp counters/sampling/*.cpp counters/source/*.cpp
                PUBLIC kerf_counter_plan)
 
   add_library(kerf_inject MODULE inject/main.cpp)
@@ -45,7 +45,8 @@ if(KERF_HAVE_CUPTI)
 endif()
 
 # None of this is on a trace's hot path, and the launcher and the library are to stay small.
-kerf_sources(cold_sources counters/*.cpp counters/*/*.cpp launcher/tool/main.cpp session/process.cpp session/report_sink.cpp)
+kerf_sources(cold_sources counters/*.cpp counters/*/*.cpp launcher/tool/main.cpp session/process.cpp session/report_sink.cpp
+             stacks/interpreter.cpp stacks/line_table.cpp stacks/sampler.cpp stacks/stack_tree.cpp)
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 foreach(cold kerf_cli kerf_sections kerf_document kerf_launcher kerf_local_capture kerf_capture kerf_cupti)
   if(TARGET ${cold})

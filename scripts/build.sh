@@ -23,5 +23,6 @@ command_build() {
 command_test() {
   command_build all
   use_example_python
+  if [ -f "$build/bin/libkerf_inject.so" ]; then use_test_pythons; fi
   ctest --test-dir "$build" --parallel "$jobs" --output-on-failure --no-tests=error "$@"
 }

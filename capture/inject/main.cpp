@@ -3,6 +3,7 @@
 #include "capture/counters/sampling/utilization.h"
 #include "capture/inject/nvtx.h"
 #include "capture/session/process.h"
+#include "capture/stacks/collector.h"
 #include "capture/trace/device_graphs.h"
 #include "capture/trace/launch_fields.h"
 #include "capture/trace/paused_calls.h"
@@ -16,6 +17,7 @@ void add_collectors(Session& session) {
   start_waits(session);
   start_paused_calls(session);
   start_device_graphs(session);
+  start_stacks(session);
   start_counters(session);
   start_utilization(session);
 }

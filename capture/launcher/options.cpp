@@ -36,6 +36,8 @@ void declare(CommandLine& line, Options& options) {
               "and occupancy. full: also memory, pipes, stalls and source lines");
   line.choice("--graphs", options.graphs, {"nodes", "whole"},
               "nodes: every kernel of a CUDA graph. whole: each graph launch as one item, which costs less");
+  line.choice("--stacks", options.stacks, {"none", "python"},
+              "python: the Python stack of every launch, copy, allocation and wait, and what the host does in between");
   line.flag("--all-calls", options.all_calls, "Every CUDA call, getters too; slower");
   line.flag("--unified-memory", options.unified_memory, "Migrations and faults of managed memory");
   line.option("--cupti", "LIBRARY", options.cupti, "Use this CUPTI [the program's own, else the toolkit's]");
@@ -139,6 +141,8 @@ Settings settings_of(const Options& options) {
   Settings settings{.all_calls = options.all_calls,
                     .unified_memory = options.unified_memory,
                     .whole_graphs = options.graphs == "whole",
+                    .python_stacks = options.stacks == "python",
+                    .stack_source = !options.counters.no_source,
                     .duration_ns = static_cast<int64_t>(options.duration_s.value_or(0) * 1e9),
                     .period_ns = static_cast<int64_t>(options.every_s.value_or(0) * 1e9),
                     .start_paused = options.start_paused,
@@ -148,6 +152,7 @@ Settings settings_of(const Options& options) {
   if (options.all_calls) settings.describe("all-calls", "yes");
   if (options.unified_memory) settings.describe("unified-memory", "yes");
   if (settings.whole_graphs) settings.describe("graphs", options.graphs);
+  if (settings.python_stacks) settings.describe("stacks", options.stacks);
   if (options.delay_s > 0) settings.describe("delay", formatted("{}", options.delay_s));
   if (options.duration_s) settings.describe("duration", formatted("{}", *options.duration_s));
   if (options.every_s) settings.describe("every", formatted("{}", *options.every_s));

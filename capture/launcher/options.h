@@ -21,6 +21,7 @@ struct Options {
   bool quiet = false;
   std::string set = "trace";
   std::string graphs = "nodes";
+  std::string stacks = "none";
   std::vector<std::string> tags;  // KEY=VALUE
   std::string cupti;
   bool all_calls = false;

@@ -199,7 +199,7 @@ void Decoder::add_record(const CUpti_ActivityKernel9& record) {
                   .graph_node = record.graphNodeId};
   if (site.graph_node != 0) {
     const auto [entry, added] = node_ranges_.try_emplace(site.graph_node);
-    if (added) entry->second = part_.builder().string(state_.graph_ranges.of(site.graph_node));
+    if (added) entry->second = part_.builder().string(state_.graph_ranges.path_of(site.graph_node));
     site.graph_ranges = entry->second;
   }
   for (const KernelHook& hook : state_.kernel_hooks) {
@@ -244,7 +244,8 @@ void Decoder::add_record(const CUpti_ActivityAPI& record) {
   if (state_.calling_threads.size() > kMaxRemembered) state_.calling_threads.clear();
   state_.calling_threads.insert(uint32_t{record.threadId});
   ReportBuilder& builder = part_.builder();
-  const CallSite site{builder.string(call.name), part_.thread(record.threadId), record.returnValue};
+  CallSite site{builder.string(call.name), part_.thread(record.threadId), record.returnValue};
+  for (const CallHook& hook : state_.call_hooks) hook(record.correlationId, site, part_);
   builder.add(builder.site(site), time_ns(record.start), record.end - record.start, record.correlationId);
 }
 

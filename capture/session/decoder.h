@@ -20,6 +20,8 @@ namespace kerf::capture {
 // is still under way is shown more than once, as Timing::unfinished. `record` is valid only during the call.
 using KernelHook = std::function<bool(const CUpti_ActivityKernel9& record, KernelSite& site, Part& part)>;
 
+// Likewise sees each call, and may change its site.
+using CallHook = std::function<void(uint32_t correlation, CallSite& site, Part& part)>;
 // True drops a call and all that it caused, such as one that a collector made itself. It runs on the recorder's thread.
 using RecordFilter = std::function<bool(uint32_t correlation)>;
 bool is_hidden(const std::vector<RecordFilter>& filters, uint32_t correlation);
@@ -29,6 +31,7 @@ struct DecoderState {
   const Activities& activities;
   GraphRanges& graph_ranges;
   const std::vector<KernelHook>& kernel_hooks;
+  const std::vector<CallHook>& call_hooks;
   const std::vector<RecordFilter>& filters;
   const PauseLog& pauses;
   int64_t clock_offset_ns = 0;  // taken off each of CUPTI's times

@@ -25,6 +25,7 @@ struct Places {
   std::unordered_map<uint32_t, StreamPlace> streams;       // by stream id, which is unique in a process
   std::unordered_map<uint32_t, std::string> stream_names;
   std::unordered_map<uint32_t, std::string> thread_names;  // those that the program gave
+  uint64_t parts = 0;
 };
 
 class Part {
@@ -34,6 +35,7 @@ class Part {
   ReportBuilder& builder() { return builder_; }
   RecordingId recording() const { return recording_; }
   Places& places() { return places_; }
+  uint64_t serial() const { return serial_; }  // no other part has it, and it is never 0
 
   // From the numbers that CUPTI and the system give.
   DeviceId device(uint32_t ordinal);
@@ -55,6 +57,7 @@ class Part {
   ReportBuilder builder_;
   RecordingId recording_;
   Places& places_;
+  uint64_t serial_ = ++places_.parts;
   std::unordered_map<uint32_t, DeviceId> devices_;
   std::unordered_map<uint32_t, StreamId> streams_;
   std::unordered_map<uint32_t, ThreadId> threads_;

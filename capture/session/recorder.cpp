@@ -49,8 +49,8 @@ Recorder::Recorder(Session& session)
       process_(session.process()),
       sink_(session.settings(), process_.control()),
       places_{.cupti = &session.cupti()},
-      decoding_{session.activities_, session.graph_ranges_,    session.kernel_hooks_, session.filters_,
-                session.pauses_,     session.clock_offset_ns_, system::now_ns()},
+      decoding_{session.activities_, session.graph_ranges_, session.kernel_hooks_,    session.call_hooks_,
+                session.filters_,    session.pauses_,       session.clock_offset_ns_, system::now_ns()},
       obeyed_order_(process_.control().order) {}
 
 void Recorder::start() {

@@ -228,22 +228,23 @@ void Session::on_context_created(CUcontext context) {
   });
 }
 
+uint64_t Session::node_id(CUgraphNode node) const {
+  uint64_t id = 0;
+  KERF_CUPTI(cupti_, cuptiGetGraphNodeId, node, &id);
+  return id;
+}
+
 void Session::on_graph_node(CUpti_CallbackId id, const CUpti_GraphData& data) {
-  const auto id_of = [this](CUgraphNode node) {
-    uint64_t node_id = 0;
-    KERF_CUPTI(cupti_, cuptiGetGraphNodeId, node, &node_id);
-    return node_id;
-  };
   saw_graph_ = true;
   if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
-    return graph_ranges_.cloned(id_of(data.node), id_of(data.originalNode));
-  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING) return graph_ranges_.destroyed(id_of(data.node));
+    return graph_ranges_.cloned(node_id(data.node), node_id(data.originalNode));
+  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING) return graph_ranges_.destroyed(node_id(data.node));
   std::vector<Range> open = process_.ranges().open_on_this_thread();
   if (open.empty()) {  // a helper such as PyTorch's autograd thread works for the main thread
     open = process_.ranges().open_on_any_thread();
     std::erase_if(open, [main = system::process_id()](const Range& range) { return range.thread != main; });
   }
-  graph_ranges_.created(id_of(data.node), open);
+  graph_ranges_.created(node_id(data.node), open);
 }
 
 // CUPTI takes this only between the end of cuInit and the first context.

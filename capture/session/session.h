@@ -43,10 +43,11 @@ class Session {
   // False while paused, after the end, and once another profiler has taken CUPTI.
   bool is_tracing() const { return tracing_; }
 
-  // These five are for add_collectors() alone: callbacks read the lists without a lock. What a listener or hook
+  // These six are for add_collectors() alone: callbacks read the lists without a lock. What a listener or hook
   // throws becomes a diagnostic.
   void listen(CUpti_CallbackDomain domain, const std::vector<CUpti_CallbackId>& ids, const Listener& listener);
   void on_kernel(KernelHook hook) { kernel_hooks_.push_back(std::move(hook)); }
+  void on_call(CallHook hook) { call_hooks_.push_back(std::move(hook)); }
   void hide_records(RecordFilter hides) { filters_.push_back(std::move(hides)); }
   // Runs on the recorder's thread after records were taken from CUPTI; `last` when no more will come.
   void on_flush(FlushHook hook) { flush_hooks_.push_back(std::move(hook)); }
@@ -62,6 +63,7 @@ class Session {
   FlushLock lock_flushing(int64_t limit_ns) { return {flush_mutex_, std::chrono::nanoseconds(limit_ns)}; }
   void record(Process::Addition addition) { process_.record(std::move(addition)); }
   void diagnose(Severity severity, std::string code, std::string message, uint64_t count = 0);
+  uint64_t node_id(CUgraphNode node) const;  // as records give it
   void name_stream(CUstream stream, const std::string& name);
   void wake();  // has the recorder take what is queued
 
@@ -94,6 +96,7 @@ class Session {
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::vector<std::vector<Listener>> listeners_[CUPTI_CB_DOMAIN_SIZE];  // by id
   std::vector<KernelHook> kernel_hooks_;
+  std::vector<CallHook> call_hooks_;
   std::vector<RecordFilter> filters_;
   std::vector<FlushHook> flush_hooks_;
   std::vector<std::function<void()>> end_hooks_;

@@ -191,7 +191,8 @@ TEST_F(Remote, SeriesAndTheDoctorWorkThereToo) {
 TEST(Frames, SurviveAnySplitAndRefuseNoise) {
   using namespace capture;
   const std::string payload(70'000, '\0');
-  const std::string stream = encode_frame(FrameKind::report, payload) + encode_frame(FrameKind::received);
+  const std::string stream =
+      encode_frame(capture::FrameKind::report, payload) + encode_frame(capture::FrameKind::received);
   for (const size_t step : {1, 4, 4096, 100'000}) {
     FrameReader reader;
     Words got;

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -26,6 +27,14 @@ std::vector<std::string> command_line() {
   std::vector<std::string> words;
   for (size_t start = 0; start < text.size(); start += words.back().size() + 1) words.emplace_back(&text[start]);
   return words;
+}
+
+uintptr_t posix_thread() { return pthread_self(); }
+
+bool copy_own_memory(uintptr_t address, void* to, size_t bytes) {
+  const iovec local{to, bytes};
+  const iovec remote{reinterpret_cast<void*>(address), bytes};
+  return process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == static_cast<ssize_t>(bytes);
 }
 
 void start_thread(const char* name, std::function<void()> body) {

@@ -13,6 +13,10 @@ namespace kerf::capture::system {
 uint32_t thread_id();
 std::string thread_name(uint32_t thread);  // empty once it has ended
 std::vector<std::string> command_line();
+uintptr_t posix_thread();  // pthread_self()
+
+// From memory that another thread may unmap: where a plain read would fault, this is false.
+bool copy_own_memory(uintptr_t address, void* to, size_t bytes);
 
 // Detached, and deaf to signals: the program's own threads go on getting them all. Throws if it cannot start.
 void start_thread(const char* name, std::function<void()> body);

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <thread>
 
 #include <algorithm>
 #include <atomic>
@@ -233,6 +234,8 @@ void fake_launch_cooperatively(const Function* function) {
   launched_cooperatively = true;
   run(kernel_record(*function), nullptr, call, function->duration_ns);
 }
+
+void fake_launch_on_helper(const Function* function) { std::thread(fake_launch, function, 1, nullptr).join(); }
 
 CUresult fake_synchronize() {
   Call call(kRuntime, CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020);

@@ -71,6 +71,7 @@ void lose_timestamps();
 // What programs do through the CUDA runtime, or through calls too elaborate to pretend.
 extern "C" {
 CUresult fake_launch(const kerf::fake::Function* function, unsigned blocks, CUstream stream);
+void fake_launch_on_helper(const kerf::fake::Function* function);  // a new thread, which it waits for
 CUresult fake_synchronize();
 void fake_launch_cooperatively(const kerf::fake::Function* function);
 void fake_get_device();

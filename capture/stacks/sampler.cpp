@@ -1,0 +1,104 @@
+#include "capture/stacks/sampler.h"
+
+#include <algorithm>
+
+#include "capture/system/host.h"
+
+namespace kerf::capture {
+namespace {
+
+constexpr int64_t kIntervalNs = system::kMillisecondNs;
+// A thread that stays in one stack is read less often: after this share of its time there, up to that many intervals.
+constexpr int64_t kBackOff = 16;
+constexpr size_t kMaxQueuedSpans = size_t{1} << 18;
+
+}  // namespace
+
+StackSampler::StackSampler(Session& session, Interpreter& interpreter, StackTree& tree)
+    : session_(session), interpreter_(interpreter), tree_(tree), thread_end_([](void* data) {
+        auto* watched = static_cast<Watched*>(data);
+        watched->state = 0;
+        watched->thread = 0;
+      }) {}
+
+StackSampler::Watched* StackSampler::watch() {
+  if (!started_.exchange(true)) system::start_thread("kerf-sampler", [this] { run(); });
+  const uint32_t thread = system::thread_id();
+  for (Watched& watched : watched_) {
+    uint32_t none = 0;
+    if (!watched.thread.compare_exchange_strong(none, thread)) continue;
+    watched.posix_thread = system::posix_thread();
+    thread_end_.set(&watched);
+    return &watched;
+  }
+  return nullptr;
+}
+
+// The thread runs on while it is read, so it is read twice, and only the outer frames that both times agree on count.
+StackId StackSampler::sample(const Watched& watched) {
+  const PythonThread thread = {watched.state, watched.posix_thread};
+  PythonFrames reader(interpreter_.build(), PythonFrames::Access::copying);
+  std::vector<RawFrame> first;
+  std::vector<RawFrame> second;
+  if (thread.state == 0 || interpreter_.is_closed() || !reader.walk(thread, first) || !reader.walk(thread, second))
+    return 0;
+  size_t agreed = 0;
+  for (auto a = first.rbegin(), b = second.rbegin(); a != first.rend() && b != second.rend(); ++a, ++b) {
+    if (a->code != b->code || a->identity != b->identity) break;
+    ++agreed;
+    if (a->offset != b->offset) break;
+  }
+  return agreed == 0 ? 0 : tree_.intern(std::span(first).last(agreed), reader);
+}
+
+void StackSampler::look_at(const Watched& watched, Quiet& quiet, int64_t resumed_ns) {
+  const uint32_t thread = watched.thread;
+  const int64_t last_call_ns = watched.last_call_ns;
+  const int64_t from_ns = std::max(last_call_ns, resumed_ns);
+  const int64_t now_ns = system::now_ns();
+  if (thread == 0 || now_ns - from_ns < kIntervalNs) return;
+  if (from_ns > quiet.covered_ns) quiet = {.covered_ns = from_ns};
+  if (now_ns >= quiet.sample_due_ns) {
+    const StackId stack = sample(watched);
+    if (watched.last_call_ns != last_call_ns) return;
+    if (std::exchange(quiet.stack, stack) != stack || stack == 0) quiet.stack_since_ns = now_ns;
+    quiet.sample_due_ns = now_ns + std::min((now_ns - quiet.stack_since_ns) / kBackOff, kBackOff * kIntervalNs);
+  }
+  const int64_t start_ns = std::exchange(quiet.covered_ns, now_ns);
+  if (quiet.stack == 0) return;
+  const std::lock_guard lock(mutex_);
+  Span* last = quiet.last_span < spans_.size() ? &spans_[quiet.last_span] : nullptr;
+  if (last != nullptr && last->thread == thread && last->stack == quiet.stack && last->end_ns == start_ns) {
+    last->end_ns = now_ns;
+  } else if (spans_.size() < kMaxQueuedSpans) {
+    quiet.last_span = spans_.size();
+    spans_.push_back({thread, quiet.stack, start_ns, now_ns});
+  }
+}
+
+void StackSampler::run() {
+  std::array<Quiet, kMaxThreads> quiet;
+  int64_t resumed_ns = 0;
+  try {
+    while (!interpreter_.is_closed()) {
+      const bool tracing = session_.is_tracing();
+      system::sleep_ns(tracing ? kIntervalNs : kBackOff * kIntervalNs);
+      if (!tracing || !session_.is_tracing()) resumed_ns = system::now_ns();
+      for (size_t i = 0; i < kMaxThreads; ++i) look_at(watched_[i], quiet[i], resumed_ns);
+    }
+  } catch (const std::exception& error) {
+    session_.diagnose(Severity::warning, "collector-failed", error.what(), 1);
+  }
+}
+
+void StackSampler::publish(Part& part) {
+  std::unique_lock lock(mutex_);
+  const std::vector<Span> spans = std::exchange(spans_, {});
+  lock.unlock();
+  for (const Span& span : spans) {
+    const StackSite site{part.thread(span.thread), tree_.frame_in(part, span.stack)};
+    part.builder().add(part.builder().site(site), span.start_ns, span.end_ns - span.start_ns);
+  }
+}
+
+}  // namespace kerf::capture
