@@ -94,7 +94,7 @@ StackId Stacks::borrow(int64_t now_ns) {
     return self.borrowed;
   if (now_ns - self.borrowed_ns < kPauseNs) return 0;
   self.borrowed_ns = now_ns;
-  return self.borrowed = sampler_.sample(*host);
+  return self.borrowed = sampler_.sample(*host).value_or(0);
 }
 
 StackId Stacks::current() {

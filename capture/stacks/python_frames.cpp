@@ -98,7 +98,9 @@ bool PythonFrames::walk(PythonThread thread, std::vector<RawFrame>& frames) {
     const char* frame = left == 0 ? nullptr : view(next, std::max(at.instruction + kWord, at.owner + 1));
     if (frame == nullptr) return false;
     next = field(frame, at.caller);
-    if (at.owner != 0 && field<uint8_t>(frame, at.owner) >= kFirstInternalOwner) continue;
+    const unsigned owner = at.owner != 0 ? field<uint8_t>(frame, at.owner) : 0;
+    if (owner >= kFirstInternalOwner) continue;
+    if (owner == kGeneratorOwner && next == 0) return false;         // it has yielded meanwhile
     const uintptr_t address = field(frame, at.code) & ~(kWord - 1);  // 3.14 keeps flags in the low bits
     const int64_t offset = layout.minor >= 11
                                ? static_cast<int64_t>(field(frame, at.instruction) - address - layout.code.instructions)

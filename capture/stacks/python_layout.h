@@ -47,6 +47,7 @@ constexpr size_t kTypeOffset = 8;
 constexpr size_t kLengthOffset = 16;
 constexpr size_t kTextStateOffset = 32;
 constexpr size_t kBytesOffset = 32;
+constexpr unsigned kGeneratorOwner = 1;
 constexpr unsigned kFirstInternalOwner = 3;  // such frames are the interpreter's own, and have no code
 
 }  // namespace kerf::capture

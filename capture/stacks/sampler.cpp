@@ -11,6 +11,18 @@ constexpr int64_t kIntervalNs = system::kMillisecondNs;
 // A thread that stays in one stack is read less often: after this share of its time there, up to that many intervals.
 constexpr int64_t kBackOff = 16;
 constexpr size_t kMaxQueuedSpans = size_t{1} << 18;
+constexpr int kMaxWalks = 5;
+
+// A thread runs on while it is read, so only the outer frames that two walks agree on count.
+size_t agreed_count(const std::vector<RawFrame>& first, const std::vector<RawFrame>& second) {
+  size_t count = 0;
+  for (auto a = first.rbegin(), b = second.rbegin(); a != first.rend() && b != second.rend(); ++a, ++b) {
+    if (a->code != b->code || a->identity != b->identity) break;
+    ++count;
+    if (a->offset != b->offset) break;
+  }
+  return count;
+}
 
 }  // namespace
 
@@ -34,21 +46,19 @@ StackSampler::Watched* StackSampler::watch() {
   return nullptr;
 }
 
-// The thread runs on while it is read, so it is read twice, and only the outer frames that both times agree on count.
-StackId StackSampler::sample(const Watched& watched) {
+std::optional<StackId> StackSampler::sample(const Watched& watched) {
   const PythonThread thread = {watched.state, watched.posix_thread};
   PythonFrames reader(interpreter_.build(), PythonFrames::Access::copying);
-  std::vector<RawFrame> first;
-  std::vector<RawFrame> second;
-  if (thread.state == 0 || interpreter_.is_closed() || !reader.walk(thread, first) || !reader.walk(thread, second))
-    return 0;
-  size_t agreed = 0;
-  for (auto a = first.rbegin(), b = second.rbegin(); a != first.rend() && b != second.rend(); ++a, ++b) {
-    if (a->code != b->code || a->identity != b->identity) break;
-    ++agreed;
-    if (a->offset != b->offset) break;
+  std::vector<RawFrame> earlier;
+  std::vector<RawFrame> frames;
+  for (int i = 0; i < kMaxWalks && thread.state != 0 && !interpreter_.is_closed(); ++i) {
+    if (!reader.walk(thread, frames)) continue;
+    if (frames.empty()) return 0;
+    const size_t count = agreed_count(earlier, frames);
+    if (const StackId stack = count == 0 ? 0 : tree_.intern(std::span(frames).last(count), reader)) return stack;
+    earlier.swap(frames);
   }
-  return agreed == 0 ? 0 : tree_.intern(std::span(first).last(agreed), reader);
+  return std::nullopt;
 }
 
 void StackSampler::look_at(const Watched& watched, Quiet& quiet, int64_t resumed_ns) {
@@ -57,11 +67,12 @@ void StackSampler::look_at(const Watched& watched, Quiet& quiet, int64_t resumed
   const int64_t from_ns = std::max(last_call_ns, resumed_ns);
   const int64_t now_ns = system::now_ns();
   if (thread == 0 || now_ns - from_ns < kIntervalNs) return;
-  if (from_ns > quiet.covered_ns) quiet = {.covered_ns = from_ns};
+  if (from_ns > quiet.covered_ns) quiet = {.stack_since_ns = from_ns, .covered_ns = from_ns};
   if (now_ns >= quiet.sample_due_ns) {
-    const StackId stack = sample(watched);
+    const std::optional<StackId> stack = sample(watched);
     if (watched.last_call_ns != last_call_ns) return;
-    if (std::exchange(quiet.stack, stack) != stack || stack == 0) quiet.stack_since_ns = now_ns;
+    if (stack != quiet.stack) quiet.stack_since_ns = now_ns;
+    quiet.stack = stack.value_or(quiet.stack);  // a hole would be charged to the next launch's line
     quiet.sample_due_ns = now_ns + std::min((now_ns - quiet.stack_since_ns) / kBackOff, kBackOff * kIntervalNs);
   }
   const int64_t start_ns = std::exchange(quiet.covered_ns, now_ns);

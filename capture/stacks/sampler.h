@@ -27,8 +27,8 @@ class StackSampler {
 
   // For the calling thread. Null when too many are watched.
   Watched* watch();
-  // From any thread. None if the stack changed too much while it was read.
-  StackId sample(const Watched& watched);
+  // From any thread. 0 if it has no frames, and none if they changed too much while they were read.
+  std::optional<StackId> sample(const Watched& watched);
   // On the recorder's thread.
   void publish(Part& part);
 

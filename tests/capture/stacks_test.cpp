@@ -103,14 +103,20 @@ TEST_P(EachPython, AThreadThatLaunchesNothingIsSampled) {
   const Report report = job("gap").report;
   int64_t all_ns = 0;
   int64_t loading_ns = 0;
-  int64_t last_end_ns = 0;
+  std::optional<int64_t> loading_until_ns;
   for (const auto span : report.stacks) {
-    EXPECT_GE(span.start_ns, std::exchange(last_end_ns, span.end_ns()));
     all_ns += span.duration_ns;
-    if (spelt(report, report.stacks.site(span).stack).find(":load\t") != std::string::npos)
-      loading_ns += span.duration_ns;
+    if (spelt(report, report.stacks.site(span).stack).find(":load\t") == std::string::npos) continue;
+    loading_ns += span.duration_ns;
+    loading_until_ns = span.end_ns();
   }
   EXPECT_GT(loading_ns, all_ns / 2);
+  const int64_t first_launch_ns = report.kernels.start_ns(0);
+  for (size_t i = 1; i < report.stacks.size() && report.stacks.start_ns(i) < loading_until_ns; ++i) {
+    if (report.stacks.end_ns(i - 1) > first_launch_ns) {
+      ASSERT_EQ(report.stacks.start_ns(i), report.stacks.end_ns(i - 1));
+    }
+  }
 }
 
 TEST_P(EachPython, DaemonThreadsSurviveTheShutdown) {
