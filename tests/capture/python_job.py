@@ -73,7 +73,7 @@ def kinds():
         thread.join()
     for i in range(600):  # code that is freed, and whose successors take its addresses
         source = "\n" * (i % 5 * 70) + "x = 1\n" * (i % 3) + f"launch('freed{i}')"
-        exec(compile(source, f"<cell{i // 100}>", "exec"))
+        exec(compile(source, f"<cell{i // 100}>", "exec"))  # noqa: S102
 
 
 def too_deep():
