@@ -17,7 +17,7 @@ constexpr int64_t kReadersLimitNs = system::kSecondNs;
 
 Interpreter* the_interpreter = nullptr;  // a Python function that is written in C carries no pointer
 
-void* symbol(const char* name) { return system::symbol_seen_from(&the_interpreter, name); }
+void* symbol(const char* name) { return system::symbol_seen_from(static_cast<const void*>(&the_interpreter), name); }
 uintptr_t address_of(const char* name) { return reinterpret_cast<uintptr_t>(symbol(name)); }
 
 // Each of those that are used here is in the stable ABI.
