@@ -7,7 +7,7 @@ kerf_library(kerf_summary SOURCES summary/*.cpp PUBLIC kerf_format)
 
 kerf_library(kerf_analysis
              SOURCES *.cpp load/*.cpp pattern/*.cpp join/*.cpp consistency/*.cpp stacks/*.cpp export/*.cpp
- timeline/*.cpp kernel/*.cpp kernel/*/*.cpp
+                     steps/*.cpp model/*.cpp what_if/*.cpp timeline/*.cpp kernel/*.cpp kernel/*/*.cpp
                      rules/*.cpp rules/*/*.cpp render/*/*.cpp
              PUBLIC kerf_summary kerf_document kerf_sections kerf_convert PRIVATE re2::re2)
 

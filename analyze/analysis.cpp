@@ -8,11 +8,14 @@
 #include "analyze/kernel/describe/describer.h"
 #include "analyze/rules/kernel/kernel_rules.h"
 #include "analyze/rules/run/run_rule.h"
+#include "analyze/rules/savings.h"
 #include "analyze/stacks/blame.h"
 #include "analyze/stacks/user_code.h"
 #include "analyze/timeline/overlap.h"
 #include "support/freed_memory.h"
 #include "support/in_background.h"
+#include "support/text/formatted.h"
+#include "support/text/units.h"
 
 namespace kerf {
 namespace {
@@ -28,24 +31,72 @@ void add_overlap(const std::vector<Overlap>& by_site, Analysis& analysis) {
   }
 }
 
-void add_stacks(const Report& report, const Attribution& attribution, Analysis& analysis) {
+void add_stacks(const Report& report, const Attribution& attribution, Analysis& analysis,
+                std::vector<IdleGap>& later_gaps) {
   const KernelTable& kernels = analysis.summary.kernels;
   const std::vector<FrameId> user_frames = find_user_frames(report, analysis.scope.code);
-  analysis.stacks = profile_stacks(report, attribution, kernels, analysis.timeline->steps, analysis.scope, user_frames);
+  analysis.stacks = profile_stacks(report, attribution, kernels, analysis.timeline->steps, analysis.critical_path,
+                                   analysis.scope, user_frames);
   if (!analysis.stacks) return;
   const LineBlame blame(report, attribution, user_frames);
   for (IdleGap& gap : analysis.timeline->gaps) blame.explain(gap);
+  for (IdleGap& gap : later_gaps) blame.explain(gap);
   for (Finding& finding : analysis.findings) blame.explain(finding, kernels, *analysis.stacks);
 }
 
 // All that needs no join.
-Analysis analyze_tables(const Report& report, const Scope& scope) {
+Analysis analyze_tables(const Report& report, const Scope& scope, RunPart part = {}) {
   Summarizer summarizer;
-  summarizer.add(report, kAllTime);
+  summarizer.add(report, {part.work_from_ns, kAllTime.end_ns}, {part.calls_from_ns, kAllTime.end_ns});
   Analysis analysis = analyze_summary(std::exchange(summarizer, {}).finish(report), report, report.profiles, scope);
-  if (!scope.lost_neighbours) add_overlap(measure_overlap(report), analysis);
-  analysis.timeline = TimelineAnalysis{.memory = track_memory(report)};
+  analysis.timeline.emplace();
   return analysis;
+}
+
+// From the first steady step of any process. None where nothing comes before that, or a process works without steps.
+std::optional<RunPart> part_after_set_up(const Report& report, const Scope& scope, const std::vector<Steps>& kinds) {
+  if (kinds.empty() || scope.some_kernels_only()) return std::nullopt;
+  RunPart part = {INT64_MAX, INT64_MAX};
+  std::vector<bool> has_steps(report.recordings.size());
+  for (const Steps& kind : kinds) {
+    has_steps[kind.recording.index] = true;
+    part.calls_from_ns = std::min(part.calls_from_ns, kind.steps[kind.warm_up_count].host.start_ns);
+    part.work_from_ns = std::min(part.work_from_ns, kind.steps[kind.warm_up_count].window.start_ns);
+    if (const std::optional<TimeSpan> gpu = kind.steps[kind.warm_up_count].gpu)
+      part.work_from_ns = std::min(part.work_from_ns, gpu->start_ns);
+  }
+  const auto lacks_steps = [&](const KernelSite& site) { return !has_steps[report.recording_of(site).index]; };
+  const bool has_set_up =
+      report.calls.first_at_or_after(part.calls_from_ns) > 0 || report.kernels.first_at_or_after(part.work_from_ns) > 0;
+  return has_set_up && std::ranges::none_of(report.kernels.sites, lacks_steps) ? std::optional(part) : std::nullopt;
+}
+
+SetUp describe_set_up(const Analysis& whole, const Analysis& steady, RunPart part) {
+  SetUp set_up = {part.calls_from_ns - whole.scope.origin_ns, 0,
+                  whole.summary.kernels.launches - steady.summary.kernels.launches,
+                  std::max<int64_t>(0, whole.summary.kernels.added_ns() - steady.summary.kernels.added_ns())};
+  const RecordingId process = main_steps(whole.timeline->steps)->recording;
+  for (const Steps& kind : whole.timeline->steps) {
+    if (kind.recording == process) set_up.warm_up_steps += kind.warm_up_count;
+  }
+  return set_up;
+}
+
+void add_model(const Report& report, const Attribution& attribution, Models& models, Analysis& analysis) {
+  TimelineAnalysis& timeline = *analysis.timeline;
+  const RecordingId process = main_process(report, timeline.steps);
+  analysis.model = models.of(process);
+  if (analysis.model) analysis.critical_path = find_critical_path(analysis.model->graph());
+  for (uint32_t i = 0; i < timeline.steps.size(); ++i) {
+    Steps& kind = timeline.steps[i];
+    if (kind.recording != process) continue;
+    if (analysis.scope.all_work())
+      timeline.breakdowns.push_back(
+          break_down(report, attribution, timeline.ranges, timeline.steps, i, analysis.critical_path));
+    if (!analysis.model || !analysis.model->recorded().steps.contains(i)) continue;
+    kind.replayed_ns = analysis.model->recorded().steps.at(i).median_ns;
+    if (analysis.model->knows_cost()) kind.unprofiled_ns = analysis.model->unprofiled().steps.at(i).median_ns;
+  }
 }
 
 }  // namespace
@@ -58,7 +109,13 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
   };
   const bool large = is_worth_threads(report);
 
-  auto tables = in_background(large, [&] { return analyze_tables(report, scope); });
+  std::vector<Overlap> overlap;
+  auto tables = in_background(large, [&] {
+    Analysis whole = analyze_tables(report, scope);
+    if (!scope.lost_neighbours) add_overlap(overlap = measure_overlap(report), whole);
+    whole.timeline->memory = track_memory(report);
+    return whole;
+  });
   attribution = attribute(report);
   reach(0.3);
   Analysis analysis = tables.get();
@@ -67,51 +124,92 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
   if (large) return_freed_memory();
   reach(0.4);
 
-  auto waits = in_background(large, [&] { return measure_waits(report, attribution, kListedGaps); });
   auto blocking = in_background(large, [&] { return find_blocking_calls(report); });
   auto impossible = in_background(
       large, [&] { return scope.work_checked ? ImpossibleTimes() : find_impossible_work(report, attribution); });
   timeline.ranges = summarize_ranges(report, attribution, kernels);
-  timeline.steps = find_steps(report, attribution, timeline.ranges, kernels);
+  timeline.steps = find_steps(report, attribution, timeline.ranges, kernels, scope);
   const ImpossibleTimes impossible_work = impossible.get();
   if (!scope.work_checked)
     analysis.summary.add(check_work(report, attribution, impossible_work, kernels, timeline.ranges));
   if (!scope.work_checked) analysis.summary.add(check_steps(timeline.steps));
   analysis.summary.add(check_depth(timeline.ranges));
-  reach(0.6);
+  if (timeline.steps.empty() && scope.steps.find(':') != std::string::npos) {
+    analysis.summary.diagnostics.push_back(
+        {Severity::warning, "no-steps", "--steps " + scope.steps + " matches nothing that launches GPU work in turns"});
+  }
+  reach(0.5);
 
+  const std::optional<RunPart> part = part_after_set_up(report, scope, timeline.steps);
+  auto waits = in_background(
+      large, [&] { return measure_waits(report, attribution, kListedGaps, part ? part->work_from_ns : INT64_MAX); });
+  auto after_set_up = in_background(large, [&]() -> std::shared_ptr<Analysis> {
+    if (!part) return nullptr;
+    auto later = std::make_shared<Analysis>(analyze_tables(report, scope, *part));
+    if (!scope.lost_neighbours) add_overlap(overlap, *later);
+    later->timeline->ranges = summarize_ranges(report, attribution, kernels, *part);
+    return later;
+  });
   auto splits = in_background(large, [&] { return split_time(report, timeline.steps); });
   RunFacts facts = {report, attribution, scope, analysis.summary, timeline};
   facts.add_processes(blocking.get());
-  reach(0.9);
+  reach(0.7);
 
   auto [whole, steady, any_device] = splits.get();
   timeline.time_split = std::move(whole);
   timeline.steady_split = std::move(steady);
   analysis.summary.totals.set_span(any_device);
-  auto [latencies, gaps] = waits.get();
+  Models models(report, attribution, timeline.ranges, timeline.steps,
+                has_timeline(report) && !scope.some_kernels_only() && !has_holes(analysis.summary));
+  add_model(report, attribution, models, analysis);
+  reach(0.9);
+
+  auto [latencies, gaps, later_gaps] = waits.get();
   timeline.launch_latency = std::move(latencies);
   if (scope.all_work()) {
     add_leading_gaps(report, timeline.steps, kListedGaps, gaps);
     explain_gaps(report, attribution, timeline.ranges, timeline.steps, gaps);
+    explain_gaps(report, attribution, timeline.ranges, timeline.steps, later_gaps);
     timeline.gaps = std::move(gaps);
   } else {
     // Work that was filtered out may have kept the device busy.
     for (LaunchLatency& latency : timeline.launch_latency) latency.when_idle.reset();
+    later_gaps.clear();
   }
-  analysis.findings = run_findings(facts);
-  for (Finding& finding : kernel_findings(kernels, analysis.details)) analysis.findings.push_back(std::move(finding));
+  const std::shared_ptr<Analysis> later = after_set_up.get();
+  analysis.after_set_up = later;
+  if (later) analysis.set_up = describe_set_up(analysis, *later, *part);
+
+  analysis.findings = run_findings(facts, models);
+  std::vector<Finding> of_kernels = kernel_findings(analysis.steady().summary.kernels, analysis.steady().details);
+  if (analysis.model) replay_kernel_findings(report, *analysis.model, analysis.steady().summary.kernels, of_kernels);
+  std::ranges::move(of_kernels, std::back_inserter(analysis.findings));
   rank_findings(analysis.findings);
-  if (!report.frames.empty()) add_stacks(report, attribution, analysis);
-  analysis.advice = advise_capture(report, analysis.summary);
+  if (!report.frames.empty()) add_stacks(report, attribution, analysis, later_gaps);
+  if (later) later->timeline->gaps = std::move(later_gaps);
+  analysis.advice = advise_capture(report, analysis.steady().summary);
   reach(1);
   return analysis;
+}
+
+std::string describe(const SetUp& set_up) {
+  std::string text = format_duration(static_cast<double>(set_up.duration_ns)) + " of set-up";
+  if (set_up.warm_up_steps > 0) text += " and " + format_counted(set_up.warm_up_steps, "warm-up step", "warm-up steps");
+  if (set_up.kernel_launches == 0) return text;
+  return formatted("{}, with {} of {}", text, format_counted(set_up.kernel_launches, "launch", "launches"),
+                   format_duration(static_cast<double>(set_up.kernel_ns)));
+}
+
+void Analysis::forget_joins() {
+  if (timeline) timeline->ranges.row_of_range = {};
+  model = nullptr;
+  critical_path = {};
 }
 
 Analysis analyze(const ScopedReport& scoped, const Progress& progress) {
   Attribution attribution;
   Analysis analysis = analyze(scoped.report, scoped.scope, attribution, progress);
-  analysis.timeline->ranges.row_of_range = {};  // means nothing without the joins
+  analysis.forget_joins();
   return analysis;
 }
 

@@ -1,5 +1,7 @@
 #include "diff/comparison.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include "support/text/units.h"
 
 namespace kerf {
@@ -50,6 +52,24 @@ std::optional<double> MetricChange::fraction() const {
   if (!base_value || !new_value) return std::nullopt;
   if (*base_value == *new_value) return 0;
   return *base_value == 0 ? std::nullopt : std::optional(*new_value / *base_value - 1);
+}
+
+std::vector<SpanPart> step_waterfall(const Comparison& comparison, size_t max_parts) {
+  std::vector<SpanPart> parts;
+  for (const StepPartChange& change : comparison.steps->breakdown) {
+    const std::string where = change.range.empty() ? "" : change.range + ": ";
+    parts.push_back({SpanPart::Kind::kernel, where + "GPU work", std::nullopt, change.base_gpu_ns, change.new_gpu_ns});
+    parts.push_back({SpanPart::Kind::idle, where + "idle", std::nullopt, change.wall_time.base_ns - change.base_gpu_ns,
+                     change.wall_time.new_ns - change.new_gpu_ns});
+  }
+  std::ranges::stable_sort(parts, {}, [](const SpanPart& part) { return -std::abs(part.delta_ns()); });
+  while (parts.size() > max_parts + 1) {
+    const SpanPart last = std::move(parts.back());
+    parts.pop_back();
+    parts.back() = {last.kind, "the rest", std::nullopt, parts.back().base_ns + last.base_ns,
+                    parts.back().new_ns + last.new_ns};
+  }
+  return parts;
 }
 
 std::vector<SpanPart> folded_waterfall(const Comparison& comparison, size_t max_kernels) {

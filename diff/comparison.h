@@ -146,7 +146,25 @@ struct CodeChange {
   const HostLine& place() const { return new_place ? *new_place : *base_place; }
 };
 
-// Present when every run repeats the same range. Its times do not depend on the basis.
+// One range's own part of the mean steady step: see analyze/timeline/breakdown.h.
+struct StepPartChange {
+  std::string range;  // a path; empty for none
+  Change wall_time;
+  int64_t base_gpu_ns = 0;  // the parts of that in which the GPU worked
+  int64_t new_gpu_ns = 0;
+
+  int64_t gpu_delta_ns() const { return new_gpu_ns - base_gpu_ns; }
+  int64_t idle_delta_ns() const { return wall_time.delta_ns() - gpu_delta_ns(); }
+};
+
+// A kind of step besides the one that takes most time, such as prefill beside decode.
+struct OtherStepChange {
+  std::string name;
+  Change step_time;
+  Change gpu_time;
+};
+
+// Present when every run has the same steps. Its times do not depend on the basis.
 struct StepsChange {
   std::string name;
   double base_count = 0;  // warm-up included
@@ -168,6 +186,10 @@ struct StepsChange {
   int64_t new_median_ns = 0;
   std::vector<int64_t> base_steps_ns;  // every step of each side's first run, in order
   std::vector<int64_t> new_steps_ns;
+  bool inferred = false;
+  bool follows_tuning = false;            // in some run. The work outside the steps is then shown, and not judged
+  std::vector<StepPartChange> breakdown;  // the largest change first
+  std::vector<OtherStepChange> others;    // those that every run has
 };
 
 struct FindingChange {
@@ -242,5 +264,7 @@ struct Comparison {
 // The waterfall for a chart: the kernels beyond the `max_kernels` that changed most are folded into one part, and parts
 // that are zero on both sides are left out. It has the same sum.
 std::vector<SpanPart> folded_waterfall(const Comparison& comparison, size_t max_kernels);
+// Likewise of StepsChange::breakdown, with a part for each range's GPU work and one for its idle time.
+std::vector<SpanPart> step_waterfall(const Comparison& comparison, size_t max_parts);
 
 }  // namespace kerf

@@ -115,7 +115,13 @@ Analysis load_and_analyze(const Job& job, const BatchRequest& request, const Pro
   const ScopedReport loaded =
       load(job.files, request.filter, [&](double share) { return progress(kReadingShare * share); }, request.merge);
   if (request.summary_only) return analyze_summary(loaded);
-  return analyze(loaded, [&](double share) { return progress(kReadingShare + (1 - kReadingShare) * share); });
+  Attribution attribution;
+  Analysis analysis = analyze(loaded.report, loaded.scope, attribution,
+                              [&](double share) { return progress(kReadingShare + (1 - kReadingShare) * share); });
+  analysis.what_if =
+      predict(loaded.report, attribution, analysis.model.get(), analysis.timeline->steps, request.scenarios);
+  analysis.forget_joins();
+  return analysis;
 }
 
 void run_job(Job& job, const BatchRequest& request, const Progress& progress) try {

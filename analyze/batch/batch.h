@@ -9,6 +9,7 @@
 #include "analyze/analysis.h"
 #include "analyze/check/budget.h"
 #include "analyze/load/load.h"
+#include "analyze/what_if/scenario.h"
 
 namespace kerf {
 
@@ -20,6 +21,7 @@ struct BatchRequest {
   size_t threads = 0;         // 0 for one a core
   Filter filter;
   std::vector<Budget> budgets;
+  std::vector<Scenario> scenarios;
 };
 
 struct AnalyzedReport {

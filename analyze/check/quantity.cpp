@@ -44,8 +44,13 @@ Measured idle_percent(const Analysis& analysis, size_t) {
 Measured step_time(const Analysis& analysis, size_t) {
   if (!analysis.timeline) return lacking(kSummaryOnly);
   if (was_paused(analysis)) return lacking(kPaused);
-  Measured measured = lacking("no steps were found; put an NVTX range named 'step' around each");
-  for (const Steps& steps : analysis.timeline->steps) measured.add(static_cast<double>(steps.steady.median_ns));
+  Measured measured = lacking("no steps were found; say what they are with --steps");
+  RecordingId last;
+  for (const Steps& steps : analysis.timeline->steps) {
+    // A process's first kind takes most of its time.
+    if (std::exchange(last, steps.recording) != steps.recording)
+      measured.add(static_cast<double>(steps.steady.median_ns));
+  }
   return measured;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analyze/join/range_names.h"
 #include "support/document/document.h"
 #include "support/text/formatted.h"
 

@@ -6,7 +6,7 @@
 
 #include "analyze/consistency/durations.h"
 #include "analyze/join/range_summary.h"
-#include "analyze/join/steps.h"
+#include "analyze/steps/steps.h"
 #include "analyze/summary/doubt.h"
 
 namespace kerf {

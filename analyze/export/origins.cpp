@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "analyze/analysis.h"
+#include "analyze/join/range_names.h"
 #include "analyze/load/load.h"
 #include "analyze/stacks/user_code.h"
 
@@ -18,13 +19,24 @@ std::vector<StepOfRange> steps_by_range(const Attribution& attribution, const st
   std::vector<StepOfRange> steps(attribution.parent_of_range.size());
   for (const Steps& process : processes) {
     for (uint32_t i = 0; i < process.steps.size(); ++i)
-      steps[process.steps[i].range] = {i + 1, process.steps[i].warm_up};
+      if (const Position range = process.steps[i].range) steps[*range] = {i + 1, process.steps[i].warm_up};
   }
   for (size_t range = 0; range < steps.size(); ++range) {
     const Position parent = attribution.parent_of_range[range];
     if (parent && !steps[range].number) steps[range] = steps[*parent];
   }
   return steps;
+}
+
+StepOfRange inferred_step(const Report& report, const std::vector<Steps>& kinds, uint32_t call) {
+  const int64_t time_ns = report.calls.start_ns(call);
+  for (const Steps& kind : kinds) {
+    if (kind.source != StepSource::inferred || kind.recording != report.recording_of(report.calls.site(call))) continue;
+    const auto after = std::ranges::upper_bound(kind.steps, time_ns, {}, [](const Step& s) { return s.host.start_ns; });
+    if (after != kind.steps.begin() && time_ns < after[-1].host.end_ns)
+      return {static_cast<uint32_t>(after - kind.steps.begin()), after[-1].warm_up};
+  }
+  return {};
 }
 
 KernelOrigins list_origins(const Report& report, const Attribution& attribution, const Analysis& analysis) {
@@ -51,9 +63,11 @@ KernelOrigins list_origins(const Report& report, const Attribution& attribution,
       launch.range_path = label(label_of_row, row.index, [&] { return ranges.path(row); });
     }
     const Position range = attribution.range_of(work.ref);
+    StepOfRange step = range ? steps[*range] : StepOfRange();
+    if (!step.number && launch.call) step = inferred_step(report, analysis.timeline->steps, *launch.call);
+    launch.step = step.number;
+    launch.warm_up = step.warm_up;
     if (!range) continue;
-    launch.step = steps[*range].number;
-    launch.warm_up = steps[*range].warm_up;
     if (const RangeSite& site = report.ranges.site(*range); site.kind == RangeKind::operation) {
       launch.operator_name =
           label(label_of_name, site.name.index, [&] { return range_label(report.strings[site.name]); });

@@ -1,4 +1,5 @@
 #include "analyze/join/range_summary.h"
+#include "analyze/join/range_names.h"
 
 #include <algorithm>
 
@@ -10,35 +11,25 @@ uint64_t pair_key(RangeId row, uint32_t text) { return uint64_t{row.index} << 32
 StringId graph_ranges_of(const KernelSite& site) { return site.graph_ranges; }
 StringId graph_ranges_of(const auto& /*copy_or_memset*/) { return {}; }
 
-constexpr const char* kDigits = "0123456789";
-constexpr const char* kNumbering = "0123456789 #_-:=./[]()";
-
-std::string_view first_number(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_of(kDigits), text.size()));
-  return text.substr(0, text.find_first_not_of(kDigits));
-}
-
-// "layer 3" gives "layer". A name that does not end in a number, or has nothing else, comes back as it is.
-std::string_view without_number(std::string_view name) {
-  const size_t last_letter = name.find_last_not_of(kNumbering);
-  const bool numbered = last_letter != std::string_view::npos && !first_number(name.substr(last_letter)).empty();
-  return numbered ? name.substr(0, last_letter + 1) : name;
-}
-
 class RangeSummarizer {
  public:
-  RangeSummarizer(const Report& report, const Attribution& attribution, const KernelTable& kernels)
-      : report_(report), attribution_(attribution), kernels_(kernels), label_of_string_(report.strings.size()) {}
+  RangeSummarizer(const Report& report, const Attribution& attribution, const KernelTable& kernels, RunPart part)
+      : report_(report),
+        attribution_(attribution),
+        kernels_(kernels),
+        part_(part),
+        label_of_string_(report.strings.size()) {}
 
   RangeTable run() {
     add_instances();
-    for_each_run(report_, attribution_, kernels_, [this](const WorkRun& work) { add(work); });
+    for_each_run(report_, attribution_, kernels_, [this](const WorkRun& work) { add(work); }, part_.work_from_ns);
     for (size_t i = table_.rows.size(); i-- > 0;) {
       RangeSummary& row = table_.rows[RangeId(i)];
       row.total.add(row.self);
       if (row.parent.valid()) table_.rows[row.parent].total.add(row.total);
     }
     order_depth_first();
+    if (part_.calls_from_ns != kAllTime.start_ns) drop_empty_rows();
     finish_operators();
     return std::move(table_);
   }
@@ -111,14 +102,15 @@ class RangeSummarizer {
       const RangeSite& site = report_.ranges.site(i);
       const Position around = attribution_.parent_of_range[i];
       const RangeId parent = table_.row_at(around);
-      if (site.kind == RangeKind::operation) ++operator_of(site).instances;
+      const TimeSpan span = {std::max(report_.ranges.start_ns(i), part_.calls_from_ns), report_.ranges.end_ns(i)};
+      const bool counts = span.start_ns == report_.ranges.start_ns(i) || span.duration_ns() > 0;
+      if (site.kind == RangeKind::operation && counts) ++operator_of(site).instances;
       const bool has_row = site.kind == RangeKind::push_pop || site.kind == RangeKind::start_end;
       const RangeId id = has_row ? child(parent, label_within(site, around, uses)) : parent;
       table_.row_of_range.push_back(id);
-      if (id == parent) continue;
+      if (id == parent || !counts) continue;
       RangeSummary& row = table_.rows[id];
       ++row.instances;
-      const TimeSpan span = {report_.ranges.start_ns(i), report_.ranges.end_ns(i)};
       const int64_t unrecorded_ns = unrecorded.by_recording[report_.recording_of(site).index].covered_ns(span);
       if (site.unclosed != 0 || unrecorded_ns > 0) ++row.unclosed;
       row.host_ns += span.duration_ns() - unrecorded_ns;
@@ -189,6 +181,21 @@ class RangeSummarizer {
     table_.graph_rows = std::move(graph_rows);
   }
 
+  // Afterwards, nothing leads from an event to its row.
+  void drop_empty_rows() {
+    Table<RangeSummary> kept;
+    std::vector<RangeId> places;
+    for (RangeSummary& row : table_.rows) {
+      const bool orphan = row.parent.valid() && !places[row.parent.index].valid();
+      if (row.parent.valid()) row.parent = places[row.parent.index];
+      places.push_back(orphan || (row.instances == 0 && row.total.pieces() == 0) ? RangeId()
+                                                                                 : kept.add(std::move(row)));
+    }
+    table_.rows = std::move(kept);
+    table_.row_of_range = {};
+    table_.graph_rows = {};
+  }
+
   void finish_operators() {
     for (size_t i = 0; i < operators_.size(); ++i) {
       if (operators_[i].self.kernel_launches + operators_[i].self.copies == 0) continue;
@@ -201,6 +208,7 @@ class RangeSummarizer {
   const Report& report_;
   const Attribution& attribution_;
   const KernelTable& kernels_;
+  RunPart part_;
   RangeTable table_;
   std::vector<Label> labels_;
   std::unordered_map<Label, uint32_t, LabelHash> label_numbers_;
@@ -212,7 +220,7 @@ class RangeSummarizer {
 }  // namespace
 
 [[gnu::flatten]] void for_each_run(const Report& report, const Attribution& attribution, const KernelTable& kernels,
-                                   const std::function<void(const WorkRun&)>& visit) {
+                                   const std::function<void(const WorkRun&)>& visit, int64_t from_ns) {
   const auto scan = [&]<class Site>(const EventTable<Site>& table, WorkKind kind) {
     // Measured work with equal keys can share a run.
     constexpr uint32_t kAlone = UINT32_MAX;
@@ -220,7 +228,7 @@ class RangeSummarizer {
     for (const Site& site : table.sites) {
       keys.push_back(site.timing == Timing::measured ? graph_ranges_of(site).index : kAlone);
     }
-    for (uint32_t i = 0; i < table.size();) {
+    for (auto i = static_cast<uint32_t>(table.first_at_or_after(from_ns)); i < table.size();) {
       const Work first = work_in(table, {kind, i});
       const Position range = attribution.range_of(first.ref);
       const uint32_t key = keys[first.site];
@@ -269,31 +277,9 @@ std::string RangeTable::path(RangeId row) const {
   return rows[row].parent.valid() ? path(rows[row].parent) + '/' + rows[row].name : rows[row].name;
 }
 
-std::string_view range_label(std::string_view name) {
-  // PyTorch's emit_nvtx() numbers every operator.
-  for (const std::string_view suffix : {", seq = ", ", op_id = "}) name = name.substr(0, name.find(suffix));
-  std::string_view stem = without_number(name);
-  // As in "step 10 to 20" and "batch 3 of 50".
-  if (stem != name && (stem.ends_with(" to") || stem.ends_with(" of")))
-    stem = without_number(stem.substr(0, stem.size() - 3));
-  return names_a_step(stem) ? stem : name;
-}
-
-bool names_a_step(std::string_view label) {
-  if (label.size() > 32) return false;
-  std::string letters;
-  for (const char c : label) {
-    if (c != ' ' && c != '_' && c != '-') letters += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  }
-  std::string_view word = letters;
-  for (const std::string_view prefix : {"profiler", "training", "train", "global", "time", "mini", "decode"}) {
-    if (word.starts_with(prefix)) word.remove_prefix(prefix.size());
-  }
-  return word == "step" || word == "iter" || word == "iteration" || word == "batch" || word == "frame";
-}
-
-RangeTable summarize_ranges(const Report& report, const Attribution& attribution, const KernelTable& kernels) {
-  RangeTable table = RangeSummarizer(report, attribution, kernels).run();
+RangeTable summarize_ranges(const Report& report, const Attribution& attribution, const KernelTable& kernels,
+                            RunPart part) {
+  RangeTable table = RangeSummarizer(report, attribution, kernels, part).run();
   table.has_work = std::ranges::any_of(report.recordings, [&report](const Recording& recording) {
     return recording.coverage.kernels && (recording.coverage.calls || report.ranges.empty());
   });

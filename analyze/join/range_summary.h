@@ -24,6 +24,7 @@ struct WorkTotals {
 
   int64_t early_ns = 0;  // the part of kernel_ns that kernels are not charged: see summary/early_start.h
 
+  uint64_t pieces() const { return kernel_launches + copies; }
   int64_t gpu_ns() const { return kernel_ns + copy_ns; }
   int64_t added_kernel_ns() const { return kernel_ns - early_ns; }
   int64_t added_gpu_ns() const { return gpu_ns() - early_ns; }
@@ -41,7 +42,7 @@ struct WorkRun {
 
 // All work, kernels first. Runs are usually long, so what `visit` costs hardly counts.
 void for_each_run(const Report& report, const Attribution& attribution, const KernelTable& kernels,
-                  const std::function<void(const WorkRun&)>& visit);
+                  const std::function<void(const WorkRun&)>& visit, int64_t from_ns = kAllTime.start_ns);
 
 // All instances of one name and domain under one chain of parents.
 struct RangeSummary {
@@ -99,11 +100,14 @@ struct RangeTable {
   std::string path(RangeId row) const;
 };
 
-// The name without what numbers an instance: "ProfilerStep#12" gives "ProfilerStep", and "step 3" gives "step".
-std::string_view range_label(std::string_view name);
-// Whether a label says that its range is one turn of the main loop.
-bool names_a_step(std::string_view label);
+// The run from some time on. Calls come before their work, so each has its own start.
+struct RunPart {
+  int64_t calls_from_ns = kAllTime.start_ns;
+  int64_t work_from_ns = kAllTime.start_ns;
+};
 
-RangeTable summarize_ranges(const Report& report, const Attribution& attribution, const KernelTable& kernels);
+// Of a part, it has only the rows and their sums.
+RangeTable summarize_ranges(const Report& report, const Attribution& attribution, const KernelTable& kernels,
+                            RunPart part = {});
 
 }  // namespace kerf

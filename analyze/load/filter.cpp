@@ -5,8 +5,8 @@
 
 #include "analyze/consistency/durations.h"
 #include "analyze/consistency/work.h"
-#include "analyze/join/steps.h"
 #include "analyze/pattern/pattern.h"
+#include "analyze/steps/steps.h"
 #include "analyze/summary/summary.h"
 #include "analyze/timeline/overlap.h"
 #include "format/model/kernel_name.h"
@@ -287,13 +287,19 @@ class Selection {
   }
 
   void skip_steps() {
-    const std::vector<Steps> processes = find_steps(report_, attribution_, ranges_, kernels_);
-    lacks_steps_ = processes.empty();
-    for (const Steps& process : processes) {
-      const size_t count = std::max(static_cast<size_t>(filter_.skip_steps.value_or(0)),
-                                    filter_.skip_warm_up ? process.warm_up_count : 0);
-      first_ns_[process.recording.index] =
-          count < process.steps.size() ? process.steps[count].host.start_ns : INT64_MAX;
+    const std::vector<Steps> kinds = find_steps(report_, attribution_, ranges_, kernels_, {.steps = filter_.steps});
+    lacks_steps_ = kinds.empty();
+    std::vector<std::vector<const Step*>> by_process(first_ns_.size());
+    for (const Steps& kind : kinds) {
+      for (const Step& step : kind.steps) by_process[kind.recording.index].push_back(&step);
+    }
+    for (size_t process = 0; process < by_process.size(); ++process) {
+      std::vector<const Step*>& steps = by_process[process];
+      if (steps.empty()) continue;
+      std::ranges::sort(steps, {}, [](const Step* step) { return step->host.start_ns; });
+      auto count = static_cast<size_t>(filter_.skip_steps.value_or(0));
+      while (filter_.skip_warm_up && count < steps.size() && steps[count]->warm_up) ++count;
+      first_ns_[process] = count < steps.size() ? steps[count]->host.start_ns : INT64_MAX;
     }
   }
 
@@ -325,6 +331,7 @@ void add_filter_options(CommandLine& command_line, Filter& filter, const std::st
   command_line.option("--rank", "N", filter.rank, "Only this rank of a job");
   command_line.option("--skip-steps", "N", filter.skip_steps, "Leave out the set-up and the first N steps");
   command_line.flag("--skip-warmup", filter.skip_warm_up, "Leave out the set-up and the slow first steps");
+  command_line.option("--steps", "HOW", filter.steps, "What a step is: auto, infer, none, range:REGEX or kernel:REGEX");
   command_line.option("--code", "REGEX", filter.code, "In stacks, take files that match as your own code");
 }
 
@@ -332,12 +339,14 @@ void validate(const Filter& filter) {
   const Pattern kernel(filter.kernel, "--kernel");
   const Pattern range(filter.range, "--range");
   const Pattern code(filter.code, "--code");
+  validate_step_choice(filter.steps);
   if (window_of(filter, 0).duration_ns() <= 0) throw Error("--to must be later than --from");
 }
 
 ScopedReport apply_filter(Report report, const Filter& filter) {
   Scope scope = whole_scope(report);
   scope.code = filter.code;
+  scope.steps = filter.steps;
   if (filter.empty()) return {std::move(report), scope};
   if ((!filter.from.empty() || !filter.to.empty()) && !has_timeline(report)) {
     throw Error("--from and --to need a timeline, and this report has only durations");
@@ -364,9 +373,9 @@ ScopedReport apply_filter(Report report, const Filter& filter) {
                                   "fill the GPU is not judged"});
   }
   if (selection.lacks_steps()) {
-    report.diagnostics.push_back({Severity::warning, "no-steps",
-                                  "nothing was skipped, because no steps were found; put an NVTX range named 'step' "
-                                  "around each, or use --from"});
+    report.diagnostics.push_back(
+        {Severity::warning, "no-steps",
+         "nothing was skipped, because no steps were found; say what they are with --steps, or use --from"});
   }
   if (report.kernels.empty() && report.copies.empty() && report.memsets.empty()) {
     report.diagnostics.push_back({Severity::warning, "filter-matches-nothing", "no GPU work passes the filter"});

@@ -24,14 +24,16 @@ struct Filter {
   std::optional<int64_t> skip_steps;  // drops all up to the end of this many steps
   bool skip_warm_up = false;          // drops all up to the first steady step
 
-  std::string code;  // drops nothing: on the files whose lines count as the user's
+  // These two drop nothing.
+  std::string code;   // on the files whose lines count as the user's
+  std::string steps;  // "auto" or empty, "infer", "none", "range:REGEX" or "kernel:REGEX"
 
-  bool empty() const { return *this == Filter{.code = code}; }
+  bool empty() const { return *this == Filter{.code = code, .steps = steps}; }
   bool operator==(const Filter&) const = default;
 };
 
-// Adds --kernel, --range, --from, --to, --device, --process, --rank, --skip-steps, --skip-warmup and --code, under a
-// heading. A tool whose own --kernel means something else gives another name for that one.
+// Adds --kernel, --range, --from, --to, --device, --process, --rank, --skip-steps, --skip-warmup, --steps and --code,
+// under a heading. A tool whose own --kernel means something else gives another name for that one.
 void add_filter_options(CommandLine& command_line, Filter& filter, const std::string& kernel_option = "--kernel");
 
 // Throws Error for a pattern or time that cannot be read. Call it before opening any file.

@@ -54,11 +54,18 @@ bool Pattern::matches(std::string_view text) const {
   return text.find(compiled_->pattern()) != std::string_view::npos || RE2::PartialMatch(text, *compiled_);
 }
 
+std::string exact_pattern(const std::string& text) { return '^' + RE2::QuoteMeta(text) + '$'; }
+
 int64_t parse_duration_ns(std::string_view text, std::string_view origin) {
   if (const auto ns = scaled(text, {{"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"min", 60e9}}))
     return *ns;
   throw Error(
       formatted("{}: '{}' is not a time; give a number and a unit, as in 1.5s, 200ms, 40us or 800ns", origin, text));
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  const std::optional<int64_t> millionths = scaled(text, {{"", 1e6}});
+  return millionths ? std::optional(static_cast<double>(*millionths) / 1e6) : std::nullopt;
 }
 
 int64_t parse_bytes(std::string_view text, std::string_view origin) {

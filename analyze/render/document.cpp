@@ -11,8 +11,9 @@ void add_report(Document& document, const AnalyzedReport& report, const Layout& 
   const size_t files = report.files.size();
   document.heading(1, files > 1 ? formatted("{} ({} files merged)", report.path, format_count(files)) : report.path);
   ReportPage page(document, report.analysis, layout);
-  for (const auto add : {add_overview, add_findings, add_time_split, add_steps, add_lines, add_kernels, add_ranges,
-                         add_operators, add_copies, add_calls, add_gaps, add_standard_tables, add_each_kernel}) {
+  for (const auto add :
+       {add_overview, add_breakdown, add_what_if, add_findings, add_steps, add_time_split, add_kernels, add_ranges,
+        add_operators, add_copies, add_calls, add_gaps, add_standard_tables, add_each_kernel}) {
     add(page);
   }
   page.end_section();
@@ -72,10 +73,13 @@ std::vector<std::string> table_names() {
   return names;
 }
 
-TableParts batch_table(const Batch& batch, std::string_view name) {
+TableParts batch_table(const Batch& batch, std::string_view name, bool for_people) {
+  const ResultTable& wanted = result_table(name);
   TableParts table{"report", "Report"};
   for (const AnalyzedReport& report : batch.reports) {
-    table.parts.emplace_back(report.path, result_table(name).make({report.analysis, report.checks}));
+    const bool steady = for_people && wanted.covers == ResultTable::run;
+    table.parts.emplace_back(report.path,
+                             wanted.make({steady ? report.analysis.steady() : report.analysis, report.checks}));
   }
   return table;
 }

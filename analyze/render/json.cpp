@@ -31,7 +31,8 @@ void write_report(JsonWriter& json, const AnalyzedReport& report) {
   write_each({"time_split", "steady_time_split", "launch_latency", "gaps", "ranges"});
   write_row(json.key("outside_ranges"),
             !analysis.timeline ? DataTable() : outside_ranges_table(analysis.timeline->ranges));
-  write_each({"operators", "lines", "functions", "modules"});
+  write_row(json.key("set_up"), set_up_table(analysis));
+  write_each({"breakdown", "what_if", "operators", "lines", "functions", "modules"});
   write("steps", result_table("step_summary"));
   for (const ResultTable& table : kResultTables) {
     if (table.place == ResultTable::standard) write(table.name, table);

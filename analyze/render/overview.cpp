@@ -71,9 +71,12 @@ void add_facts(ReportPage& page) {
     const int64_t between_ns = time_between_steps_ns(steps);
     const std::string between =
         between_ns > steps.steady.median_ns / 10 ? formatted(" and {} until the next", duration_cell(between_ns)) : "";
-    add("Steady step", formatted("{} (median){}, with the GPU {} busy", duration_cell(steps.steady.median_ns), between,
-                                 share_cell(split.busy_ns, std::max(split.span_ns(), steps.steady.total_ns)).text));
+    add("Steady step",
+        formatted("{} (median of {}{}){}, with the GPU {} busy", duration_cell(steps.steady.median_ns),
+                  format_count(steps.steady.count), steps.source == StepSource::inferred ? ", inferred" : "", between,
+                  share_cell(split.busy_ns, std::max(split.span_ns(), steps.steady.total_ns)).text));
   }
+  if (analysis.set_up) add("Set apart", describe(*analysis.set_up) + ". --steps none includes it");
   page.document.table(std::move(facts));
 }
 
@@ -99,9 +102,7 @@ ListItem finding_item(const Finding& finding) {
                           warns ? Tone::warning : Tone::faint);
   if (!finding.kernel.empty()) item.title.emplace_back(shortened(finding.kernel), Tone::strong);
   if (!finding.range_path.empty()) item.title.emplace_back("in " + shortened(finding.range_path), Tone::strong);
-  if (finding.estimated_saving_ns.value_or(0) > 0) {
-    item.title.emplace_back("could save " + duration_cell(finding.estimated_saving_ns), Tone::good);
-  }
+  if (const std::string saving = describe_saving(finding); !saving.empty()) item.title.emplace_back(saving, Tone::good);
   item.paragraphs.emplace_back(finding.message);
   if (const std::optional<SourceLocation>& source = finding.source) {
     const size_t indent = std::min(source->text.find_first_not_of(" \t"), source->text.size());

@@ -14,7 +14,8 @@ std::string render_json(const Batch& batch);
 
 // One table, with the rows of every report. The batch must have a report, and outlive the result.
 std::vector<std::string> table_names();
-TableParts batch_table(const Batch& batch, std::string_view name);
+// With `for_people`, it leaves out the set-up, as a document does.
+TableParts batch_table(const Batch& batch, std::string_view name, bool for_people = false);
 
 struct Layout {
   enum Medium { terminal, pull_request, page };

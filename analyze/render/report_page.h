@@ -15,6 +15,7 @@ class ReportPage {
 
   Document& document;
   const Analysis& analysis;
+  const Analysis& steady = analysis.steady();
   const Layout& layout;
 
   // Ends the one before. A pull request shows a minor section folded.
@@ -38,10 +39,12 @@ class ReportPage {
 // overview.cpp
 void add_overview(ReportPage& page);
 void add_findings(ReportPage& page);
+// step_sections.cpp
+void add_breakdown(ReportPage& page);
+void add_what_if(ReportPage& page);
+void add_steps(ReportPage& page);
 // timeline_sections.cpp
 void add_time_split(ReportPage& page);
-void add_steps(ReportPage& page);
-void add_lines(ReportPage& page);
 void add_ranges(ReportPage& page);
 void add_gaps(ReportPage& page);
 // summary_sections.cpp

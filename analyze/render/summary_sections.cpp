@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kWidestTitle = 110;
 
 void add_timing_notes(ReportPage& page) {
-  const KernelTable& kernels = page.analysis.summary.kernels;
+  const KernelTable& kernels = page.steady.summary.kernels;
   const auto note = [&](uint64_t count, const char* what) {
     if (count > 0) page.document.paragraph(format_counted(count, "launch", "launches") + what, Tone::faint);
   };
@@ -29,7 +29,7 @@ void add_timing_notes(ReportPage& page) {
 }  // namespace
 
 void add_kernels(ReportPage& page) {
-  const Analysis& analysis = page.analysis;
+  const Analysis& analysis = page.steady;
   const KernelTable& kernels = analysis.summary.kernels;
   if (kernels.rows.empty()) return;
   page.section("Kernels", ReportPage::major);
@@ -61,14 +61,14 @@ void add_kernels(ReportPage& page) {
 
 // There are few kinds of copy, so --top leaves none out.
 void add_copies(ReportPage& page) {
-  const DataTable copies = copies_table({page.analysis});
+  const DataTable copies = copies_table({page.steady});
   if (copies.size() > 0) page.section(copies.title);
   page.document.table(text_table(copies, copies.view));
 }
 
-void add_operators(ReportPage& page) { page.table_section(operators_table({page.analysis})); }
+void add_operators(ReportPage& page) { page.table_section(operators_table({page.steady})); }
 
-void add_calls(ReportPage& page) { page.table_section(calls_table({page.analysis})); }
+void add_calls(ReportPage& page) { page.table_section(calls_table({page.steady})); }
 
 void add_standard_tables(ReportPage& page) {
   for (const ResultTable& table : kResultTables) {
@@ -77,7 +77,7 @@ void add_standard_tables(ReportPage& page) {
 }
 
 void add_each_kernel(ReportPage& page) {
-  const Analysis& analysis = page.analysis;
+  const Analysis& analysis = page.steady;
   if (analysis.summary.kernels.rows.empty() || (!page.layout.details && !page.has_charts())) return;
   page.section("Each kernel", ReportPage::major);
   for (size_t i = 0; i < page.shown(analysis.summary.kernels.rows.size()); ++i) {
@@ -86,7 +86,8 @@ void add_each_kernel(ReportPage& page) {
     for (const std::string& name : kernel.full_names) {
       if (name != kernel.name) page.document.paragraph(name, Tone::faint);
     }
-    const DataTable lines = kernel_lines_table(analysis, KernelId(i));
+    const DataTable lines =
+        kernel_lines_table(page.analysis, page.analysis.summary.kernels.row_of(kernel.sites.front()));
     page.table(text_table(lines, lines.view, page.shown(lines.size())), lines.size(), "line", "lines");
     add_kernel_details(page.document, analysis.details[i], true);
     page.document.end_fold();

@@ -37,7 +37,13 @@ struct Finding {
   std::string remedy;                          // what to do, in a sentence or two
   std::vector<Evidence> evidence;
   std::optional<HostLine> host_source;  // the user's line that launches the kernel, or that made the instance
+  // The saving in the kind of step that gains most, and the mean of such steps. None where it lies outside steps.
+  std::optional<int64_t> saving_per_step_ns;
+  std::optional<int64_t> step_ns;
 };
+
+// Such as "saves about 28 ms of a 39 ms step"; empty without a saving.
+std::string describe_saving(const Finding& finding);
 
 // Warnings before notes, then the larger saving first.
 bool ranks_before(const Finding& a, const Finding& b);

@@ -19,32 +19,22 @@ constexpr uint32_t kMemsets = UINT32_MAX - 1;
 // Work that starts later than this after its launch, on an idle GPU, was held up by something that is not recorded.
 constexpr int64_t kLongestLatencyNs = 1'000'000;
 
-RecordingId busiest_process(const Report& report) {
-  std::vector<int64_t> work_ns(report.recordings.size());
-  for_each_work(report, kAllTime,
-                [&](const Work& work) { work_ns[report.streams[work.stream].recording.index] += work.duration_ns(); });
-  return RecordingId(static_cast<size_t>(std::ranges::max_element(work_ns) - work_ns.begin()));
-}
-
 // Costs by frame, and by frame and work.
 class Sweep {
  public:
   Sweep(const Report& report, const Attribution& attribution, const KernelTable& kernels, RecordingId process,
-        const Steps* steps, bool knows_idle)
+        const Steps* steps, const CriticalPath& critical, bool knows_idle)
       : report_(report),
         attribution_(attribution),
         kernels_(kernels),
         stacks_(report),
         process_(process),
-        knows_idle_(knows_idle) {
+        wall_(report, attribution, process, steps, critical) {
     of_frame.resize(report.frames.size());
-    for (const TimeSpan span : steps != nullptr ? steps->steady_spans : std::vector{kAllTime}) spans_.add(span);
-    if (steps != nullptr) busy_until_ns_ = steps->steady_spans.front().start_ns;
-    const Unrecorded unrecorded(report);
-    for_each_work(report, kAllTime, [&](const Work& work) {
-      if (report.streams[work.stream].recording == process) add(work, unrecorded.by_recording[process.index]);
-    });
-    if (steps != nullptr) add_idle({busy_until_ns_, steps->steady_spans.back().end_ns}, {});
+    wall_.sweep([this](const Work& work, int64_t wall_ns) { add(work, wall_ns); },
+                [&](TimeSpan gap, Position call) {
+                  if (knows_idle) add_idle(gap, call);
+                });
     add_waits();
   }
 
@@ -54,20 +44,9 @@ class Sweep {
 
  private:
   StackCost& cost(FrameId frame) { return frame.valid() ? of_frame[frame.index] : of_none; }
-  bool counts(int64_t time_ns) const { return spans_.overlaps({time_ns, time_ns + 1}); }
 
-  [[gnu::noinline]] void add(const Work& work, const SpanSet& unrecorded) {
-    int64_t wall_ns = 0;
-    if (has_duration(work.timing)) {
-      const TimeSpan gap = {busy_until_ns_, work.start_ns};
-      // Between steps, a break lies outside the spans anyway.
-      if (busy_until_ns_ != INT64_MIN && (spans_.pieces()[0] != kAllTime || !unrecorded.overlaps(gap)))
-        add_idle(gap, attribution_.call_of(work.ref));
-      const int64_t from_ns = std::max(work.start_ns, busy_until_ns_);
-      if (work.end_ns > from_ns) wall_ns = spans_.covered_ns({from_ns, work.end_ns});
-      busy_until_ns_ = std::max(busy_until_ns_, work.end_ns);
-    }
-    const bool counted = counts(work.start_ns);
+  [[gnu::noinline]] void add(const Work& work, int64_t wall_ns) {
+    const bool counted = wall_.counts(work.start_ns);
     if (!counted && wall_ns == 0) return;
     const uint32_t name = work.is_kernel()                  ? kernel_of(work, kernels_).index
                           : work.ref.kind == WorkKind::copy ? kCopies
@@ -78,27 +57,23 @@ class Sweep {
          .launches = counted && work.is_kernel()});
   }
 
-  void add_idle(TimeSpan gap, Position next_call) {
-    if (!knows_idle_ || gap.duration_ns() <= 0) return;
+  [[gnu::noinline]] void add_idle(TimeSpan gap, Position next_call) {
     const ThreadId thread =
         next_call ? stacks_.host_of(report_.calls.site(*next_call).thread) : stacks_.main_thread(process_);
     if (next_call) {
-      const TimeSpan queued = {std::max(gap.start_ns, report_.calls.end_ns(*next_call)), gap.end_ns};
-      if (queued.duration_ns() > kLongestLatencyNs) {
-        const int64_t queued_ns = spans_.covered_ns(queued);
+      const int64_t queued_ns = gap.end_ns - std::max(gap.start_ns, report_.calls.end_ns(*next_call));
+      if (queued_ns > kLongestLatencyNs) {
         of_none.add({.wall_ns = queued_ns, .idle_ns = queued_ns});
-        gap.end_ns = queued.start_ns;
+        gap.end_ns -= queued_ns;
       }
     }
-    spans_.for_each_in(gap, [&](TimeSpan part) {
-      int64_t left_ns = part.duration_ns();
-      if (next_call) part.end_ns = std::min(part.end_ns, report_.calls.start_ns(*next_call));
-      stacks_.for_each_in(thread, part, [&](FrameId stack, int64_t duration_ns) {
-        cost(stack).add({.wall_ns = duration_ns, .idle_ns = duration_ns});
-        left_ns -= duration_ns;
-      });
-      cost(next_call ? report_.calls.site(*next_call).stack : FrameId()).add({.wall_ns = left_ns, .idle_ns = left_ns});
+    int64_t left_ns = gap.duration_ns();
+    if (next_call) gap.end_ns = std::min(gap.end_ns, report_.calls.start_ns(*next_call));
+    stacks_.for_each_in(thread, gap, [&](FrameId stack, int64_t duration_ns) {
+      cost(stack).add({.wall_ns = duration_ns, .idle_ns = duration_ns});
+      left_ns -= duration_ns;
     });
+    cost(next_call ? report_.calls.site(*next_call).stack : FrameId()).add({.wall_ns = left_ns, .idle_ns = left_ns});
   }
 
   // A copy without "Async" in its name waits for the work ahead of it, and for itself.
@@ -118,7 +93,7 @@ class Sweep {
       int64_t& until_ns = waits_until_ns[site.thread.index];
       if (call.end_ns() <= until_ns) continue;  // the driver's call inside the runtime's
       until_ns = call.end_ns();
-      cost(site.stack).wait_ns += spans_.covered_ns({call.start_ns, call.end_ns()});
+      cost(site.stack).wait_ns += wall_.spans().covered_ns({call.start_ns, call.end_ns()});
     }
   }
 
@@ -127,9 +102,7 @@ class Sweep {
   const KernelTable& kernels_;
   const HostStacks stacks_;
   RecordingId process_;
-  bool knows_idle_;
-  SpanSet spans_;
-  int64_t busy_until_ns_ = INT64_MIN;
+  WallTime wall_;
 };
 
 bool is_zero(const StackCost& cost) {
@@ -237,13 +210,14 @@ void StackCost::add(const StackCost& other) {
 
 std::optional<StackProfile> profile_stacks(const Report& report, const Attribution& attribution,
                                            const KernelTable& kernels, const std::vector<Steps>& steps,
-                                           const Scope& scope, const std::vector<FrameId>& user_frames) {
+                                           const CriticalPath& critical, const Scope& scope,
+                                           const std::vector<FrameId>& user_frames) {
   const auto has_stack = [](const CallSite& site) { return site.stack.valid(); };
   if (!has_timeline(report) || std::ranges::none_of(report.calls.sites, has_stack)) return std::nullopt;
   const Steps* main = main_steps(steps);
-  StackProfile profile = {main != nullptr ? main->recording : busiest_process(report),
-                          main != nullptr ? main->steps.size() - main->warm_up_count : 0, scope.all_work()};
-  const Sweep sweep(report, attribution, kernels, profile.process, main, profile.knows_idle);
+  StackProfile profile = {main_process(report, steps), main != nullptr ? main->steady_count() : 0, scope.all_work()};
+  if (!profile.process.valid()) return std::nullopt;
+  const Sweep sweep(report, attribution, kernels, profile.process, main, critical, profile.knows_idle);
   profile.no_stack = sweep.of_none;
 
   const auto user_of = [&user_frames](FrameId frame) { return frame.valid() ? user_frames[frame.index] : frame; };

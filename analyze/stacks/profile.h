@@ -1,17 +1,16 @@
 // One process's time by the stack that caused it, over its steady steps or else its whole run.
 //
-// Every moment of wall time goes to exactly one stack. While the GPU works, that is the stack that launched the work;
-// where pieces overlap, the one that started first. While it idles, it is what the launching thread was in, up to the
-// launch that ends the gap, and from there on, or where that is not known, the stack of that launch. A long wait after
-// the launch has no stack.
+// Every moment of wall time goes to exactly one stack: see timeline/wall_time.h. While the GPU works, that is the stack
+// that launched the work. While it idles, it is what the launching thread was in, up to the launch that ends the gap,
+// and from there on, or where that is not known, the stack of that launch. A long wait after the launch has no stack.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "analyze/join/steps.h"
 #include "analyze/summary/host_line.h"
 #include "analyze/summary/scope.h"
+#include "analyze/timeline/wall_time.h"
 
 namespace kerf {
 
@@ -61,7 +60,8 @@ struct StackProfile {
 // `user_frames` is from find_user_frames().
 std::optional<StackProfile> profile_stacks(const Report& report, const Attribution& attribution,
                                            const KernelTable& kernels, const std::vector<Steps>& steps,
-                                           const Scope& scope, const std::vector<FrameId>& user_frames);
+                                           const CriticalPath& critical, const Scope& scope,
+                                           const std::vector<FrameId>& user_frames);
 
 // The stack that launched the work, or in which it was captured into a graph; may be none.
 inline FrameId stack_of(const Report& report, const Attribution& attribution, WorkRef work) {

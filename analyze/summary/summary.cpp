@@ -160,9 +160,7 @@ void Summarizer::add_whole(const Report& report) {
   add_busy(report);
 }
 
-void Summarizer::add(const Report& report, TimeSpan window) { add_events(report, window); }
-
-void Summarizer::add_events(const Report& report, std::optional<TimeSpan> window) {
+void Summarizer::add_events(const Report& report, std::optional<TimeSpan> window, TimeSpan of_calls) {
   const auto first = [&](const EventRows& rows) { return window ? rows.first_at_or_after(window->start_ns) : 0; };
   const auto last = [&](const EventRows& rows) {
     return window ? rows.first_at_or_after(window->end_ns) : rows.size();
@@ -172,7 +170,8 @@ void Summarizer::add_events(const Report& report, std::optional<TimeSpan> window
   tally_copies(report.memsets, first(report.memsets), last(report.memsets), memsets_);
 
   call_rows_.resize(report.calls.sites.size(), kNoRow);
-  for (size_t i = first(report.calls), end = last(report.calls); i < end; ++i) {
+  const size_t calls_end = window ? report.calls.first_at_or_after(of_calls.end_ns) : report.calls.size();
+  for (size_t i = window ? report.calls.first_at_or_after(of_calls.start_ns) : 0; i < calls_end; ++i) {
     uint32_t& row = call_rows_[report.calls.site_index(i)];
     if (row == kNoRow) {
       row = call_row_by_name_.try_emplace(report.calls.site(i).name.index, static_cast<uint32_t>(calls_.size()))

@@ -96,7 +96,8 @@ class Summarizer {
   // Takes a finished report once.
   void add_whole(const Report& report);
   // Only the events that start in `window`, which needs a finished report. Leaves the span and busy time absent.
-  void add(const Report& report, TimeSpan window);
+  void add(const Report& report, TimeSpan window) { add(report, window, window); }
+  void add(const Report& report, TimeSpan of_work, TimeSpan of_calls) { add_events(report, of_work, of_calls); }
   // `report` is the whole report, or what ReportBuilder::finish() returned.
   Summary finish(const Report& report);
 
@@ -112,7 +113,7 @@ class Summarizer {
     int64_t duration_ns = 0;
   };
 
-  void add_events(const Report& report, std::optional<TimeSpan> window);
+  void add_events(const Report& report, std::optional<TimeSpan> window, TimeSpan of_calls = {INT64_MIN, INT64_MAX});
   void add_unrecorded(const Report& batch);
   void add_busy(const Report& batch);
   std::vector<CopySummary> finish_copies(const Report& report) const;

@@ -137,8 +137,11 @@ DataTable gaps_table(const TableSource& source) {
     return describe(l);
   });
   table.view = {"duration_ns", "start_ns", "range_path", "host", spare("next_work")};
-  if (source.analysis.stacks) table.view.insert(table.view.end() - 1, "line");
-  if (timeline_of(source.analysis).time_split.size() > 1) table.view.insert(table.view.begin(), "device");
+  const std::vector<IdleGap>& gaps = timeline_of(source.analysis).gaps;
+  if (std::ranges::any_of(gaps, [](const IdleGap& g) { return g.host_source.has_value(); }))
+    table.view.insert(table.view.end() - 1, "line");
+  if (std::ranges::any_of(gaps, [&](const IdleGap& g) { return g.device != gaps.front().device; }))
+    table.view.insert(table.view.begin(), "device");
   return table;
 }
 

@@ -26,6 +26,8 @@ DataTable findings_table(const TableSource& source) {
     });
   });
   add_host_line(finding.group("host_source", "Host", &Finding::host_source));
+  finding.add("saving_per_step_ns", "Per step", DataUnit::ns, &Finding::saving_per_step_ns);
+  finding.add("step_ns", "Of a step of", DataUnit::ns, &Finding::step_ns);
   table.view = {"severity", "rule", "estimated_saving_ns", "kernel", "range_path", "message"};
   return table;
 }

@@ -174,6 +174,16 @@ DataTable kernels_table(const TableSource& source) {
     write_rows(json, kernel_lines_table(analysis, analysis.summary.kernels.rows.id_of(k)));
   });
   add_added_times(kernel, analysis.summary.kernels);
+  const auto steady = kernel.only(DataColumn::nested)
+                          .known_if(analysis.timeline.has_value())
+                          .part([&analysis](const KernelSummary& k) -> const LaunchTimes* {
+                            static const LaunchTimes none;
+                            const KernelTable& later = analysis.steady().summary.kernels;
+                            const KernelId row = later.row_of(k.sites.front());
+                            return row.valid() ? &later.rows[row] : &none;
+                          });
+  steady.add("steady_launches", "Launches after set-up", DataUnit::count, &LaunchTimes::launches);
+  steady.add("steady_total_ns", "Total after set-up", DataUnit::ns, &LaunchTimes::added_ns);
   table.view = charged_view(analysis.summary.kernels,
                             {"name", "launches", "total_ns", "share", "mean_ns", spare("median_ns"), spare("p95_ns"),
                              spare("launch"), spare("registers"), spare("theoretical_occupancy")});

@@ -100,38 +100,45 @@ DataTable process_steps_table(const Analysis& analysis, const Steps& process) {
 DataTable steps_table(const TableSource& source) {
   struct Row {
     RecordingId process;
+    const Steps* kind;
     size_t number;
     const Step* step;
   };
   std::vector<Row> rows;
   for (const Steps& process : timeline_of(source.analysis).steps) {
-    for (size_t i = 0; i < process.steps.size(); ++i) rows.push_back({process.recording, i + 1, &process.steps[i]});
+    for (size_t i = 0; i < process.steps.size(); ++i)
+      rows.push_back({process.recording, &process, i + 1, &process.steps[i]});
   }
   DataTable table("Steps", "step", "steps");
   const auto row = table.set_rows(std::move(rows));
   add_process(row.part(&Row::process), source.analysis);
   row.add("step", "Step", DataUnit::count, &Row::number);
   add_step(table, row.part(&Row::step), source.analysis);
-  table.view.insert(table.view.begin(), "process");
+  row.part(&Row::kind).add("name", "Kind", DataUnit::name, &Steps::name);
+  table.view.insert(table.view.begin(), {"process", ShownColumn("name")});
   return table;
 }
 
 DataTable step_summary_table(const TableSource& source) {
   const Analysis& analysis = source.analysis;
-  DataTable table("Steps", "process", "processes");
+  DataTable table("Steps", "row", "rows");
   const auto process = table.set_rows(timeline_of(analysis).steps);
   add_process(process.part(&Steps::recording), analysis);
-  process.add("name", "Range", DataUnit::name, &Steps::name);
+  process.add("name", "Step", DataUnit::name, &Steps::name);
   process.add("warm_up_count", "Warm-up steps", DataUnit::count, &Steps::warm_up_count);
   const auto steady = process.group("steady", "", &Steps::steady);
   steady.add("count", "Steady steps", DataUnit::count, &DurationStats::count);
   add_statistics(steady);
   process.add_json("instances",
                    [&](JsonWriter& json, const Steps& p) { write_rows(json, process_steps_table(analysis, p)); });
+  process.add("source", "Found by", DataUnit::text, &Steps::source);
+  process.add("unprofiled_ns", "Without Kerf", DataUnit::ns, &Steps::unprofiled_ns).help("The median, estimated");
+  process.add("replayed_ns", "Replayed", DataUnit::ns, &Steps::replayed_ns)
+      .help("The median in the model, with no change");
   const auto shown = process.only(DataColumn::people);
   shown.add("launches", "Kernels per step", DataUnit::number, per_steady_step(&WorkTotals::kernel_launches));
   shown.add("kernel_time_ns", "Kernel time per step", DataUnit::ns, per_steady_step(&WorkTotals::added_kernel_ns));
-  table.view = {timeline_of(analysis).steps.size() > 1 ? "process" : "name",
+  table.view = {"name",
                 "steady_count",
                 "steady_median_ns",
                 spare("steady_p95_ns"),
@@ -139,6 +146,11 @@ DataTable step_summary_table(const TableSource& source) {
                 {"steady_max_ns", "Slowest"},
                 "launches",
                 "kernel_time_ns"};
+  const std::vector<Steps>& kinds = timeline_of(analysis).steps;
+  if (std::ranges::any_of(kinds, [](const Steps& kind) { return kind.unprofiled_ns.has_value(); }))
+    table.view.insert(table.view.begin() + 3, "unprofiled_ns");
+  if (!kinds.empty() && kinds.front().recording != kinds.back().recording)
+    table.view.insert(table.view.begin(), "process");
   return table;
 }
 

@@ -20,33 +20,35 @@ struct TableSource {
 };
 
 // To add a table, define NAME_table() in a file of this folder, and add a line here. --table then gives it in every
-// format. The other two words are a ResultTable::Needs and a ResultTable::Place.
-#define KERF_RESULT_TABLES(TABLE)         \
-  TABLE(kernels, summary, own)            \
-  TABLE(shapes, summary, own)             \
-  TABLE(metrics, summary, own)            \
-  TABLE(findings, timeline, own)          \
-  TABLE(copies, summary, own)             \
-  TABLE(calls, summary, own)              \
-  TABLE(ranges, timeline, own)            \
-  TABLE(operators, timeline, own)         \
-  TABLE(lines, timeline, own)             \
-  TABLE(functions, timeline, own)         \
-  TABLE(modules, timeline, own)           \
-  TABLE(steps, timeline, own)             \
-  TABLE(step_summary, timeline, own)      \
-  TABLE(time_split, timeline, own)        \
-  TABLE(steady_time_split, timeline, own) \
-  TABLE(launch_latency, timeline, own)    \
-  TABLE(gaps, timeline, own)              \
-  TABLE(memory, timeline, standard)       \
-  TABLE(reports, summary, own)            \
-  TABLE(processes, summary, own)          \
-  TABLE(devices, summary, own)            \
-  TABLE(diagnostics, summary, own)        \
-  TABLE(checks, summary, own)
+// format. The other words are a ResultTable::Needs, Place and Covers.
+#define KERF_RESULT_TABLES(TABLE)                \
+  TABLE(kernels, summary, own, run)              \
+  TABLE(shapes, summary, own, run)               \
+  TABLE(metrics, summary, own, run)              \
+  TABLE(findings, timeline, own, other)          \
+  TABLE(copies, summary, own, run)               \
+  TABLE(calls, summary, own, run)                \
+  TABLE(ranges, timeline, own, run)              \
+  TABLE(operators, timeline, own, run)           \
+  TABLE(breakdown, timeline, own, other)         \
+  TABLE(what_if, timeline, own, other)           \
+  TABLE(lines, timeline, own, other)             \
+  TABLE(functions, timeline, own, other)         \
+  TABLE(modules, timeline, own, other)           \
+  TABLE(steps, timeline, own, other)             \
+  TABLE(step_summary, timeline, own, other)      \
+  TABLE(time_split, timeline, own, other)        \
+  TABLE(steady_time_split, timeline, own, other) \
+  TABLE(launch_latency, timeline, own, other)    \
+  TABLE(gaps, timeline, own, run)                \
+  TABLE(memory, timeline, standard, other)       \
+  TABLE(reports, summary, own, other)            \
+  TABLE(processes, summary, own, other)          \
+  TABLE(devices, summary, own, other)            \
+  TABLE(diagnostics, summary, own, other)        \
+  TABLE(checks, summary, own, other)
 
-#define KERF_DECLARE_TABLE(name, needs, place) DataTable name##_table(const TableSource& source);
+#define KERF_DECLARE_TABLE(name, needs, place, covers) DataTable name##_table(const TableSource& source);
 KERF_RESULT_TABLES(KERF_DECLARE_TABLE)
 #undef KERF_DECLARE_TABLE
 
@@ -59,14 +61,20 @@ struct ResultTable {
     standard,  // gets a key in a report's JSON, and if it has rows, a section in documents and a tab in the viewer
     own,       // each of those outputs places it, or leaves it out
   };
+  enum Covers {
+    run,  // all of it for programs, and Analysis::steady() for people
+    other,
+  };
 
   const char* name;
   DataTable (*make)(const TableSource& source);
   Needs needs;
   Place place;
+  Covers covers;
 };
 
-#define KERF_LIST_TABLE(name, needs, place) {#name, name##_table, ResultTable::needs, ResultTable::place},
+#define KERF_LIST_TABLE(name, needs, place, covers) \
+  {#name, name##_table, ResultTable::needs, ResultTable::place, ResultTable::covers},
 inline constexpr ResultTable kResultTables[] = {KERF_RESULT_TABLES(KERF_LIST_TABLE)};
 #undef KERF_LIST_TABLE
 
@@ -84,6 +92,9 @@ DataTable call_times_table(const std::vector<CallSummary>& calls);
 DataTable splits_table(const Analysis& analysis, const std::vector<TimeSplit>& splits);
 DataTable process_steps_table(const Analysis& analysis, const Steps& process);
 DataTable outside_ranges_table(const RangeTable& ranges);  // one row, with the ranges' columns of work
+DataTable parts_table(const Breakdown& breakdown);
+DataTable predictions_table(const std::vector<Prediction>& predictions);
+DataTable set_up_table(const Analysis& analysis);  // one row, or none
 DataTable totals_table(const Totals& totals);
 
 // A view of kernels or shapes, with the added times in place of the durations where the two differ.

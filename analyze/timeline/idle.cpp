@@ -141,7 +141,7 @@ void FirstLaunchGaps::add_other(TimeSpan gap, KernelId first_launch_of) {
   since_kernel_.clear();
 }
 
-Waits measure_waits(const Report& report, const Attribution& attribution, size_t gap_count) {
+Waits measure_waits(const Report& report, const Attribution& attribution, size_t gap_count, int64_t later_ns) {
   // More kernels than this that start before their calls show that the two clocks disagree.
   constexpr uint64_t kLaunchesPerImpossible = 100;
   struct DeviceWaits {
@@ -157,6 +157,7 @@ Waits measure_waits(const Report& report, const Attribution& attribution, size_t
   for (const SpanSet& spans : unrecorded.by_device) devices.push_back({GapFinder(spans)});
   std::vector<bool> seen(report.calls.size());
   LongestGaps gaps{gap_count};
+  LongestGaps later_gaps{gap_count};
   LastLookup<StreamId, DeviceId> device_of;
 
   for_each_work(report, kAllTime, [&](const Work& work) {
@@ -166,6 +167,8 @@ Waits measure_waits(const Report& report, const Attribution& attribution, size_t
     const int64_t busy_until_ns = device.finder.busy_until_ns();
     const Gap gap = device.finder.add(work);
     if (gap.span.duration_ns() > gaps.shortest_ns && gap.natural) gaps.add(id, gap.span, work.ref);
+    if (gap.span.duration_ns() > later_gaps.shortest_ns && gap.natural && gap.span.start_ns >= later_ns)
+      later_gaps.add(id, gap.span, work.ref);
 
     const Position call = attribution.call_of(work.ref);
     if (!call || !has_duration(work.timing) || seen[*call]) return;
@@ -184,7 +187,8 @@ Waits measure_waits(const Report& report, const Attribution& attribution, size_t
   });
 
   std::ranges::sort_heap(gaps.heap, LongestGaps::longer);
-  Waits waits = {.longest_gaps = std::move(gaps.heap)};
+  std::ranges::sort_heap(later_gaps.heap, LongestGaps::longer);
+  Waits waits = {{}, std::move(gaps.heap), std::move(later_gaps.heap)};
   for (size_t i = 0; i < devices.size(); ++i) {
     if (devices[i].count == 0 || devices[i].impossible > devices[i].count / kLaunchesPerImpossible) continue;
     Durations& all = devices[i].when_busy;
@@ -197,7 +201,7 @@ Waits measure_waits(const Report& report, const Attribution& attribution, size_t
 void add_leading_gaps(const Report& report, const std::vector<Steps>& steps, size_t count, std::vector<IdleGap>& gaps) {
   for (const Steps& process : steps) {
     const Step& first = process.steps.front();
-    if (!first.gpu || first.disturbed) continue;
+    if (!first.gpu || first.disturbed || process.source == StepSource::inferred) continue;
     std::vector<bool> has_worked(report.devices.size());
     for_each_work(report, {kAllTime.start_ns, first.gpu->start_ns + 1}, [&](const Work& work) {
       const Stream& stream = report.streams[work.stream];
@@ -220,7 +224,7 @@ void explain_gaps(const Report& report, const Attribution& attribution, const Ra
   const Phases phases(report, steps);
   for (uint32_t i = 0; i < gaps.size(); ++i) {
     const RecordingId process = report.streams[work_at(report, gaps[i].next).stream].recording;
-    gaps[i].warm_up = middle_of(gaps[i].span) < phases.steady(process).start_ns;
+    gaps[i].warm_up = phases.at(process, middle_of(gaps[i].span)) < Phase::steady;
     gaps[i].next_name = work_name(report, gaps[i].next);
     const Position call = attribution.call_of(gaps[i].next);
     gaps[i].queued = call && report.calls.end_ns(*call) <= gaps[i].span.start_ns;

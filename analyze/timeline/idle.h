@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "analyze/join/steps.h"
+#include "analyze/steps/steps.h"
 #include "analyze/summary/durations.h"
 #include "analyze/summary/host_line.h"
 
@@ -102,9 +102,11 @@ struct LaunchLatency {
 };
 struct Waits {
   std::vector<LaunchLatency> latencies;
-  std::vector<IdleGap> longest_gaps;  // longest first, and not yet explained; without those that counters made
+  std::vector<IdleGap> longest_gaps;        // longest first, and not yet explained; without those that counters made
+  std::vector<IdleGap> longest_later_gaps;  // likewise, of those that start from `later_ns` on
 };
-Waits measure_waits(const Report& report, const Attribution& attribution, size_t gap_count);
+Waits measure_waits(const Report& report, const Attribution& attribution, size_t gap_count,
+                    int64_t later_ns = INT64_MAX);
 
 // A first step may begin before its device has done any work. That wait joins the longest gaps, of which `count` stay.
 void add_leading_gaps(const Report& report, const std::vector<Steps>& steps, size_t count, std::vector<IdleGap>& gaps);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "analyze/join/steps.h"
+#include "analyze/steps/steps.h"
 #include "analyze/summary/summary.h"
 
 namespace kerf {

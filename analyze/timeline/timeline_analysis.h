@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "analyze/timeline/breakdown.h"
 #include "analyze/timeline/idle.h"
 #include "analyze/timeline/memory_use.h"
 #include "analyze/timeline/time_split.h"
@@ -19,6 +20,7 @@ struct TimelineAnalysis {
   RangeTable ranges;
   std::vector<Steps> steps;
   std::vector<MemoryUse> memory;
+  std::vector<Breakdown> breakdowns;  // for each kind of step of the main process; none unless the Scope has all work
 
   // Summary::paused_by_counters(), for the steps after the warm-up.
   bool steady_steps_paused() const { return std::ranges::any_of(steady_split, &TimeSplit::disturbed); }

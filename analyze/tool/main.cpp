@@ -23,6 +23,7 @@ constexpr const char* kDescription =
 constexpr const char* kExamples =
     "  kerf-analyze run.kerf                        Findings, then kernels, ranges, copies and idle time\n"
     "  kerf-analyze run.kerf --kernel gemm          All about the kernels that match\n"
+    "  kerf-analyze run.kerf --what-if graph        The step if it were one CUDA graph\n"
     "  kerf-analyze run.kerf -o run.html            One page with charts\n"
     "  kerf-analyze nightly/                        One table across many reports\n"
     "  kerf-analyze --merge ranks/                  The ranks of one job together\n"
@@ -35,6 +36,7 @@ struct Options {
   std::string table;
   std::optional<std::string> output;
   std::optional<std::string> budgets;
+  std::vector<std::string> scenarios;
   std::optional<int64_t> top;
   int64_t jobs = 0;
   bool details = false;
@@ -55,6 +57,9 @@ void declare(CommandLine& line, Options& options) {
   line.choice("--table", options.table, table_names(), "Only this table, in any format; by default as CSV");
   line.flag("--summary", request.summary_only, "Only kernels, copies and calls: quick, and in little memory");
   line.option("--check", "FILE", options.budgets, "Exit 1 unless every report keeps the limits in this TOML file");
+  line.repeated("--what-if", "SCENARIO", options.scenarios,
+                "Predict the step: graph, no-sync[:FILE:LINE], kernel:REGEX=FACTOR, line:FILE:LINE=FACTOR or "
+                "overlap-communication. May be repeated");
   line.group("Many files");
   line.flag("--merge", request.merge, "Treat them as the ranks of one job");
   line.flag("-r,--recursive", request.recursive, "Look in the folders' subfolders too");
@@ -77,6 +82,8 @@ void refuse_misuse(const Options& options) {
       result_table(options.table).needs != ResultTable::summary) {
     throw Error("--summary does not compute that table: leave it out");
   }
+  if (options.request.summary_only && !options.scenarios.empty())
+    throw Error("--what-if needs the full analysis: leave out --summary");
   validate(options.request.filter);
 }
 
@@ -92,7 +99,8 @@ std::string render(const Batch& batch, const Options& options) {
   const TextStyle style = options.output ? TextStyle() : stdout_style();
   if (!options.table.empty()) {
     const size_t rows = options.top.value_or(0) == 0 ? SIZE_MAX : static_cast<size_t>(options.top.value_or(0));
-    return render_table(batch_table(batch, options.table), {options.format, rows, options.details, style});
+    return render_table(batch_table(batch, options.table, options.format != "csv" && options.format != "json"),
+                        {options.format, rows, options.details, style});
   }
   if (options.format == "json") return render_json(batch);
   const bool html = options.format == "html";
@@ -143,6 +151,7 @@ int run(int argc, char** argv) {
   if (options.format.empty()) options.format = implied_format(options);
   if (options.format == "csv" && options.table.empty()) options.table = "kernels";
   refuse_misuse(options);
+  for (const std::string& text : options.scenarios) options.request.scenarios.push_back(parse_scenario(text));
   options.request.threads = static_cast<size_t>(options.jobs);
   if (options.budgets) options.request.budgets = read_budgets(to_path(*options.budgets));
   std::optional<OutputFile> output;

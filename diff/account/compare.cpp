@@ -7,6 +7,7 @@
 #include "diff/account/fairness.h"
 #include "diff/account/findings.h"
 #include "diff/account/kernels.h"
+#include "diff/account/steps.h"
 #include "diff/account/totals.h"
 #include "diff/account/verdict.h"
 #include "diff/run/warm_up.h"
@@ -22,12 +23,12 @@ Basis choose_basis(std::span<const RunDigest> base, std::span<const RunDigest> n
   if (!have_common_steps(base, next)) {
     if (wanted != Basis::step) return Basis::run;
     throw Error(
-        "--per step needs steps of one name in every run. Put an NVTX range around each step, or leave "
-        "the option out");
+        "--per step needs the same steps in every run. Say what they are with --steps, or leave the option out");
   }
   const auto needs_steps = [&](const RunDigest& run) {
     return run.steps->has_partial_steps || run.steps->lengths_ns.size() != base.front().steps->lengths_ns.size() ||
-           std::abs(run.steps->warm_up_work_ns()) > kMostWarmUpWork * run.whole.gpu_ns();
+           std::abs(run.steps->warm_up_work_ns()) + (run.steps->follows_tuning ? run.steps->outside_kernel_ns : 0) >
+               kMostWarmUpWork * run.whole.gpu_ns();
   };
   const bool needed = std::ranges::any_of(base, needs_steps) || std::ranges::any_of(next, needs_steps);
   return wanted.value_or(needed ? Basis::step : Basis::run);
@@ -89,6 +90,7 @@ Comparison compare(std::span<const RunDigest> base, std::span<const RunDigest> n
   comparison.new_runs = list_runs(next, sides, comparison.different_length);
   account_for_kernels(sides, standards, pairs, comparison);
   account_for_totals(sides, standards, comparison);
+  account_for_steps(sides, standards, comparison);
   account_for_code(sides, standards, comparison);
   compare_findings(sides, pairs, comparison);
   comparison.warnings = find_unfairness(sides, pairs, comparison);

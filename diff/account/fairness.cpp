@@ -170,12 +170,11 @@ std::vector<ComparisonWarning> find_unfairness(const Sides& sides, const std::ve
   }
   const double ratio = length_ratio(sides.base.plan, sides.next.plan, pairs);
   if (!comparison.steps && !same_count(ratio, 1)) {
-    warnings.push_back(
-        {"different-length",
-         formatted("Most kernels are launched {} times as often on the new side, so the runs may only "
-                   "differ in length. Go by the time per launch, or put an NVTX range around each step.{}",
-                   format_number(ratio),
-                   comparison.different_length ? " --per run judges the totals as they are." : "")});
+    warnings.push_back({"different-length",
+                        formatted("Most kernels are launched {} times as often on the new side, so the runs may only "
+                                  "differ in length. Go by the time per launch, or say what a step is with --steps.{}",
+                                  format_number(ratio),
+                                  comparison.different_length ? " --per run judges the totals as they are." : "")});
   }
   return warnings;
 }

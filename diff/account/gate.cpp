@@ -86,9 +86,12 @@ bool has_slower_launches(const KernelChange& kernel, double limit) {
 // What comparing by step leaves out of the tables.
 void check_beside_steps(const Comparison& comparison, const char* excuse, Checker& checker, Gate& gate) {
   const StepsChange& steps = *comparison.steps;
+  for (const OtherStepChange& other : steps.others)
+    checker.check_work(formatted("GPU time per '{}'", elide(other.name, kNameWidth)), other.gpu_time, excuse);
+  if (steps.follows_tuning) excuse = "that is tuning, which is judged only with --per run";
   const size_t failures = gate.failures.size();
   if (comparison.copies_comparable) checker.check_work("GPU time outside the steps", steps.outside_gpu_time, excuse);
-  if (gate.failures.size() == failures && steps.outside_kernel_share >= kShareThatMatters) {
+  if (!steps.follows_tuning && gate.failures.size() == failures && steps.outside_kernel_share >= kShareThatMatters) {
     checker.check_work("Kernel time outside the steps", steps.outside_kernel_time, excuse);
   }
   const Change warm_up{steps.base_warm_up_work_ns, steps.new_warm_up_work_ns, Verdict::slower};

@@ -1,4 +1,5 @@
 #include "diff/account/totals.h"
+#include "diff/account/steps.h"
 
 #include <algorithm>
 #include <cmath>
@@ -230,11 +231,6 @@ StepsChange compare_steps(const Sides& sides, const Standards& standards, bool h
 }
 
 }  // namespace
-
-bool have_common_steps(std::span<const RunDigest> base, std::span<const RunDigest> next) {
-  const auto alike = [&](const RunDigest& run) { return run.steps && run.steps->name == base.front().steps->name; };
-  return std::ranges::all_of(base, alike) && std::ranges::all_of(next, alike);
-}
 
 void account_for_totals(const Sides& sides, const Standards& standards, Comparison& comparison) {
   const bool has_steps = have_common_steps(sides.base.runs, sides.next.runs);

@@ -8,7 +8,4 @@ namespace kerf {
 // Fills the totals, waterfall, ranges and steps of a comparison that has its kernels.
 void account_for_totals(const Sides& sides, const Standards& standards, Comparison& comparison);
 
-// Whether every run has steps of one name.
-bool have_common_steps(std::span<const RunDigest> base, std::span<const RunDigest> next);
-
 }  // namespace kerf

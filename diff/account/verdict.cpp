@@ -11,7 +11,7 @@ namespace kerf {
 namespace {
 
 struct Measure {
-  const char* label;
+  std::string label;
   const Change* change;
 };
 
@@ -94,8 +94,15 @@ void conclude(Comparison& comparison) {
   measures.push_back(comparison.by_steps ? Measure{"GPU time per step", &comparison.steps->step_gpu_time}
                                          : Measure{"GPU time", &comparison.gpu_time});
   if (!comparison.copies_comparable) measures.back() = {"kernel time", &comparison.kernel_time};
+  if (comparison.by_steps) {
+    for (const OtherStepChange& other : comparison.steps->others) {
+      if (is_change(other.gpu_time.verdict))
+        measures.push_back({formatted("GPU time per '{}'", other.name), &other.gpu_time});
+    }
+  }
   // Set-up is mostly copies that vary from run to run, so it has a say only when it clearly moved.
-  if (comparison.by_steps && comparison.copies_comparable && is_change(comparison.steps->outside_gpu_time.verdict)) {
+  if (comparison.by_steps && comparison.copies_comparable && !comparison.steps->follows_tuning &&
+      is_change(comparison.steps->outside_gpu_time.verdict)) {
     measures.push_back({"GPU time outside the steps", &comparison.steps->outside_gpu_time});
   }
 

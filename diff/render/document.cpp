@@ -59,6 +59,13 @@ void add_verdict(Document& document, const Comparison& comparison, const std::op
   document.paragraph(comparison.method + " " + comparison.scope, Tone::faint);
 }
 
+void add_bar(std::vector<Bar>& bars, const SpanPart& part, int64_t& at_ns) {
+  if (part.delta_ns() == 0) return;
+  bars.push_back({part.label, static_cast<double>(at_ns), static_cast<double>(at_ns + part.delta_ns()),
+                  format_delta(part.delta_ns()), part.delta_ns() < 0 ? Colour::good : Colour::bad});
+  at_ns += part.delta_ns();
+}
+
 // Only changes are drawn, from zero, so that they stay visible beside a long span.
 std::string waterfall_chart(const Comparison& comparison, const std::string& total_label, const Change& total) {
   std::vector<Bar> bars;
@@ -67,17 +74,30 @@ std::string waterfall_chart(const Comparison& comparison, const std::string& tot
   for (const SpanPart& part : folded_waterfall(comparison, kKernelsInChart)) {
     if (part.kind == SpanPart::Kind::warm_up_idle || part.kind == SpanPart::Kind::outside_idle) {
       apart_ns += part.delta_ns();
-    } else if (part.delta_ns() != 0) {
-      bars.push_back({part.label, static_cast<double>(at_ns), static_cast<double>(at_ns + part.delta_ns()),
-                      format_delta(part.delta_ns()), part.delta_ns() < 0 ? Colour::good : Colour::bad});
-      at_ns += part.delta_ns();
+    } else {
+      add_bar(bars, part, at_ns);
     }
   }
   if (bars.empty()) return {};
   bars.push_back({"together", 0, static_cast<double>(total.delta_ns() - apart_ns), format_delta(at_ns), Colour::blue});
   return bar_chart(formatted("Change in {}{}", total_label,
-                             apart_ns == 0 ? "" : ", but for idle time at start-up and outside steps"),
+                             apart_ns == 0 ? "" : ", excluding idle time at start-up and outside steps"),
                    bars);
+}
+
+// The difference of the two sides' breakdowns. One row alone would only repeat the step's time.
+void add_breakdown(Document& document, const Comparison& comparison, const RenderOptions& options) {
+  if (!comparison.by_steps || comparison.steps->breakdown.size() < 2) return;
+  const DataTable table = breakdown_changes_table(comparison);
+  const size_t shown = shown_count(table.size(), options);
+  std::vector<Bar> bars;
+  int64_t at_ns = 0;
+  for (const SpanPart& part : step_waterfall(comparison, kKernelsInChart)) add_bar(bars, part, at_ns);
+  bars.push_back({"together", 0, static_cast<double>(at_ns), format_delta(at_ns), Colour::blue});
+  document.heading(2, table.title);
+  document.figure(bar_chart("Change in the mean step", bars));
+  document.table(text_table(table, table.view, shown));
+  note_hidden(document, table.size() - shown, "Ranges");
 }
 
 void add_accounts(Document& document, const Comparison& comparison) {
@@ -123,6 +143,7 @@ void add_steps(Document& document, const Comparison& comparison) {
   const StepsChange& steps = *comparison.steps;
   document.heading(2, "Steps");
   std::string text = formatted("'{}' runs {} times.", steps.name, format_launches(steps.base_count, steps.new_count));
+  if (steps.inferred) text += " No range marks it, so it is inferred from the launches; --steps overrides that.";
   if (steps.base_warm_up_count + steps.new_warm_up_count > 0) {
     const auto warm_up = [](double count, int64_t ns) {
       return count == 0 ? "none"
@@ -142,8 +163,14 @@ void add_steps(Document& document, const Comparison& comparison) {
     table.rows.push_back(change_row(comparison, "Step time", steps.step_time));
     table.rows.push_back(change_row(comparison, "GPU time per step", steps.step_gpu_time));
   }
+  for (const OtherStepChange& other : steps.others) {
+    table.rows.push_back(change_row(comparison, formatted("Time per '{}'", other.name), other.step_time));
+    table.rows.push_back(change_row(comparison, formatted("GPU time per '{}'", other.name), other.gpu_time));
+  }
   if (steps.outside_gpu_time.base_ns + steps.outside_gpu_time.new_ns > 0) {
-    table.rows.push_back(change_row(comparison, "GPU time outside steps", steps.outside_gpu_time));
+    table.rows.push_back(change_row(comparison,
+                                    steps.follows_tuning ? "Tuning and set-up (not judged)" : "GPU time outside steps",
+                                    steps.outside_gpu_time));
   }
   document.table(std::move(table));
 
@@ -217,9 +244,10 @@ Document comparison_document(const Comparison& comparison, const std::optional<G
                              const RenderOptions& options) {
   Document document;
   add_verdict(document, comparison, gate);
+  add_breakdown(document, comparison, options);
+  add_host_lines(document, comparison, options);
   add_accounts(document, comparison);
   if (comparison.steps) add_steps(document, comparison);
-  add_host_lines(document, comparison, options);
   add_ranges(document, comparison, options);
   add_kernels(document, comparison, options);
   add_replacements(document, comparison, options);

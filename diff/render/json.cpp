@@ -25,6 +25,7 @@ void write_steps(JsonWriter& json, const StepsChange& steps) {
   write_change(json, "outside_gpu_time", steps.outside_gpu_time);
   json.field("base_median_ns", steps.base_median_ns);
   json.field("new_median_ns", steps.new_median_ns);
+  json.field("source", steps.inferred ? "inferred" : "range");
   write_values(json.key("base_steps_ns"), steps.base_steps_ns);
   write_values(json.key("new_steps_ns"), steps.new_steps_ns);
 }
@@ -61,6 +62,8 @@ std::string comparison_json(const Comparison& comparison, const std::optional<Ga
     write_rows(json.key("parts"), parts_table(comparison));
     json.key("steps");
     comparison.steps ? json.object([&] { write_steps(json, *comparison.steps); }) : json.null();
+    write_rows(json.key("breakdown"), breakdown_changes_table(comparison));
+    write_rows(json.key("other_steps"), other_steps_table(comparison));
     write_rows(json.key("ranges"), range_changes_table(comparison));
     write_rows(json.key("host_lines"), code_changes_table(comparison, comparison.host_lines));
     write_rows(json.key("functions"), code_changes_table(comparison, comparison.functions));

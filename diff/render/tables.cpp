@@ -101,6 +101,7 @@ constexpr std::pair<std::string_view, TableParts (*)(const Comparison&)> kTables
     {"kernels", [](const Comparison& c) { return whole(kernel_changes_table(c)); }},
     {"ranges", [](const Comparison& c) { return whole(range_changes_table(c)); }},
     {"replacements", [](const Comparison& c) { return whole(replacements_table(c)); }},
+    {"breakdown", [](const Comparison& c) { return whole(breakdown_changes_table(c)); }},
     {"host_lines", [](const Comparison& c) { return whole(code_changes_table(c, c.host_lines)); }},
     {"functions", [](const Comparison& c) { return whole(code_changes_table(c, c.functions)); }},
     {"parts", [](const Comparison& c) { return whole(parts_table(c)); }},

@@ -11,6 +11,8 @@ DataTable kernel_changes_table(const Comparison& comparison, bool with_metrics =
 DataTable range_changes_table(const Comparison& comparison);
 // `changes` is the comparison's host_lines or its functions.
 DataTable code_changes_table(const Comparison& comparison, const std::vector<CodeChange>& changes);
+DataTable breakdown_changes_table(const Comparison& comparison);
+DataTable other_steps_table(const Comparison& comparison);
 DataTable replacements_table(const Comparison& comparison);
 DataTable parts_table(const Comparison& comparison);
 DataTable warnings_table(const Comparison& comparison);

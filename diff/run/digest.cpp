@@ -14,6 +14,8 @@ using Slice = RunDigest::Slice;
 constexpr size_t kOrderedLaunches = size_t{1} << 15;
 // How many steps after its own warm-up a run can give up, where another run's warm-up is longer.
 constexpr size_t kLeadingSteps = 8;
+// Fewer launches of the steps' kernels before the steps are set-up that happens to use them, and no tuning.
+constexpr double kLeastTrials = 10;
 
 // `timed_ns` is the sum of the durations as they were timed. Afterwards the slice's parts add up to `span_ns`.
 void close_slice(Slice& slice, double timed_ns, int64_t span_ns, int64_t busy_ns) {
@@ -28,6 +30,25 @@ RunDigest::Kernel digest_kernel(const KernelSummary& row, KernelDetails details)
     kernel.stray_ns = std::max(kernel.stray_ns, static_cast<double>(shape.added->max_ns - shape.added->median_ns));
   }
   return kernel;
+}
+
+// The main process's kind with most steps. Which takes most time is too likely to differ between two runs.
+const Steps* compared_steps(const std::vector<Steps>& kinds) {
+  const Steps* chosen = main_steps(kinds);
+  for (const Steps& kind : kinds) {
+    if (kind.recording == chosen->recording && kind.steps.size() > chosen->steps.size()) chosen = &kind;
+  }
+  return chosen;
+}
+
+RunDigest::Steps::Other digest_other(const Steps& kind) {
+  RunDigest::Steps::Other other = {kind.name};
+  const auto count = static_cast<double>(kind.steady_count());
+  for (const Step& step : std::span(kind.steps).subspan(kind.warm_up_count)) {
+    other.step_ns += static_cast<double>(step.window.duration_ns()) / count;
+    other.gpu_ns += static_cast<double>(step.work.added_gpu_ns()) / count;
+  }
+  return other;
 }
 
 // By the steps that stand for the run. Work that is partial lies next to unrecorded time, where it may be of a cut
@@ -59,11 +80,14 @@ class RunSums {
 
   void run() {
     add_ranges();
-    const Steps* steps = main_steps(analysis_.timeline->steps);
+    const Steps* steps = compared_steps(analysis_.timeline->steps);
+    // The work beside one kind of step may be of another.
+    const bool is_cut =
+        !attribution_.unmatched.cut_launches.empty() ||
+        (steps != nullptr && std::ranges::count(analysis_.timeline->steps, steps->recording, &Steps::recording) > 1);
     WorkSums whole(digest_.ranges.size());
     std::vector<WorkSums> parts(kPartCount, whole);
-    const int64_t first_launch_idle_ns = add_work(
-        divide_run(steps, unrecorded_, !attribution_.unmatched.cut_launches.empty()), parts, whole.first_launches);
+    const int64_t first_launch_idle_ns = add_work(divide_run(steps, unrecorded_, is_cut), parts, whole.first_launches);
     for (WorkSums& part : parts) {
       whole.add(part);
       slices_.push_back(part.finish());
@@ -81,7 +105,8 @@ class RunSums {
     }
     // Steps that hold less than half of the kernels' time do not stand for the run.
     const double in_steps_ns = slice(Part::steady).kernel_ns() + slice(Part::warm_up).kernel_ns();
-    if (slice(Part::steady).places.empty() || in_steps_ns < outside(&Slice::kernel_ns)) return;
+    if (slice(Part::steady).places.empty()) return;
+    if (in_steps_ns < outside(&Slice::kernel_ns) && !steps->follows_tuning && !tries_kernels_out()) return;
     digest_.steps = digest_steps(*steps, parts[static_cast<size_t>(Part::steady)].timed_ns);
     if (report_.kernels.size() > kOrderedLaunches) {
       const std::vector<LaunchPlan::Launch>& order = digest_.steps->mean.order;
@@ -173,9 +198,22 @@ class RunSums {
     return leading;
   }
 
+  bool tries_kernels_out() {
+    std::vector<bool> in_steps(analysis_.summary.kernels.rows.size());
+    for (const LaunchPlan::Place& place : slice(Part::steady).places) in_steps[place.kernel] = true;
+    double their_ns = 0;
+    double their_launches = 0;
+    for (const LaunchPlan::Place& place : slice(Part::before).places) {
+      their_ns += in_steps[place.kernel] ? place.total_ns : 0;
+      their_launches += in_steps[place.kernel] ? place.launches : 0;
+    }
+    return their_launches >= kLeastTrials && 2 * their_ns > outside(&Slice::kernel_ns);
+  }
+
   RunDigest::Steps digest_steps(const Steps& found, double timed_ns) {
     const TimeSpan warm_up{found.steps.front().window.start_ns, found.steady_spans.front().start_ns};
     const int64_t unrecorded_ns = unrecorded_.by_recording[found.recording.index].covered_ns(warm_up);
+    const bool follows_tuning = found.follows_tuning || tries_kernels_out();
     RunDigest::Steps steps{.name = found.name,
                            .warm_up_count = found.warm_up_count,
                            .warm_up_ns = warm_up.duration_ns() - unrecorded_ns,
@@ -205,6 +243,14 @@ class RunSums {
     steps.mean_step_ns = static_cast<double>(span_ns) / count;
     steps.mean.transform([count](double sum) { return sum / count; });
     steps.leading = digest_leading(found);
+    steps.inferred = found.source == StepSource::inferred;
+    steps.follows_tuning = follows_tuning;
+    for (const Breakdown& breakdown : analysis_.timeline->breakdowns) {
+      if (&analysis_.timeline->steps[breakdown.kind] == &found) steps.breakdown = breakdown;
+    }
+    for (const Steps& kind : analysis_.timeline->steps) {
+      if (kind.recording == found.recording && &kind != &found) steps.others.push_back(digest_other(kind));
+    }
     return steps;
   }
 
@@ -239,7 +285,9 @@ RunDigest digest_run(std::string path, const Report& report, const Attribution& 
   }
   std::ranges::copy_if(analysis.findings, std::back_inserter(digest.warnings),
                        [](const Finding& finding) { return finding.severity == Severity::warning; });
-  if (const std::optional<StackProfile>& stacks = analysis.stacks) {
+  const std::vector<Steps>& kinds = analysis.timeline->steps;
+  if (const std::optional<StackProfile>& stacks = analysis.stacks;
+      stacks && compared_steps(kinds) == main_steps(kinds)) {
     digest.stacks = {.steps = stacks->steps,
                      .knows_idle = stacks->knows_idle,
                      .lines = stacks->lines,

@@ -77,6 +77,17 @@ struct RunDigest {
       int64_t length_ns = 0;
     };
     std::vector<Leading> leading;
+    bool inferred = false;
+    // The work before them is a tuner's, or mostly their own kernels being tried out.
+    bool follows_tuning = false;
+    std::optional<Breakdown> breakdown;
+    // The same process's other kinds, by their mean steady step.
+    struct Other {
+      std::string name;
+      double step_ns = 0;
+      double gpu_ns = 0;
+    };
+    std::vector<Other> others;
 
     // Warm-up's GPU work beyond that of as many later steps.
     double warm_up_work_ns() const { return warm_up_gpu_ns - static_cast<double>(warm_up_count) * mean.gpu_ns(); }

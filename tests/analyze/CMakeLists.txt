@@ -1,2 +1,2 @@
-kerf_test(analyze_tests SOURCES *.cpp LIBRARIES kerf_analyzer NEEDS kerf-analyze kerf-diff)
+kerf_test(analyze_tests SOURCES *.cpp LIBRARIES kerf_analyzer kerf_diff NEEDS kerf-analyze kerf-diff)
 add_subdirectory(kernel)

@@ -78,7 +78,8 @@ std::string empty_csv(const std::string& table) {
 
 TEST(Analyze, EveryTableHasTheSameRowsInEveryFormat) {
   const Batch batch = run_batch(
-      {.inputs = {kFaults, testdata("kernels-before.kerf"), source_path("tests/cases/synthetic/stacks-base.json")}});
+      {.inputs = {kFaults, testdata("kernels-before.kerf"), source_path("tests/cases/synthetic/stacks-base.json")},
+       .scenarios = {parse_scenario("graph")}});
   for (const std::string& name : table_names()) {
     SCOPED_TRACE(name);
     const TableParts table = batch_table(batch, name);

@@ -5,7 +5,7 @@
 
 namespace kerf::test {
 
-Program::Program(ReportBuilder& builder, Maybe<uint32_t> rank) : builder_(builder) {
+Program::Program(ReportBuilder& builder, Maybe<uint32_t> rank, Settings settings) : builder_(builder) {
   recording_ = builder.recording({.uid = rank.value_or(0) + 1,
                                   .producer = "kerf",
                                   .pid = 100 + rank.value_or(0),
@@ -13,6 +13,7 @@ Program::Program(ReportBuilder& builder, Maybe<uint32_t> rank) : builder_(builde
                                   .rank = rank,
                                   .clock = {"synthetic"},
                                   .coverage = {true, true, true, true, false, true, true, true},
+                                  .settings = std::move(settings),
                                   .ended = true});
   device_ = builder.device({.recording = recording_, .ordinal = rank.value_or(0), .name = "Synthetic GPU"});
 }
@@ -54,7 +55,7 @@ void Program::launch(const std::string& name, int64_t duration_ns) {
                            .stream = stream_id(),
                            .grid = {4096, 1, 1},
                            .block = {256, 1, 1},
-                           .registers = 32,
+                           .registers = registers,
                            .timing = timing,
                            .graph_ranges = graph_ranges};
   builder_.add(builder_.site(site), enqueue(duration_ns), duration_ns, correlation);
@@ -71,6 +72,22 @@ void Program::sync() {
   int64_t end_ns = now_ns;
   for (const auto& [number, until_ns] : busy_until_ns_) end_ns = std::max(end_ns, until_ns);
   call("cudaDeviceSynchronize", end_ns + 2 * kUs - now_ns);
+}
+
+void Program::wait_for_stream(uint64_t other) {
+  call("cudaEventRecord", kUs);
+  const SyncSite site = {recording_, stream_id(), SyncKind::stream_waits_for_event,
+                         builder_.stream({recording_, device_, 0, other}), 1};
+  const int64_t start_ns = now_ns;
+  builder_.add(builder_.site(site), start_ns, kUs, call("cudaStreamWaitEvent", kUs));
+  busy_until_ns_[stream] = std::max(busy_until_ns_[stream], busy_until_ns_[other]);
+}
+
+void Program::launch_graph(const std::string& name, int count, int64_t each_ns, int64_t call_ns) {
+  const uint32_t correlation = call("cudaGraphLaunch", call_ns);
+  const KernelSite site = {
+      .name = builder_.string(name), .stream = stream_id(), .grid = {4096, 1, 1}, .block = {256, 1, 1}, .graph = 1};
+  repeat(count, [&] { builder_.add(builder_.site(site), enqueue(each_ns), each_ns, correlation); });
 }
 
 void Program::allocate(uint64_t address, uint64_t bytes, int64_t duration_ns) {

@@ -18,7 +18,8 @@ constexpr int64_t kMs = 1000 * kUs;
 // stream is free.
 class Program {
  public:
-  explicit Program(ReportBuilder& builder, Maybe<uint32_t> rank = {});
+  using Settings = std::vector<std::pair<std::string, std::string>>;
+  explicit Program(ReportBuilder& builder, Maybe<uint32_t> rank = {}, Settings settings = {});
 
   int64_t now_ns = 0;
   int64_t launch_ns = 5 * kUs;  // what a call that starts work takes
@@ -26,6 +27,7 @@ class Program {
   uint64_t stream = 1;
   Timing timing = Timing::measured;
   StringId graph_ranges;
+  uint32_t registers = 32;
   std::string domain;  // of the ranges that open
 
   void host(int64_t duration_ns);
@@ -36,6 +38,10 @@ class Program {
   // These two return when the GPU is done.
   void copy(uint64_t bytes, int64_t duration_ns, MemoryKind host_memory = MemoryKind::pinned);
   void sync();
+  // The current stream's next work waits for what `other` holds now, and the report says so.
+  void wait_for_stream(uint64_t other);
+  // One call that starts them all, once it has taken `call_ns`.
+  void launch_graph(const std::string& name, int count, int64_t each_ns, int64_t call_ns);
   uint32_t call(const std::string& name, int64_t duration_ns);
   void allocate(uint64_t address, uint64_t bytes, int64_t duration_ns = 100 * kUs);
   void release(uint64_t address, int64_t duration_ns = 100 * kUs);

@@ -41,13 +41,16 @@ TEST(PageableTransfer, IsFoundInALoop) {
   });
 }
 
-TEST(PageableTransfer, IsOnlyANoteForSetUp) {
-  const Analysis analysis = analyze(record([](Program& p) {
+TEST(PageableTransfer, InSetUpIsSetApartOrOnlyANote) {
+  const Report report = record([](Program& p) {
     repeat(5, [&] { p.copy(12 * kMiB, 4 * kMs, MemoryKind::pageable); });
     repeat(10, [&] { p.launch("k", 5 * kMs); });
-  }));
-  EXPECT_THAT(run_warnings(analysis), IsEmpty());
-  EXPECT_THAT(finding(analysis, "pageable-transfer").message, HasSubstr("set-up"));
+  });
+  const Analysis analysis = analyze(report);
+  EXPECT_THAT(analysis.findings, IsEmpty());
+  const Analysis whole = analyze(ScopedReport{report, {.steps = "none"}});
+  EXPECT_THAT(run_warnings(whole), IsEmpty());
+  EXPECT_THAT(finding(whole, "pageable-transfer").message, HasSubstr("set-up"));
 }
 
 TEST(PageableTransfer, CostsNothingBehindKernels) {
@@ -125,14 +128,16 @@ TEST(LaunchBound, IsFoundWhenKernelsAreShorterThanTheirLaunches) {
   });
 }
 
-TEST(LaunchBound, IsNotHiddenByALongSetUpWithoutRanges) {
-  const Analysis analysis = analyze(record([](Program& p) {
+TEST(LaunchBound, IsNotHiddenByALongSetUpWithOrWithoutSteps) {
+  const Report report = record([](Program& p) {
     p.launch("initialize", kUs);
     p.host(5000 * kMs);
     repeat(2000, [&] { p.launch("k", kUs); });
-  }));
-  EXPECT_THAT(run_warnings(analysis), ElementsAre("launch-bound"));
-  EXPECT_FALSE(finding(analysis, "idle-gap").estimated_saving_ns);
+  });
+  EXPECT_THAT(run_warnings(analyze(report)), ElementsAre("launch-bound"));
+  const Analysis whole = analyze(ScopedReport{report, {.steps = "none"}});
+  EXPECT_THAT(run_warnings(whole), ElementsAre("launch-bound"));
+  EXPECT_FALSE(finding(whole, "idle-gap").estimated_saving_ns);
 }
 
 TEST(IdleGap, NamesTheHostWorkThatStarvesTheGpu) {
@@ -192,7 +197,7 @@ Analysis job(const ComputeMs& compute_ms, bool overlaps = false) {
   ReportBuilder builder;
   for (uint32_t rank = 0; rank < 4; ++rank) {
     Program p(builder, rank);
-    p.launch_ns = 0;
+    p.launch_ns = 1;
     for (uint32_t turn = 0; turn < 12; ++turn) {
       int64_t slowest_ms = 0;
       for (uint32_t other = 0; other < 4; ++other) slowest_ms = std::max<int64_t>(slowest_ms, compute_ms(other, turn));
@@ -210,7 +215,8 @@ TEST(ExposedCommunication, IsReportedOnceForAllRanksUnlessOverlapped) {
   const auto even = [](uint32_t, uint32_t) { return 10; };
   const Analysis exposed = job(even);
   EXPECT_THAT(run_warnings(exposed), ElementsAre("exposed-communication"));
-  EXPECT_EQ(finding(exposed, "exposed-communication").estimated_saving_ns, 12 * 3 * kMs);
+  // Nothing follows the last collective that could hide it.
+  EXPECT_NEAR(*finding(exposed, "exposed-communication").estimated_saving_ns, 11 * 3 * kMs, 100 * kUs);
   EXPECT_THAT(finding(exposed, "exposed-communication").message, HasSubstr("4 of 4 processes"));
   EXPECT_THAT(job(even, true).findings, IsEmpty());
 }

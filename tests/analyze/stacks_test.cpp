@@ -165,7 +165,8 @@ TEST(Stacks, LinesFunctionsAndNodesEachAddUpToTheWallTime) {
   for (uint32_t seed = 0; seed < 40; ++seed) {
     SCOPED_TRACE(seed);
     const bool with_steps = seed % 2 == 1;
-    const Analysis analysis = analyzed(random_stacks(seed, with_steps));
+    const Analysis analysis =
+        analyze(prepare(random_stacks(seed, with_steps), {.steps = with_steps ? "auto" : "none"}));
     const StackProfile& profile = analysis.stacks.value();
     StackCost sums[3] = {{}, {}, profile.no_stack};
     for (const LineCost& line : profile.lines) sums[0].add(line.cost);

@@ -3,6 +3,7 @@
 
 #include <numeric>
 #include <random>
+#include "analyze/join/range_names.h"
 #include "tests/analyze/program.h"
 
 namespace kerf::test {

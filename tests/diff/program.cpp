@@ -120,7 +120,12 @@ Report record(const Program& program) {
   return recorder.finish();
 }
 
-RunDigest digest(const Program& program) { return digest_run("synthetic", record(program)); }
+RunDigest digest(const Program& program) {
+  const Report report = record(program);
+  Attribution attribution;
+  Analysis analysis = analyze(report, {.steps = program.marks_steps ? "auto" : "none"}, attribution);
+  return digest_run("synthetic", report, attribution, std::move(analysis));
+}
 
 Comparison compare(const Program& base, const Program& next, const CompareOptions& options) {
   return kerf::compare(digest(base), digest(next), options);

@@ -22,8 +22,8 @@ struct Op {
 struct Program {
   std::vector<Op> step;
   int steps = 10;
-  bool marks_steps = true;
-  int64_t gap_ns = kUs;  // idle before each operation
+  bool marks_steps = true;  // if not, none are looked for either
+  int64_t gap_ns = kUs;     // idle before each operation
   std::vector<Op> setup;
   std::vector<Op> first_step;  // before the usual work of the first step
   int64_t warm_up_ns = 0;      // idle inside the first step

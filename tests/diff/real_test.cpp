@@ -135,20 +135,22 @@ TEST(Corpus, ADataLoadersGainIsInIdleTime) {
   EXPECT_LE(pair.forward.idle->delta_ns(), pair.forward.span->delta_ns());
 }
 
-TEST(Corpus, WarmUpDoesNotTurnTheVerdictOfTracesWithoutSteps) {
+TEST(Corpus, WarmUpDoesNotTurnTheVerdictOfTracesThatMarkNoSteps) {
   const std::optional<std::string> before = corpus("pytorch/gpt-before.json.gz");
   if (!before) GTEST_SKIP() << "KERF_CORPUS is not set";
   const RealPair pair(*before, *corpus("pytorch/gpt-after.json.gz"));
-  EXPECT_GT(pair.forward.span->delta_ns(), 0);
+  EXPECT_TRUE(pair.forward.steps.value().inferred);
+  EXPECT_THAT(pair.forward.steps->breakdown.at(0).range, testing::StartsWith("Optimizer.step"));
   EXPECT_EQ(pair.forward.verdict, Verdict::faster);
 }
 
-TEST(Corpus, RecordingsOfFixedDurationWarnThatTheyHoldDifferentWork) {
+TEST(Corpus, RecordingsOfFixedDurationAreComparedByStep) {
   const std::optional<std::string> before = corpus("sqlite/2026.2-2gpu-before.sqlite");
   if (!before) GTEST_SKIP() << "KERF_CORPUS is not set";
   const RealPair pair(*before, *corpus("sqlite/2026.2-2gpu-after.sqlite"));
-  EXPECT_THAT(warning_codes(pair.forward), Contains("different-length"));
-  EXPECT_EQ(pair.forward.verdict, Verdict::inconclusive);
+  EXPECT_EQ(pair.forward.basis, Basis::step);
+  EXPECT_EQ(pair.forward.steps.value().base_count, 16);
+  EXPECT_EQ(pair.forward.steps->new_count, 15);
 }
 
 TEST(Corpus, CounterExportsPairARewrittenKernelAndHaveNoSpan) {

@@ -110,6 +110,8 @@ TEST(ComparePage, ConfirmsAFixAgainstAChosenBaseline) {
   ui.type(kBefore);
   ui.press(ImGuiKey_Enter);
   EXPECT_EQ(ui.after("Verdict"), "Faster");
+  EXPECT_EQ(ui.after("This report"), format_duration(comparison.steps->step_time.new_ns));
+  ui.click("GPU time");
   EXPECT_EQ(ui.after("This report"), format_duration(comparison.gpu_time.new_ns));
   for (const KernelChange& kernel : comparison.kernels) {
     ui.click(ImVec2(700, ui.find(kernel.name(), ui.find(kernel.name()).x < 500 ? 1 : 0).y));

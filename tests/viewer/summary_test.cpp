@@ -12,7 +12,7 @@ TEST(SummaryPage, ShowsWhatTheAnalysisComputed) {
   Driver ui(on("kernels-before.kerf"));
   const Analysis analysis = analyze(read_report(test::testdata("kernels-before.kerf")));
   EXPECT_EQ(ui.after("Kernel time"), format_duration(*analysis.summary.totals.kernel_time_ns));
-  for (const KernelSummary& kernel : analysis.summary.kernels.rows) {
+  for (const KernelSummary& kernel : analysis.steady().summary.kernels.rows) {
     EXPECT_EQ(ui.after(kernel.name, 2), format_duration(kernel.total_ns)) << kernel.name;
   }
 }
@@ -25,8 +25,25 @@ TEST(SummaryPage, KeepsTheNamesInTheSmallestWindow) {
 }
 
 TEST(SummaryPage, SaysWhenIdleTimeIsKerfsOwn) {
-  EXPECT_THAT(Driver(on("kernels-before.kerf")).screen(), HasSubstr("Kerf paused the program"));
+  StartOptions whole_run = on("kernels-before.kerf");
+  whole_run.filter.steps = "none";
+  EXPECT_THAT(Driver(whole_run).screen(), HasSubstr("Kerf paused the program"));
+  EXPECT_THAT(Driver(on("kernels-before.kerf")).screen(), HasSubstr("Set apart: 8.22 s of set-up and 1 warm-up step"));
   EXPECT_THAT(Driver(on("gpt-before.kerf")).screen(), Not(HasSubstr("Kerf paused the program")));
+}
+
+TEST(SummaryPage, LeadsWithTheStepAndPredictsChanges) {
+  Driver ui(on("gpt-before.kerf"));
+  EXPECT_LT(ui.find("step/optimizer").y, ui.find("What to fix first").y);
+  EXPECT_THAT(ui.screen(), HasSubstr("saves about 30.6 ms of a 38.8 ms step"));
+  ui.click("What if");
+  EXPECT_EQ(ui.after("graph", 2), "8.18 ms");
+  ui.click("Add a scenario");
+  ui.type("kernel:.=");
+  EXPECT_THAT(ui.screen(), HasSubstr("must end in a factor"));
+  ui.type("100");
+  EXPECT_THAT(ui.after("kernel:.=100", 0), "kernel:.=100");
+  EXPECT_THAT(ui.screen(), HasSubstr("\n+1"));
 }
 
 TEST(SummaryPage, SortsSearchesAndOpensKernels) {

@@ -6,14 +6,13 @@
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 #include "viewer/core/timeline/names.h"
-#include "viewer/pages/shared/parts.h"
+#include "viewer/pages/summary/step.h"
 
 namespace kerf::view {
 namespace {
 
 constexpr size_t kMaxFindings = 100;
 constexpr size_t kMaxDevices = 8;
-constexpr float kSplitNameWidth = 200;
 
 void draw_figures(const PageContext& context) {
   const Analysis& analysis = context.analysis();
@@ -56,7 +55,11 @@ void draw_figures(const PageContext& context) {
     const bool disturbed = all_disturbed(steps);
     next("Median step", duration_cell(steps.steady.median_ns),
          disturbed ? Cell{"slowed by counters", {}, Tone::warning} : change_cell(before, steps.steady.median_ns),
-         formatted("Of {} '{}' ranges, after {} of warm-up", steps.steady.count, steps.name, steps.warm_up_count));
+         formatted("Of {} {} '{}', after {} of warm-up", steps.steady.count,
+                   steps.source == StepSource::inferred ? "inferred steps," : "ranges named", steps.name,
+                   steps.warm_up_count));
+    if (steps.unprofiled_ns)
+      next("Without Kerf", duration_cell(*steps.unprofiled_ns), {}, "The median step, estimated");
   }
   const auto peak = std::max_element(
       analysis.timeline->memory.begin(), analysis.timeline->memory.end(), [](const auto& a, const auto& b) {
@@ -101,19 +104,23 @@ void draw_split(const std::string& name, const TimeSplit& split, bool all_work) 
   label(busy);
 }
 
-void draw_time_split(const PageContext& context) {
+void draw_time_split(const PageContext& context, bool has_breakdown) {
   const Analysis& analysis = context.analysis();
-  if (analysis.timeline->time_split.empty()) return;
   const FontScope font(kSmallSize);
+  const std::string set_apart = analysis.set_up ? "Set apart: " + describe(*analysis.set_up) + ". " : "";
+  // For one GPU, the breakdown has said it all.
+  if (analysis.timeline->time_split.size() <= (has_breakdown ? 1U : 0U)) {
+    if (!set_apart.empty()) label(set_apart, Tone::dim);
+    return;
+  }
   ImGui::Spacing();
   const auto shown =
       std::span(analysis.timeline->time_split).first(std::min(analysis.timeline->time_split.size(), kMaxDevices));
   const std::vector<TimeSplit>& steady = analysis.timeline->steady_split;
   for (const TimeSplit& split : shown) {
-    draw_split(device_name(context.report(), split.device), split, analysis.scope.all_work());
     const auto steps = std::ranges::find(steady, split.device, &TimeSplit::device);
-    if (steps != steady.end() && !analysis.timeline->steady_steps_paused() && shown.size() <= kMaxDevices / 2)
-      draw_split("    in the steps after warm-up", *steps, analysis.scope.all_work());
+    const bool in_steps = steps != steady.end() && !analysis.timeline->steady_steps_paused();
+    draw_split(device_name(context.report(), split.device), in_steps ? *steps : split, analysis.scope.all_work());
   }
   ImGui::SetCursorPosX(ImGui::GetCursorPosX() + kSplitNameWidth);
   for (size_t i = 0; i < 4; ++i) {
@@ -123,12 +130,13 @@ void draw_time_split(const PageContext& context) {
     ImGui::SameLine(0, 18);
   }
   const size_t hidden = analysis.timeline->time_split.size() - shown.size();
-  std::string remark = hidden > 0 ? formatted("The timeline has {} more GPUs. ", hidden) : "";
-  if (analysis.summary.paused_ns > 0) {
+  std::string remark = set_apart + (hidden > 0 ? formatted("The timeline has {} more GPUs. ", hidden) : "");
+  const bool paused = analysis.steady().summary.paused_ns > 0;
+  if (paused) {
     remark += formatted("⚠ Kerf paused the program for at least {} to collect counters, which shows as idle.",
                         format_duration(analysis.summary.paused_ns));
   }
-  label(remark, analysis.summary.paused_ns > 0 ? Tone::warning : Tone::dim);
+  label(remark, paused ? Tone::warning : Tone::dim);
 }
 
 void draw_findings(PageContext& context) {
@@ -148,8 +156,9 @@ void draw_findings(PageContext& context) {
   if (!analysis.advice->command.empty()) draw_command(analysis.advice->command);
 }
 
-// The tabs that SummaryPage::Tab names, and then the standard tables.
-std::vector<NamedTable> summary_tables(const Analysis& analysis, const Compared* compared) {
+// The tabs that SummaryPage::Tab names, then the other tables, and last the what-if panel.
+std::vector<NamedTable> summary_tables(const Analysis& whole, const Compared* compared) {
+  const Analysis& analysis = whole.steady();
   const auto optional = [](const char* key) { return spare(ShownColumn(key)); };
   TableModel kernels = model_of(
       kernels_table({analysis}),
@@ -178,15 +187,15 @@ std::vector<NamedTable> summary_tables(const Analysis& analysis, const Compared*
                                                      optional("p95_ns"), optional("max_ns")})});
   tabs.push_back({"Copies", "copies",
                   model_of(copies_table({analysis}), {"description", "count", "total_ns", "bytes", "bytes_per_s"})});
-  if (analysis.stacks) {
-    tabs.push_back({"Lines", "lines", model_of(lines_table({analysis}))});
-    tabs.push_back({"Modules", "modules", model_of(modules_table({analysis}))});
-  }
+  tabs.push_back({"Step", "breakdown", model_of(breakdown_table({whole}))});
+  tabs.push_back({"Lines", "lines", model_of(lines_table({whole}))});
+  tabs.push_back({"Modules", "modules", model_of(modules_table({whole}))});
   for (const ResultTable& entry : kResultTables) {
     if (entry.place != ResultTable::standard) continue;
-    const DataTable table = entry.make({analysis});
+    const DataTable table = entry.make({whole});
     tabs.push_back({table.title, entry.name, model_of(table)});
   }
+  tabs.push_back({"What if", "what-if", {.rows = whole.model ? 1U : 0U}});
   return tabs;
 }
 
@@ -196,7 +205,7 @@ class SummaryPage : public Page {
     {
       const Card card("time", "");
       draw_figures(context);
-      draw_time_split(context);
+      draw_time_split(context, draw_breakdowns(context));
     }
     const float room = ImGui::GetContentRegionAvail().x;
     {
@@ -214,12 +223,15 @@ class SummaryPage : public Page {
   enum Tab : size_t { kKernels, kRanges, kOperators, kCalls };  // those whose rows lead somewhere
 
   void draw_tables(PageContext& context) {
-    const Analysis& analysis = context.analysis();
-    const std::vector<NamedTable> tabs = summary_tables(analysis, context.compared);
+    const Analysis& analysis = context.analysis().steady();
+    const std::vector<NamedTable> tabs = summary_tables(context.analysis(), context.compared);
     table_tabs(tabs, tab_);
+    if (tab_ + 1 == tabs.size()) return what_if_.draw(context);
     std::optional<size_t>& selected = selected_[tab_];
     if (tab_ == kKernels) {
-      const KernelId kernel = selected_kernel(context);
+      KernelId kernel = selected_kernel(context);
+      if (kernel.valid())
+        kernel = analysis.summary.kernels.row_of(context.analysis().summary.kernels.rows[kernel].sites.front());
       selected = kernel.valid() ? std::optional<size_t>(kernel.index) : std::nullopt;
     }
     const TableEvent event = draw_table(tabs[tab_].table, states_[tab_],
@@ -244,8 +256,8 @@ class SummaryPage : public Page {
   }
 
   void open(PageContext& context, const TableModel& table, size_t row) const {
-    const std::string name = tab_ == kRanges    ? context.analysis().timeline->ranges.rows[RangeId(row)].name
-                             : tab_ == kKernels ? context.analysis().summary.kernels.rows[KernelId(row)].name
+    const std::string name = tab_ == kRanges    ? context.analysis().steady().timeline->ranges.rows[RangeId(row)].name
+                             : tab_ == kKernels ? context.analysis().steady().summary.kernels.rows[KernelId(row)].name
                                                 : table.cell(row, 0).text;
     (tab_ == kKernels ? context.selection.kernel : context.selection.show_search) = name;
     context.selection.page = tab_ == kKernels ? "details" : "timeline";
@@ -254,6 +266,7 @@ class SummaryPage : public Page {
   size_t tab_ = kKernels;
   std::map<size_t, TableState> states_;  // by tab
   std::map<size_t, std::optional<size_t>> selected_;
+  WhatIfPanel what_if_;
   float findings_share_ = 0.35F;
 };
 

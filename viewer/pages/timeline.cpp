@@ -171,7 +171,8 @@ class TimelinePage : public Page {
     if (button("→", Emphasis::normal, "Next (N)")) step(context, true);
     ImGui::EndDisabled();
     ImGui::SameLine();
-    const float buttons = button_width("Zoom to selection") + button_width("Show all") + 4;
+    const float buttons =
+        button_width("Critical path") + button_width("Zoom to selection") + button_width("Show all") + 8;
     const float room = ImGui::GetContentRegionAvail().x - buttons - 16;
     if (state_.matches != nullptr) {
       const size_t count = state_.matches->count;
@@ -182,6 +183,13 @@ class TimelinePage : public Page {
       label("Scroll to zoom, drag to move, Shift+drag to measure", Tone::dim, room);
     }
     align_right(buttons);
+    ImGui::BeginDisabled(!context.contents->insights || context.analysis().critical_path.pieces.empty());
+    if (button("Critical path", state_.critical_path ? Emphasis::primary : Emphasis::normal,
+               "C. Marks what the steps waited for: shortening anything else gains nothing")) {
+      state_.critical_path = !state_.critical_path;
+    }
+    ImGui::EndDisabled();
+    ImGui::SameLine(0, 4);
     ImGui::BeginDisabled(!state_.event && !state_.range);
     if (button("Zoom to selection", Emphasis::normal, "F")) zoom_to_selection(context);
     ImGui::EndDisabled();
@@ -197,6 +205,7 @@ class TimelinePage : public Page {
   void take_keys(PageContext& context) {
     if (ImGui::GetIO().KeyCtrl) return;
     if (ImGui::IsKeyPressed(ImGuiKey_N) || ImGui::IsKeyPressed(ImGuiKey_Enter)) step(context, !ImGui::GetIO().KeyShift);
+    if (ImGui::IsKeyPressed(ImGuiKey_C, false)) state_.critical_path = !state_.critical_path;
     if (ImGui::IsKeyPressed(ImGuiKey_F, false)) zoom_to_selection(context);
     if (ImGui::IsKeyPressed(ImGuiKey_Home) || ImGui::IsKeyPressed(ImGuiKey_0)) state_.view.fit(state_.view.bounds, 1);
     if (ImGui::IsKeyPressed(ImGuiKey_Escape, false)) {

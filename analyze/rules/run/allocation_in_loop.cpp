@@ -13,6 +13,7 @@ constexpr double kLeastTurns = 5;  // allocations that follow a release
 void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   const EventTable<CallSite>& calls = facts.report.calls;
   RangeCosts costs(facts);
+  const auto counted = std::make_shared<std::vector<bool>>(calls.size());
   for (const ProcessFacts& process : facts.processes) {
     // Allocations before the first release are set-up, and releases after the last allocation are tear-down.
     uint32_t last_allocation = 0;
@@ -29,9 +30,9 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
       just_released = releases;
       released = released || releases;
       const TimeSpan span = call.span;
-      const int64_t idle_ns = released && call.position <= last_allocation
-                                  ? process.idle_ns({std::max(span.start_ns, counted_until_ns), span.end_ns})
-                                  : 0;
+      const bool in_loop = released && call.position <= last_allocation;
+      (*counted)[call.position] = in_loop;
+      const int64_t idle_ns = in_loop ? process.idle_ns({std::max(span.start_ns, counted_until_ns), span.end_ns}) : 0;
       counted_until_ns = std::max(counted_until_ns, span.end_ns);
       costs.add(process, facts.timeline.ranges.row_of_call(facts.attribution, call.position),
                 {1, span.duration_ns(), idle_ns, turns ? 1.0 : 0.0, span, call.position});
@@ -46,7 +47,10 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   };
   for (const LocatedCost& located : costs.by_range(grade)) {
     const Cost& cost = located.cost;
-    Finding& finding = findings.emplace_back(make_finding(facts, located)).finding;
+    ProcessFinding& found = findings.emplace_back(make_finding(facts, located));
+    found.fix = for_tasks(located.covers([counted](const Task& task) { return task.call && (*counted)[*task.call]; }),
+                          [](const Task& task, TaskCost& its) { its = {its.lead_ns, 0, task.kind == TaskKind::wait}; });
+    Finding& finding = found.finding;
     finding.message = formatted(
         "Memory was released and then allocated again {} times, in {} calls such as {}. The GPU idled for {} during "
         "them.",

@@ -14,9 +14,33 @@ constexpr uint64_t kLeastSyncs = 20;    // fewer are the ends of phases
 // A wait is frequent when at most this many launches precede it, or the last one ended under kLongGapNs before it.
 constexpr uint16_t kFewLaunches = 16;
 
+// One wait at the end of a step of many launches, or of a graph, is how steps are timed, or their results read.
+bool ends_steps(const RunFacts& facts, const LocatedCost& located) {
+  const Steps* steps = steps_at(facts, located.process->recording, located.cost.when.start_ns);
+  return steps != nullptr && located.cost.count <= located.process->step_count &&
+         static_cast<double>(steps->steps.back().work.pieces()) >= kLaunchesOfAStep;
+}
+
+// A step with several waits keeps its last.
+Edit wait_less(TaskTest chosen) {
+  return [skip = skip_waits(std::move(chosen))](const Graph& graph, Costs& costs) {
+    constexpr size_t kWaitsOfOneRead = 2;  // a copy and a synchronization
+    const Costs before = costs;
+    skip(graph, costs);
+    for (const GraphStep& step : graph.steps) {
+      std::vector<uint32_t> waits;
+      for (uint32_t i = step.start; i < step.join; ++i) {
+        if (graph.tasks[i].kind == TaskKind::wait) waits.push_back(i);
+      }
+      if (waits.size() > kWaitsOfOneRead) costs[waits.back()] = before[waits.back()];
+    }
+  };
+}
+
 void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   const EventTable<CallSite>& calls = facts.report.calls;
   RangeCosts costs(facts);
+  const auto counted = std::make_shared<std::vector<bool>>(calls.size());
   for (const ProcessFacts& process : facts.processes) {
     int64_t last_sync_ns = INT64_MIN;
     int64_t counted_until_ns = INT64_MIN;
@@ -32,7 +56,9 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
       int64_t waited_ns = span.duration_ns();
       if (before && before->kind == CallKind::copy && before->launches_before + 1 == sync.launches_before) {
         waited_ns += before->span.duration_ns();
+        (*counted)[before->position] = true;
       }
+      (*counted)[sync.position] = true;
       // Without the wait the host would be that much further ahead, which closes at most the gap that follows.
       const std::optional<TimeSpan> gap = process.not_idle.gap_at(span.end_ns);
       const bool stalls = gap && gap->duration_ns() < kLongGapNs && gap->start_ns >= counted_until_ns;
@@ -47,16 +73,16 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
     const Cost& cost = located.cost;
     if (cost.count < kLeastSyncs) return std::nullopt;
     const std::optional<Severity> severity = grade_by_share(facts, located);
-    // One wait at the end of a step of many launches is how steps are timed, or their results read.
-    const bool ends_steps =
-        cost.count <= located.process->step_count && cost.amount >= kLaunchesOfAStep * static_cast<double>(cost.count);
-    return severity && ends_steps && cost.share < kDominantShare ? Severity::note : severity;
+    return severity && ends_steps(facts, located) && cost.share < kDominantShare ? Severity::note : severity;
   };
   for (const LocatedCost& located : costs.by_range(grade)) {
     const Cost& cost = located.cost;
     const auto count = static_cast<double>(cost.count);
     const double launches = cost.amount / count;
-    Finding& finding = findings.emplace_back(make_finding(facts, located)).finding;
+    ProcessFinding& found = findings.emplace_back(make_finding(facts, located));
+    found.fix = wait_less(located.covers([counted](const Task& task) { return task.call && (*counted)[*task.call]; }));
+    if (ends_steps(facts, located)) found.warning_share = kDominantShare;
+    Finding& finding = found.finding;
     finding.message = formatted(
         "The host waited for the GPU {} times, in calls such as {}, after every {}. Each wait empties the queue, and "
         "the GPU then idled for {} on average, {} in all.",

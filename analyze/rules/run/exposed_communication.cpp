@@ -9,8 +9,8 @@ namespace kerf {
 namespace {
 
 // Shares of the GPU's time. Every job exposes a little, such as the last gradients of a step.
-constexpr double kNoteShare = 0.05;
-constexpr double kWarningShare = 0.1;
+constexpr double kExposedNoteShare = 0.05;
+constexpr double kExposedWarningShare = 0.1;
 
 void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   if (!facts.scope.all_work() || has_holes(facts.summary)) return;
@@ -23,9 +23,9 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
     const int64_t hidden_ns = split.communication_ns - split.exposed_communication_ns;
     const int64_t saving_ns = std::min(split.exposed_communication_ns, split.compute_ns - hidden_ns);
     const RecordingId process = report.devices[split.device].recording;
-    if (share < kNoteShare || saving_ns < kLeastSavingNs || !process.valid()) continue;
+    if (share < kExposedNoteShare || saving_ns < kLeastSavingNs || !process.valid()) continue;
 
-    Finding finding = {.severity = share >= kWarningShare ? Severity::warning : Severity::note};
+    Finding finding = {.severity = share >= kExposedWarningShare ? Severity::warning : Severity::note};
     finding.device = split.device;
     finding.when = split.span;
     finding.estimated_saving_ns = saving_ns;
@@ -41,7 +41,8 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
                         {"exposed_share", share},
                         {"overlap", *split.communication_overlap()}};
     ProcessFinding& known = worst[process.index];
-    if (!known.process.valid() || ranks_before(finding, known.finding)) known = {process, std::move(finding)};
+    if (!known.process.valid() || ranks_before(finding, known.finding))
+      known = {process, std::move(finding), overlap_communication(report)};
   }
   for (ProcessFinding& one : worst) {
     if (one.process.valid()) findings.push_back(std::move(one));

@@ -30,7 +30,23 @@ Cause cause_of(const IdleGap& gap) {
 struct Group {
   Cost cost;
   std::map<std::string, int64_t> activity_ns;
+  SpanSet gaps;
 };
+
+// The host's work in the gaps goes, and queued work waits for nothing unrecorded.
+Edit close_gaps(const Report& report, SpanSet gaps) {
+  const auto any = [](const Task&) { return true; };
+  return for_tasks(any, [&report, gaps = std::move(gaps)](const Task& task, TaskCost& cost) {
+    if (task.kind == TaskKind::work) {
+      cost.in_graph = gaps.overlaps({task.start_ns - 1, task.start_ns});
+      return;
+    }
+    const int64_t arrived_ns = arrival_ns(report, task);
+    if (cost.lead_ns > 0)
+      cost.lead_ns -= std::min(cost.lead_ns, gaps.covered_ns({arrived_ns - task.lead_ns, arrived_ns}));
+    cost.own_ns -= std::min(cost.own_ns, gaps.covered_ns({task.start_ns, task.end_ns}));
+  });
+}
 
 // The rule for allocations has said more about those gaps.
 bool is_explained(const IdleGap& gap, bool allocates_in_loop) {
@@ -105,6 +121,7 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
       const int64_t gap_ns = process.idle_ns(gap.span);
       group.cost.add({1, gap_ns, gap_ns, 0, gap.span, 0, gap_ns,
                       fraction(gap_ns, gap.warm_up ? process.whole_ns : process.steady_ns)});
+      group.gaps.add(gap.span);
       if (!gap.host_activity.empty()) group.activity_ns[gap.host_activity] += gap.host_activity_ns;
     }
     std::vector<ProcessFinding> found;
@@ -112,7 +129,10 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
       const std::optional<Severity> severity = grade(process, group.cost, key.second == Cause::set_up);
       if (!severity) continue;
       const LocatedCost located = {&process, key.first, group.cost, *severity};
-      describe(facts, group, located, key.second, found.emplace_back(make_finding(facts, located)).finding);
+      ProcessFinding& one = found.emplace_back(make_finding(facts, located));
+      one.fix = close_gaps(facts.report, group.gaps);
+      one.is_rare = true;
+      describe(facts, group, located, key.second, one.finding);
     }
     std::stable_sort(found.begin(), found.end(),
                      [](const auto& a, const auto& b) { return ranks_before(a.finding, b.finding); });

@@ -31,7 +31,9 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
     const Cost& cost = located.cost;
     const auto count = static_cast<double>(cost.count);
     const double idle_share = fraction(cost.time_ns, located.process->steady_ns);
-    Finding& finding = findings.emplace_back(make_finding(facts, located)).finding;
+    ProcessFinding& found = findings.emplace_back(make_finding(facts, located));
+    found.fix = launch_as_graph([](const Task&) { return true; }, kLongGapNs);
+    Finding& finding = found.finding;
     finding.message = formatted(
         "The GPU waited for the next launch {} times, for {} in all, which is {} of {}. Those kernels run for {} on "
         "average, after a gap of {}.",

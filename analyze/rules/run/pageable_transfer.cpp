@@ -65,7 +65,17 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   for (const LocatedCost& located : costs.by_range(grade)) {
     const Cost& cost = located.cost;
     const double reached = cost.amount * 1e9 / static_cast<double>(cost.time_ns);
-    Finding& finding = findings.emplace_back(make_finding(facts, located)).finding;
+    ProcessFinding& found = findings.emplace_back(make_finding(facts, located));
+    const auto is_pageable = [&report](const Task& task) {
+      return task.kind == TaskKind::work && task.work.kind == WorkKind::copy &&
+             crosses_bus(report.copies.site(task.work.index), MemoryKind::pageable);
+    };
+    found.fix = for_tasks(located.covers(is_pageable), [&report, pinned](const Task& task, TaskCost& its) {
+      const double pinned_ns = static_cast<double>(*report.copies.site(task.work.index).bytes) * 1e9 / pinned;
+      its.own_ns = static_cast<int64_t>(std::min(static_cast<double>(its.own_ns), pinned_ns));
+    });
+    found.is_rare = true;
+    Finding& finding = found.finding;
     finding.message =
         formatted("{} moved {} through pageable host memory in {}, at {}. Pinned memory should reach about {}.",
                   format_counted(cost.count, "copy", "copies"), format_bytes(cost.amount), time_text(cost.time_ns),

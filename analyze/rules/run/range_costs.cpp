@@ -4,13 +4,19 @@
 
 namespace kerf {
 
+TaskTest LocatedCost::covers(TaskTest also) const {
+  return [rows = ranges, also = std::move(also)](const Task& task) {
+    return also(task) && std::ranges::binary_search(rows, task.range);
+  };
+}
+
 void RangeCosts::add(const ProcessFacts& process, RangeId range, Cost cost) {
   const int64_t time_ns = cost.when.start_ns;
   const Phase phase = facts_.phases.at(process.recording, time_ns);
-  if (phase == Phase::warm_up) return;
+  if (phase < Phase::steady) return;
   const TimeSpan kernels = process.kernel_span.value_or(kAllTime);
   const bool aside =
-      phase == Phase::outside || (process.step_count == 0 && (time_ns < kernels.start_ns || time_ns >= kernels.end_ns));
+      phase == Phase::after || (process.step_count == 0 && (time_ns < kernels.start_ns || time_ns >= kernels.end_ns));
   cost.set_up_count = aside && !range.valid() ? 1 : 0;
   if (cost.example_saving_ns < 0) cost.example_saving_ns = cost.saving_ns;
   cost.share = fraction(cost.saving_ns, aside ? process.whole_ns : process.steady_ns);
@@ -24,9 +30,10 @@ std::vector<LocatedCost> RangeCosts::locate(const Grade& grade, bool split) cons
     Cost cost;
     uint32_t heaviest_child = 0;
     int64_t heaviest_ns = 0;
+    std::vector<RangeId> ranges;
   };
   std::map<Key, Node> nodes;
-  for (const auto& [key, cost] : costs_) nodes[key].cost = cost;
+  for (const auto& [key, cost] : costs_) nodes[key] = {.cost = cost, .ranges = {RangeId(key.second - 1)}};
 
   // A range comes after the one around it, so going backwards meets children first, and the parents that they add.
   std::vector<LocatedCost> all;
@@ -42,10 +49,13 @@ std::vector<LocatedCost> RangeCosts::locate(const Grade& grade, bool split) cons
     const std::optional<Severity> severity = split || place == 0 ? grade(located) : std::nullopt;
     if (severity == Severity::warning || (severity && place == 0)) {
       located.severity = *severity;
-      all.push_back(located);
+      located.ranges = node.ranges;
+      std::ranges::sort(located.ranges);
+      all.push_back(std::move(located));
     } else if (place != 0) {
       Node& parent = nodes[{recording, facts_.timeline.ranges.rows[RangeId(place - 1)].parent.index + 1}];
       parent.cost.add(node.cost);
+      parent.ranges.insert(parent.ranges.end(), node.ranges.begin(), node.ranges.end());
       if (node.cost.saving_ns > parent.heaviest_ns) {
         parent.heaviest_child = place;
         parent.heaviest_ns = node.cost.saving_ns;
@@ -63,8 +73,6 @@ double share_of_range(const RunFacts& facts, const LocatedCost& located) {
 }
 
 std::optional<Severity> grade_by_share(const RunFacts& facts, const LocatedCost& located) {
-  constexpr double kNoteShare = 0.01;     // less is lost in the noise between runs
-  constexpr double kWarningShare = 0.05;  // what one run a side can show in a comparison
   if (located.cost.saving_ns < kLeastSavingNs || located.cost.share < kNoteShare) return std::nullopt;
   if (located.cost.share >= kWarningShare || share_of_range(facts, located) >= kDominantShare) return Severity::warning;
   return located.cost.set_up_count < located.cost.count ? std::optional(Severity::note) : std::nullopt;

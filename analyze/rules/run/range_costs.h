@@ -25,6 +25,10 @@ struct LocatedCost {
   RangeId range;
   Cost cost;
   Severity severity = Severity::note;
+  std::vector<RangeId> ranges;  // the innermost ones of its instances, in order
+
+  // Passes the tasks in those ranges that `also` passes.
+  TaskTest covers(TaskTest also) const;
 };
 
 class RangeCosts {
@@ -34,7 +38,7 @@ class RangeCosts {
 
   explicit RangeCosts(const RunFacts& facts) : facts_(facts) {}
 
-  // One instance, or several of one phase, at `cost.when`. Those in warm-up steps do not count.
+  // One instance, or several of one phase, at `cost.when`. Those before the steady steps do not count.
   void add(const ProcessFacts& process, RangeId range, Cost cost);
 
   // A range whose cost earns a warning gets one. Other costs pass to the range around them, and what is left at the top

@@ -12,8 +12,8 @@ namespace kerf {
 namespace {
 
 // Shares of a rank's time that waiting for the slow one must take.
-constexpr double kNoteShare = 0.02;
-constexpr double kWarningShare = 0.05;
+constexpr double kWaitingNoteShare = 0.02;
+constexpr double kWaitingWarningShare = 0.05;
 constexpr double kLeastShareOfWaiting = 0.3;  // with less, several ranks take turns to be last
 
 // The launches of one communication kernel on each rank, in order.
@@ -104,7 +104,7 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
     run_ns += static_cast<double>(facts.processes[rank.recording.index].steady_ns) / ranks;
   // Jitter makes every rank last now and then; only what this one causes beyond the others' share can be won.
   const double excess_ns = worst->wait_ns - (all_ns - worst->wait_ns) / (ranks - 1);
-  if (excess_ns < static_cast<double>(kLeastSavingNs) || excess_ns < kNoteShare * run_ns ||
+  if (excess_ns < static_cast<double>(kLeastSavingNs) || excess_ns < kWaitingNoteShare * run_ns ||
       excess_ns < kLeastShareOfWaiting * all_ns)
     return;
 
@@ -112,7 +112,7 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   const Recording& recording = facts.report.recordings[slow.recording];
   const bool by_device = facts.working_processes < job.ranks.size() && slow.device.valid();
   const std::string name = by_device ? device_labels(facts.summary)[slow.device.index] : process_label(recording);
-  Finding finding = {.severity = excess_ns >= kWarningShare * run_ns ? Severity::warning : Severity::note};
+  Finding finding = {.severity = excess_ns >= kWaitingWarningShare * run_ns ? Severity::warning : Severity::note};
   finding.device = slow.device;
   finding.when = worst->longest_wait;
   finding.estimated_saving_ns = static_cast<int64_t>(std::min(excess_ns, run_ns));

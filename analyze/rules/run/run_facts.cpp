@@ -8,7 +8,7 @@ namespace kerf {
 
 namespace {
 
-constexpr int64_t kGraphGapNs = 1000;            // what stays between two kernels of a CUDA graph
+constexpr int64_t kGraphGapNs = 1000;            // at most this stays between two kernels of a CUDA graph
 constexpr int64_t kLongestQueuedGapNs = 10'000;  // a queued kernel that waits longer waits for something else
 
 // Tells how much of a gap is the program's own doing, and not the profiler's, a filter's or that of lost events.
@@ -109,7 +109,7 @@ class ProcessScan {
   }
 
  private:
-  bool is_steady(int64_t time_ns) const { return time_ns >= steady_.start_ns && time_ns <= steady_.end_ns; }
+  bool is_steady(int64_t time_ns) const { return facts_.phases.is_steady(process_.recording, time_ns); }
 
   void add_time(int64_t duration_ns, bool steady) {
     process_.whole_ns += duration_ns;
@@ -257,7 +257,7 @@ void RunFacts::add_processes(BlockingCalls blocking) {
   });
 
   for (const Steps& steps : timeline.steps) {
-    processes[steps.recording.index].step_count = steps.steps.size() - steps.warm_up_count;
+    processes[steps.recording.index].step_count += steps.steady_count();
   }
   std::vector<IdleGap> long_gaps;
   for (ProcessScan& scan : scans) scan.finish(long_gaps);

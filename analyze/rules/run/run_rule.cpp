@@ -7,8 +7,37 @@
 #include "support/text/units.h"
 
 namespace kerf {
+namespace {
+
+// Returns whether the finding stands.
+bool settle_saving(const RunFacts& facts, Models& models, const ProcessFinding& found, Finding& finding) {
+  if (!finding.estimated_saving_ns) return true;
+  const std::shared_ptr<const Model> model = found.fix ? models.of(found.process) : nullptr;
+  if (model && !(found.is_rare && model->is_sampled()))
+    return replay_finding(*model, found.fix, found.warning_share, finding);
+  const Steps* steps = main_steps(facts.timeline.steps);
+  if (steps == nullptr || (finding.when && !facts.phases.is_steady(steps->recording, middle_of(*finding.when))))
+    return true;
+  const ProcessFacts& process = facts.processes[(found.process.valid() ? found.process : steps->recording).index];
+  if (process.step_count == 0) return true;
+  finding.saving_per_step_ns = *finding.estimated_saving_ns / static_cast<int64_t>(process.step_count);
+  finding.step_ns = facts.phases.steady(process.recording).duration_ns() / static_cast<int64_t>(process.step_count);
+  return true;
+}
+
+}  // namespace
 
 std::string time_text(int64_t duration_ns) { return format_duration(static_cast<double>(duration_ns)); }
+
+const Steps* steps_at(const RunFacts& facts, RecordingId process, int64_t time_ns) {
+  for (const Steps& kind : facts.timeline.steps) {
+    const auto after =
+        std::ranges::upper_bound(kind.steps, time_ns, {}, [](const Step& step) { return step.host.start_ns; });
+    if (kind.recording == process && after != kind.steps.begin() && time_ns <= after[-1].window.end_ns) return &kind;
+  }
+  const auto first = std::ranges::find(facts.timeline.steps, process, &Steps::recording);
+  return first == facts.timeline.steps.end() ? nullptr : &*first;
+}
 
 std::string run_name(const RunFacts& facts, const ProcessFacts& process) {
   if (!facts.scope.all_work()) return "the ranges that the filter keeps";
@@ -23,7 +52,7 @@ std::span<const RunRule* const> run_rules() {
   return kRules;
 }
 
-std::vector<Finding> run_findings(const RunFacts& facts) {
+std::vector<Finding> run_findings(const RunFacts& facts, Models& models) {
   std::vector<ProcessFinding> found;
   for (const RunRule* rule : run_rules()) {
     const size_t first = found.size();
@@ -45,7 +74,9 @@ std::vector<Finding> run_findings(const RunFacts& facts) {
   for (const ProcessFinding& one : found) {
     const Alike& alike = groups.at({one.finding.rule, one.finding.range_path});
     if (one.process != alike.worst->process) continue;
-    Finding& finding = findings.emplace_back(one.finding);
+    Finding settled = one.finding;
+    if (!settle_saving(facts, models, one, settled)) continue;
+    Finding& finding = findings.emplace_back(std::move(settled));
     if (facts.working_processes < 2 || !one.process.valid()) continue;
     const std::string label = process_label(facts.report.recordings[one.process]);
     finding.message += alike.processes.size() == 1

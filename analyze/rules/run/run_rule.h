@@ -6,8 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "analyze/model/edits.h"
 #include "analyze/rules/finding.h"
 #include "analyze/rules/run/run_facts.h"
+#include "analyze/rules/savings.h"
 
 namespace kerf {
 
@@ -18,7 +20,10 @@ constexpr double kDominantShare = 0.25;
 
 struct ProcessFinding {
   RecordingId process;  // none for one about the whole job
-  Finding finding;
+  Finding finding;      // with the rule's own figure as its saving
+  Edit fix;             // for the model, which has the last word on that: see savings.h. Empty where it cannot say
+  double warning_share = kWarningShare;
+  bool is_rare = false;  // a sample of the run may miss it
 };
 
 struct RunRule {
@@ -49,7 +54,10 @@ KERF_RUN_RULES(KERF_DECLARE_RULE)
 std::span<const RunRule* const> run_rules();
 
 // Processes run side by side, so what several show in one range is reported once, for the one that it costs most.
-std::vector<Finding> run_findings(const RunFacts& facts);
+std::vector<Finding> run_findings(const RunFacts& facts, Models& models);
+
+// The kind of the process's step at that time, or else its first kind. Null without steps.
+const Steps* steps_at(const RunFacts& facts, RecordingId process, int64_t time_ns);
 
 // For messages.
 std::string time_text(int64_t duration_ns);

@@ -15,6 +15,7 @@ constexpr uint64_t kLeastCopiesInAStep = 8;  // a few for each step are its inpu
 void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   const Report& report = facts.report;
   RangeCosts costs(facts);
+  const auto counted = std::make_shared<std::vector<bool>>(report.calls.size());
   std::vector<int64_t> counted_until_ns(facts.processes.size(), INT64_MIN);
   for (uint32_t i = 0; i < report.copies.size(); ++i) {
     const CopySite& site = report.copies.site(i);
@@ -27,6 +28,7 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
     const TimeSpan span = {report.copies.start_ns(i), report.copies.end_ns(i)};
     int64_t cost_ns = span.duration_ns() - process.kernels_beside_copies.covered_ns(span);
     if (const Position call = facts.attribution.call_of({WorkKind::copy, i})) {
+      (*counted)[*call] = true;
       int64_t& until_ns = counted_until_ns[process.recording.index];
       const int64_t idle_ns =
           process.idle_ns({std::max(until_ns, report.calls.start_ns(*call)), report.calls.end_ns(*call)});
@@ -40,14 +42,22 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   const auto grade = [&](const LocatedCost& located) -> std::optional<Severity> {
     if (located.cost.count < kLeastCopies) return std::nullopt;
     const std::optional<Severity> severity = grade_by_share(facts, located);
-    const bool few = located.cost.count < kLeastCopiesInAStep * located.process->step_count;
+    const Steps* steps = steps_at(facts, located.process->recording, located.cost.when.start_ns);
+    const bool few = steps != nullptr && steps->steps.back().work.kernel_launches > 0 &&
+                     located.cost.count < kLeastCopiesInAStep * steps->steady_count();
     return severity && few && located.cost.share < kDominantShare ? Severity::note : severity;
   };
   for (LocatedCost& located : costs.by_range(grade)) {
     Cost& cost = located.cost;
     const auto count = static_cast<double>(cost.count);
     cost.saving_ns -= cost.saving_ns / static_cast<int64_t>(cost.count);  // one copy remains
-    Finding& finding = findings.emplace_back(make_finding(facts, located)).finding;
+    ProcessFinding& found = findings.emplace_back(make_finding(facts, located));
+    found.fix = for_tasks(located.covers([counted](const Task& task) { return task.call && (*counted)[*task.call]; }),
+                          [](const Task& task, TaskCost& its) {
+                            if (task.own_ns() >= kLongGapNs && task.kind == TaskKind::call) return;
+                            its = {its.lead_ns, 0, task.kind == TaskKind::wait, task.kind == TaskKind::work};
+                          });
+    Finding& finding = found.finding;
     finding.message =
         formatted("{} copies of {} on average kept the GPU from kernels for {}: {} each, nearly all of it fixed cost.",
                   format_count(cost.count), format_bytes(cost.amount / count), time_text(cost.time_ns),

@@ -116,12 +116,16 @@ TEST_P(Workloads, EstimatesAreWithinAFactorOfTwoOfWhatTheFixSaved) {
   for (const Workload& workload : kWorkloads) {
     const Report before = load(workload.name + "-before", GetParam());
     const KernelTable slow = summarize_kernels(before);
+    const KernelTable steady = analyze(before).steady().summary.kernels;
     const KernelTable fast = summarize_kernels(load(workload.name + "-after"));
     for (const auto& [key, finding] : warnings_of(before)) {
       const int64_t spent_ns = slow.find(finding.kernel)->total_ns;
       const int64_t saved_ns = spent_ns - fast.find(finding.kernel)->total_ns;
-      EXPECT_GE(finding.estimated_saving_ns.value(), saved_ns / 2) << finding.kernel;
-      EXPECT_LE(finding.estimated_saving_ns.value(), std::min(2 * saved_ns, spent_ns)) << finding.kernel;
+      // Savings are of the steady steps.
+      const double steady_share =
+          static_cast<double>(steady.find(finding.kernel)->launches) / slow.find(finding.kernel)->launches;
+      EXPECT_GE(finding.estimated_saving_ns.value() / steady_share, saved_ns / 2) << finding.kernel;
+      EXPECT_LE(finding.estimated_saving_ns.value() / steady_share, std::min(2 * saved_ns, spent_ns)) << finding.kernel;
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "analyze/analysis.h"
+#include "analyze/join/range_names.h"
 #include "support/text/formatted.h"
 #include "viewer/core/timeline/names.h"
 

@@ -15,7 +15,12 @@ bool is_work(const SpanPart& part) {
          part.kind == SpanPart::Kind::memsets;
 }
 
-std::vector<Bar> bars_of(const Comparison& comparison, const Change& whole, const std::vector<SpanPart>& parts) {
+std::vector<Bar> bars_of(const Comparison& comparison, const std::vector<SpanPart>& parts) {
+  Change whole;
+  for (const SpanPart& part : parts) {
+    whole.base_ns += part.base_ns;
+    whole.new_ns += part.new_ns;
+  }
   const auto total = [](const char* name, int64_t ns, ImU32 colour) {
     return Bar{name, 0, static_cast<double>(ns), colour, duration_cell(ns)};
   };
@@ -39,6 +44,7 @@ void Waterfall::draw(PageContext& context, ImVec2 size) {
   const Compared& compared = *context.compared;
   const bool has_span = compared.comparison().span.has_value();
   const bool has_step = compared.of_step() && compared.of_step()->span;
+  if (!made_for_ && has_step && compared.of_step()->steps->breakdown.size() > 1) total_ = Total::step;
   if ((total_ == Total::span && !has_span) || (total_ == Total::step && !has_step)) total_ = Total::gpu_time;
   const Card card("waterfall", "Change in", size);
   const auto offer = [&](std::string_view title, Total which, bool available, std::string_view help) {
@@ -52,12 +58,12 @@ void Waterfall::draw(PageContext& context, ImVec2 size) {
   offer("step", Total::step, has_step, "The mean step after warm-up, with its idle time");
 
   const Comparison& comparison = total_ == Total::step ? *compared.of_step() : compared.comparison();
+  const bool by_range = total_ == Total::step && comparison.steps->breakdown.size() > 1;
   if (const std::pair key(context.version(), total_); std::exchange(made_for_, key) != key) {
-    parts_ = folded_waterfall(comparison, kKernels);
+    parts_ = by_range ? step_waterfall(comparison, kKernels) : folded_waterfall(comparison, kKernels);
     if (total_ == Total::gpu_time) std::erase_if(parts_, std::not_fn(is_work));
   }
-  const std::vector<Bar> bars =
-      bars_of(comparison, total_ == Total::gpu_time ? comparison.gpu_time : *comparison.span, parts_);
+  const std::vector<Bar> bars = bars_of(comparison, parts_);
   const auto [least, most] = std::ranges::minmax(bars, {}, &Bar::to);
   // Small changes to a large total would be hairlines.
   const double low = most.to > least.to && least.to > 0.75 * most.to ? least.to - (most.to - least.to) / 3 : 0;

@@ -10,7 +10,7 @@ class Waterfall {
   void draw(PageContext& context, ImVec2 size);
 
  private:
-  // Idle time often dwarfs the kernels, so their own total comes first.
+  // The step comes first where ranges divide it. Otherwise the kernels do, which idle time often dwarfs.
   enum class Total { gpu_time, span, step };
 
   Total total_ = Total::gpu_time;

@@ -85,10 +85,8 @@ bool draw_finding(const Finding& finding, bool clickable, bool brief) {
   ImGui::Indent(12);
   ImGui::BeginGroup();
   badge(finding.rule, tone);
-  if (finding.estimated_saving_ns) {
-    const std::string saving =
-        (width < 320 ? "≈ " : "saves about ") + format_duration(static_cast<double>(*finding.estimated_saving_ns));
-    align_right(text_width(saving) + 4);
+  if (const std::string saving = describe_saving(finding); !saving.empty()) {
+    if (text_width(saving) + ImGui::GetItemRectSize().x + 32 < width) align_right(text_width(saving) + 4);
     label(saving);
   }
   clickable = clickable && !evidence_page(finding).empty();

@@ -111,7 +111,7 @@ void draw_gaps(const PageContext& context, TimelineState& state) {
 }
 
 void draw_steps(const PageContext& context, TimelineState& state, TableState& table_state) {
-  const Steps& process = context.analysis().timeline->steps.front();
+  const Steps& process = *main_steps(context.analysis().timeline->steps);
   const std::vector<Step>& steps = process.steps;
   TableModel table = model_of(process_steps_table(context.analysis(), process));
   constexpr size_t kTime = 2;

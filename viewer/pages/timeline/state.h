@@ -22,7 +22,8 @@ struct TimelineState {
   std::set<std::string> collapsed_groups;
   int64_t drag_start_ns = 0;
   bool dragging_range = false;
-  double pending_zoom = 0;  // the logarithm of what the wheel asked for and is yet to be shown
+  bool critical_path = false;  // whether it is marked
+  double pending_zoom = 0;     // the logarithm of what the wheel asked for and is yet to be shown
 
   // For this frame; null or empty when there are none, or not yet.
   const Matches* matches = nullptr;          // of the search

@@ -192,7 +192,26 @@ class TrackCanvas {
         }
       }
     }
+    if (state_.critical_path && context_.contents->insights) paint_critical_path(track, y);
     list_.PopClipRect();
+  }
+
+  void paint_critical_path(const Track& track, float y) {
+    if (track.kind != Track::Kind::stream && track.kind != Track::Kind::calls) return;
+    const std::vector<CriticalPath::Piece>& pieces = context_.analysis().critical_path.pieces;
+    const auto end_of = [](const CriticalPath::Piece& piece) { return piece.span.end_ns; };
+    const int64_t until_ns = view_.time_at(view_.width);
+    auto piece = std::ranges::lower_bound(pieces, view_.time_at(0), {}, end_of);
+    while (piece != pieces.end() && piece->span.start_ns < until_ns) {
+      if ((track.kind == Track::Kind::stream ? piece->stream.index : piece->thread.index) != track.owner) {
+        ++piece;
+        continue;
+      }
+      const float left = std::max(view_.x_of(piece->span.start_ns), 0.0F);
+      const float right = std::min(std::max(view_.x_of(piece->span.end_ns), left + 1), view_.width);
+      list_.AddRectFilled({origin_.x + left, y - 2}, {origin_.x + right, y + 3}, palette().bad);
+      piece = std::ranges::upper_bound(piece + 1, pieces.end(), view_.time_at(right), {}, end_of);
+    }
   }
 
   void paint_curve(const Track& track, float y) {

@@ -1,0 +1,68 @@
+#include "analyze/model/profiler_cost.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace kerf {
+namespace {
+
+// A graph's launch takes about as long as a kernel's. CUPTI adds microseconds for each node that it traces.
+constexpr int64_t kGraphLaunchNs = 10'000;
+// A launch that is this slow, while the GPU has a hundred times as much to do, waits for room in the queue.
+constexpr int64_t kSlowLaunchNs = 20'000;
+constexpr int64_t kFullQueueFactor = 100;
+
+std::optional<int64_t> setting_ns(const Recording& recording, std::string_view key) {
+  for (const auto& [name, text] : recording.settings) {
+    uint32_t value = 0;
+    if (name == key && std::from_chars(text.data(), text.data() + text.size(), value).ec == std::errc()) return value;
+  }
+  return std::nullopt;
+}
+
+// Takes it from the call's own time, down to a tenth, and the rest from the time before it.
+void subtract(TaskCost& cost, int64_t added_ns) {
+  const int64_t inside_ns = std::clamp<int64_t>(added_ns, 0, cost.own_ns - cost.own_ns / 10);
+  cost.own_ns -= inside_ns;
+  cost.lead_ns -= std::clamp<int64_t>(added_ns - inside_ns, 0, std::max<int64_t>(cost.lead_ns, 0));
+}
+
+}  // namespace
+
+std::optional<TracingCost> tracing_cost(const Recording& recording) {
+  const std::optional<int64_t> per_launch_ns = setting_ns(recording, "cost-per-launch-ns");
+  const std::optional<int64_t> per_node_ns = setting_ns(recording, "cost-per-graph-node-ns");
+  if (!per_launch_ns || !per_node_ns) return std::nullopt;
+  return TracingCost{*per_launch_ns, *per_node_ns};
+}
+
+Costs unprofiled_costs(const Report& report, RecordingId process, const Graph& graph) {
+  Costs costs = recorded_costs(graph);
+  const std::optional<TracingCost> known = tracing_cost(report.recordings[process]);
+  const Overheads overheads(report);
+  const auto profilers_ns = [&](ThreadId thread, TimeSpan span) {
+    return overheads.may_be_profilers(span) ? overheads.profilers_own(thread, span).covered_ns(span) : 0;
+  };
+  for (size_t i = 0; i < costs.size(); ++i) {
+    const Task& task = graph.tasks[i];
+    TaskCost& cost = costs[i];
+    if (!task.thread.valid()) continue;
+    cost.own_ns -= profilers_ns(task.thread, {task.start_ns, task.end_ns});
+    const int64_t arrived_ns = arrival_ns(report, task);
+    if (task.lead_ns > 0) cost.lead_ns -= profilers_ns(task.thread, {arrived_ns - task.lead_ns, arrived_ns});
+    if (task.launches == 0) continue;
+
+    const bool traces_nodes = task.launches > 1 && report.strings[report.calls.site(*task.call).name].starts_with("cu");
+    const int64_t backlog_ns = graph.tasks[i + 1].start_ns - task.end_ns;  // its first work follows it
+    if (cost.own_ns > kSlowLaunchNs && backlog_ns / kFullQueueFactor > cost.own_ns) {
+      cost.own_ns = std::min(graph.launch_call_ns, kSlowLaunchNs / 2);
+    } else if (known) {
+      subtract(cost, traces_nodes ? known->per_graph_node_ns * task.launches : known->per_launch_ns);
+    } else if (traces_nodes) {
+      cost.own_ns = std::min(cost.own_ns, kGraphLaunchNs);
+    }
+  }
+  return costs;
+}
+
+}  // namespace kerf

@@ -1,0 +1,20 @@
+// Takes the profiler's own time out of a Graph's costs, as far as the report shows it.
+#pragma once
+
+#include <optional>
+
+#include "analyze/model/replay.h"
+
+namespace kerf {
+
+// What tracing added on the capturing machine, from a recording's settings.
+struct TracingCost {
+  int64_t per_launch_ns = 0;
+  int64_t per_graph_node_ns = 0;
+};
+std::optional<TracingCost> tracing_cost(const Recording& recording);
+
+// Without a TracingCost, that is the profiler's recorded overheads and its time in graph launches.
+Costs unprofiled_costs(const Report& report, RecordingId process, const Graph& graph);
+
+}  // namespace kerf

@@ -1,0 +1,188 @@
+#include "analyze/steps/steps.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <span>
+
+#include "analyze/steps/from_ranges.h"
+#include "analyze/steps/inferred.h"
+#include "analyze/summary/summary.h"
+#include "support/error.h"
+#include "support/text/formatted.h"
+
+namespace kerf {
+namespace {
+
+constexpr double kSlowFactor = 1.5;     // of the median
+constexpr int64_t kSlowDeviations = 6;  // median absolute deviations, about four standard deviations
+
+constexpr std::string_view kByRange = "range:";
+constexpr std::string_view kByKernel = "kernel:";
+
+std::optional<Pattern> pattern_after(const std::string& choice, std::string_view prefix) {
+  if (!choice.starts_with(prefix) || choice.size() == prefix.size()) return std::nullopt;
+  return Pattern(choice.substr(prefix.size()), "--steps");
+}
+
+std::vector<Steps> collect_steps(const Report& report, const Attribution& attribution, const RangeTable& ranges,
+                                 const KernelTable& kernels, const Scope& scope) {
+  if (scope.steps == "none" || !has_timeline(report)) return {};
+  if (const std::optional<Pattern> kernel = pattern_after(scope.steps, kByKernel))
+    return steps_from_kernel(report, attribution, kernels, *kernel);
+  const std::optional<Pattern> range = pattern_after(scope.steps, kByRange);
+  if (scope.steps != "infer") {
+    std::optional<std::vector<Steps>> marked =
+        steps_from_ranges(report, attribution, ranges, kernels, range ? &*range : nullptr);
+    if (marked || range) return std::move(marked).value_or(std::vector<Steps>());
+  }
+  return scope.some_kernels_only() ? std::vector<Steps>()
+                                   : infer_steps(report, attribution, ranges, kernels, !scope.all_work());
+}
+
+bool is_slow(int64_t duration_ns, int64_t usual_ns) {
+  return static_cast<double>(duration_ns) > kSlowFactor * static_cast<double>(usual_ns);
+}
+
+// The times of the steps from `first` on: of the undisturbed ones, if there are any.
+std::vector<int64_t> natural_times(const std::vector<Step>& steps, size_t first) {
+  const auto later = std::span(steps).subspan(first);
+  const bool all_disturbed = std::ranges::all_of(later, &Step::disturbed);
+  std::vector<int64_t> times;
+  for (const Step& step : later) {
+    if (all_disturbed || !step.disturbed) times.push_back(step.window.duration_ns());
+  }
+  return times;
+}
+
+void classify_steps(Steps& kind) {
+  std::vector<Step>& steps = kind.steps;
+  if (steps.size() > 1) {
+    const int64_t usual_ns = lower_median(natural_times(steps, 1));
+    size_t& count = kind.warm_up_count;
+    while (count < steps.size() / 2 && is_slow(steps[count].window.duration_ns(), usual_ns))
+      steps[count++].warm_up = true;
+  }
+  std::vector<int64_t> times = natural_times(steps, kind.warm_up_count);
+  Durations steady;
+  for (const int64_t time_ns : times) steady.add(time_ns);
+  kind.steady = *steady.stats();
+
+  const int64_t median_ns = kind.steady.median_ns;
+  for (int64_t& time_ns : times) time_ns = std::abs(time_ns - median_ns);
+  const int64_t deviation_ns = lower_median(std::move(times));
+  for (Step& step : steps) {
+    const int64_t time_ns = step.window.duration_ns();
+    step.outlier = !step.warm_up && !step.disturbed && is_slow(time_ns, median_ns) &&
+                   (time_ns - median_ns) / kSlowDeviations >= deviation_ns;
+  }
+}
+
+// Takes all kinds of one process.
+void time_steps(std::span<Steps> kinds, const SpanSet& backlog, const SpanSet& unrecorded) {
+  std::vector<std::pair<Step*, Steps*>> in_order;
+  for (Steps& kind : kinds) {
+    for (Step& step : kind.steps) in_order.emplace_back(&step, &kind);
+  }
+  std::ranges::stable_sort(in_order, {}, [](const auto& one) { return one.first->host.start_ns; });
+  int64_t last_end_ns = INT64_MIN;
+  for (const auto& [step, kind] : in_order) {
+    // Work from before the recording is of an earlier step, and the wait for it is that step's time.
+    backlog.for_each_in({step->host.start_ns, step->gpu.value_or(step->host).start_ns},
+                        [&](TimeSpan wait) { last_end_ns = std::max(last_end_ns, wait.end_ns); });
+    step->window.start_ns = std::max(step->host.start_ns, last_end_ns);
+    step->window.end_ns = std::max({step->window.start_ns, step->host.end_ns, step->gpu.value_or(step->host).end_ns});
+    last_end_ns = step->window.end_ns;
+  }
+  for (Steps& kind : kinds) classify_steps(kind);
+
+  const Steps* last_kind = nullptr;
+  for (const auto& [step, kind] : in_order) {
+    if (step->warm_up) {
+      last_kind = nullptr;
+      continue;
+    }
+    if (std::exchange(last_kind, kind) != kind || unrecorded.overlaps({last_end_ns, step->host.start_ns}))
+      kind->steady_spans.push_back(step->window);
+    kind->steady_spans.back().end_ns = step->window.end_ns;
+    last_end_ns = step->host.end_ns;
+  }
+  std::ranges::stable_sort(kinds, std::greater(), [](const Steps& kind) { return kind.steady.total_ns; });
+}
+
+}  // namespace
+
+void validate_step_choice(const std::string& choice) {
+  if (choice.empty() || choice == "auto" || choice == "infer" || choice == "none" || pattern_after(choice, kByRange) ||
+      pattern_after(choice, kByKernel)) {
+    return;
+  }
+  throw Error(formatted("--steps: '{}' is none of auto, infer, none, range:REGEX and kernel:REGEX", choice));
+}
+
+int64_t lower_median(std::vector<int64_t> values) {
+  const auto middle = values.begin() + static_cast<ptrdiff_t>((values.size() - 1) / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
+std::vector<Steps> find_steps(const Report& report, const Attribution& attribution, const RangeTable& ranges,
+                              const KernelTable& kernels, const Scope& scope) {
+  std::vector<Steps> kinds = collect_steps(report, attribution, ranges, kernels, scope);
+  const Unrecorded unrecorded(report);
+  for (Steps& kind : kinds) {
+    // A profiler's last step is often cut before it launches anything, or before all of its work has run.
+    std::erase_if(kind.steps, [&](const Step& step) {
+      return step.work.pieces() == 0 || unrecorded.by_recording[kind.recording.index].overlaps(step.host);
+    });
+  }
+  std::erase_if(kinds, [](const Steps& kind) { return kind.steps.empty(); });
+  std::ranges::stable_sort(
+      kinds, {}, [&](const Steps& kind) { return std::pair(report.recordings[kind.recording].rank, kind.recording); });
+  const std::vector<SpanSet>& backlog = attribution.unmatched.backlog_spans;
+  for (auto first = kinds.begin(); first != kinds.end();) {
+    const uint32_t process = first->recording.index;
+    const auto end =
+        std::find_if(first, kinds.end(), [&](const Steps& kind) { return kind.recording.index != process; });
+    time_steps({first, end}, backlog.empty() ? SpanSet() : backlog[process], unrecorded.by_recording[process]);
+    first = end;
+  }
+  return kinds;
+}
+
+int64_t time_between_steps_ns(const Steps& process) {
+  const auto steps = std::span(process.steps).subspan(process.warm_up_count);
+  int64_t between_ns = 0;
+  for (const TimeSpan span : process.steady_spans) between_ns += span.duration_ns();
+  for (const Step& step : steps) between_ns -= step.window.duration_ns();
+  return between_ns / std::max<int64_t>(1, std::ssize(steps) - std::ssize(process.steady_spans));
+}
+
+const Steps* main_steps(const std::vector<Steps>& kinds) {
+  std::map<RecordingId, int64_t> work_ns;
+  for (const Steps& kind : kinds) {
+    int64_t& sum_ns = work_ns[kind.recording];
+    for (const Step& step : kind.steps) sum_ns += step.work.added_gpu_ns();
+  }
+  return kinds.empty()
+             ? nullptr
+             : &*std::ranges::max_element(kinds, {}, [&](const Steps& kind) { return work_ns[kind.recording]; });
+}
+
+Phases::Phases(const Report& report, const std::vector<Steps>& kinds) : processes_(report.recordings.size()) {
+  for (const Steps& kind : kinds) processes_[kind.recording.index] = {INT64_MAX, INT64_MAX, INT64_MIN};
+  for (const Steps& kind : kinds) {
+    Bounds& bounds = processes_[kind.recording.index];
+    bounds.start_ns = std::min(bounds.start_ns, kind.steps.front().window.start_ns);
+    bounds.steady_ns = std::min(bounds.steady_ns, kind.steps[kind.warm_up_count].window.start_ns);
+    bounds.end_ns = std::max(bounds.end_ns, kind.steps.back().window.end_ns);
+  }
+  for (const Steps& kind : kinds) {
+    Bounds& bounds = processes_[kind.recording.index];
+    for (const Step& step : std::span(kind.steps).first(kind.warm_up_count)) {
+      if (step.window.start_ns >= bounds.steady_ns) bounds.later_warm_up.add(step.window);
+    }
+  }
+}
+
+}  // namespace kerf

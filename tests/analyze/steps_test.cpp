@@ -1,0 +1,239 @@
+// Steps that no range marks, several kinds of step, and what is set apart from them.
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "analyze/join/range_names.h"
+#include "analyze/load/load.h"
+#include "diff/account/compare.h"
+#include "diff/account/gate.h"
+#include "format/convert/open.h"
+#include "tests/analyze/program.h"
+#include "tests/support/paths.h"
+
+namespace kerf::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+std::vector<size_t> step_counts(const Analysis& analysis) {
+  std::vector<size_t> counts;
+  for (const Steps& kind : analysis.timeline->steps) counts.push_back(kind.steps.size());
+  return counts;
+}
+
+void layers(Program& p, int count, const std::string& product = "gemm", int64_t product_ns = 40 * kUs) {
+  p.launch("embed", 10 * kUs);
+  repeat(count, [&] {
+    p.launch("norm", 10 * kUs);
+    p.launch(product, product_ns);
+    p.launch("activation", 10 * kUs);
+  });
+  p.launch("head", 30 * kUs);
+}
+
+void training_step(Program& p) {
+  layers(p, 6);
+  p.thread = 2;
+  repeat(6, [&] { p.launch("gemm_backward", 80 * kUs), p.launch("norm_backward", 20 * kUs); });
+  p.thread = 1;
+  p.launch("update", 50 * kUs);
+}
+
+// As Triton's autotuner does.
+void tune(Program& p, int variants) {
+  for (int variant = 0; variant < variants; ++variant) {
+    p.host(200 * kMs);
+    p.registers = 40 + 8 * variant;
+    repeat(30, [&] {
+      p.launch("flush", 90 * kUs);
+      p.call("cudaEventRecord", kUs);
+      p.launch("mm", (1500 - 300 * variant) * kUs);
+      p.call("cudaEventRecord", kUs);
+    });
+    p.sync();
+  }
+}
+
+Analysis with_steps(Report report, const std::string& choice) {
+  return analyze(prepare(std::move(report), {.steps = choice}));
+}
+
+TEST(InferredSteps, AreTheOuterLoopOfLayersThatEndsInAWait) {
+  const Analysis analysis = analyze(record([](Program& p) {
+    repeat(20, [&] {
+      repeat(16, [&] { p.launch("norm", 10 * kUs), p.launch("gemm", 40 * kUs); });
+      p.sync();
+    });
+  }));
+  ASSERT_THAT(step_counts(analysis), ElementsAre(20));
+  const Steps& steps = analysis.timeline->steps[0];
+  EXPECT_EQ(steps.source, StepSource::inferred);
+  EXPECT_EQ(steps.steady.median_ns, (5 + 16 * 50 + 2) * kUs);
+  EXPECT_EQ(steps.steps[7].work.kernel_launches, 32);
+}
+
+TEST(InferredSteps, AreNotTheCycleOfOccasionalExtraWork) {
+  const Analysis analysis = analyze(record([](Program& p) {
+    for (int step = 1; step <= 100; ++step) {
+      training_step(p);
+      if (step % 10 == 0) p.launch("log_loss", 5 * kUs), p.sync();
+    }
+  }));
+  EXPECT_THAT(step_counts(analysis), ElementsAre(100));
+}
+
+TEST(InferredSteps, SurviveSetUpDynamicShapesAndExtraWorkWhateverTheSeed) {
+  for (uint32_t seed = 0; seed < 60; ++seed) {
+    std::mt19937 random(seed);
+    const auto below = [&](uint32_t limit) { return static_cast<int>(random() % limit); };
+    const int count = 12 + below(40);
+    const int depth = 4 + below(20);
+    const Analysis analysis = analyze(record([&](Program& p) {
+      repeat(below(50), [&] { p.copy(4096, 10 * kUs), p.sync(); });
+      repeat(below(8), [&] { p.launch("init_" + std::to_string(below(100)), 20 * kUs); });
+      repeat(count, [&] {
+        p.host(below(100) * kUs);
+        layers(p, depth, "gemm_" + std::to_string(below(3)), (30 + below(20)) * kUs);
+        if (below(6) == 0) repeat(1 + below(3), [&] { p.launch("statistics", 5 * kUs); });
+        p.sync();
+      });
+    }));
+    ASSERT_EQ(analysis.timeline->steps.size(), 1) << seed;
+    EXPECT_NEAR(analysis.timeline->steps[0].steps.size(), count, 1) << seed;
+  }
+}
+
+TEST(InferredSteps, AProgramThatDoesNotRepeatHasNone) {
+  for (uint32_t seed = 0; seed < 30; ++seed) {
+    std::mt19937 random(seed);
+    const Analysis analysis = analyze(record([&](Program& p) {
+      repeat(500, [&] { p.launch("kernel_" + std::to_string(random() % 40), 50 * kUs); });
+      repeat(10, [&] { p.launch("checksum", kUs), p.sync(); });
+    }));
+    EXPECT_THAT(step_counts(analysis), IsEmpty()) << seed;
+    EXPECT_FALSE(analysis.set_up);
+  }
+}
+
+TEST(InferredSteps, TrainingAndEvaluationAreTwoKinds) {
+  const Analysis analysis = analyze(record([](Program& p) {
+    repeat(3, [&] {
+      repeat(20, [&] { training_step(p), p.sync(); });
+      repeat(8, [&] { layers(p, 6), p.launch("accuracy", 5 * kUs), p.sync(); });
+    });
+  }));
+  EXPECT_THAT(step_counts(analysis), ElementsAre(60, 24));
+}
+
+TEST(InferredSteps, PrefillAndDecodeAreTwoKinds) {
+  const Analysis analysis = analyze(record([](Program& p) {
+    repeat(6, [&] {
+      layers(p, 8, "gemm", 900 * kUs), p.sync();
+      repeat(30, [&] { layers(p, 8, "gemv", 20 * kUs), p.sync(); });
+    });
+  }));
+  EXPECT_THAT(step_counts(analysis), ElementsAre(180, 6));
+  EXPECT_EQ(analysis.timeline->breakdowns.size(), 2);
+}
+
+TEST(InferredSteps, TuningIsSetApartFromTablesAndVerdicts) {
+  const auto tuned = [](int variants) {
+    return record([variants](Program& p) {
+      tune(p, variants);
+      repeat(30, [&] { p.launch("mm", (1800 - 300 * variants) * kUs); });
+      p.sync();
+    });
+  };
+  const Analysis analysis = analyze(tuned(4));
+  EXPECT_THAT(step_counts(analysis), ElementsAre(30));
+  EXPECT_EQ(analysis.summary.kernels.launches, 270);
+  ASSERT_EQ(analysis.steady().summary.kernels.rows.size(), 1);
+  EXPECT_EQ(analysis.steady().summary.kernels.rows.begin()->durations->max_ns, 600 * kUs);
+  EXPECT_EQ(analysis.set_up->kernel_launches, 240);
+  EXPECT_THAT(analysis.findings, IsEmpty());
+
+  const std::vector<RunDigest> slow = {digest_run("slow", tuned(3))};
+  const std::vector<RunDigest> fast = {digest_run("fast", tuned(4))};
+  EXPECT_EQ(compare(slow, fast).verdict, Verdict::faster);
+  EXPECT_EQ(check_gate(compare(slow, fast), 0.05).outcome, Gate::Outcome::passed);
+  EXPECT_EQ(compare(fast, slow).verdict, Verdict::slower);
+  EXPECT_EQ(check_gate(compare(fast, slow), 0.05).outcome, Gate::Outcome::failed);
+}
+
+TEST(InferredSteps, ALayerOfOneRunIsNotComparedWithAStepOfAnother) {
+  const auto run = [](bool waits) {
+    return std::vector{digest_run("run", record([waits](Program& p) {
+                                    repeat(20, [&] {
+                                      repeat(16, [&] { p.launch("norm", 10 * kUs), p.launch("gemm", 40 * kUs); });
+                                      if (waits) p.sync();
+                                    });
+                                  }))};
+  };
+  const Comparison comparison = compare(run(true), run(false));
+  EXPECT_FALSE(comparison.steps);
+  EXPECT_EQ(comparison.verdict, Verdict::same);
+}
+
+TEST(StepChoice, OverridesWhatIsFound) {
+  const auto program = [] {
+    return record([](Program& p) {
+      repeat(10, [&] {
+        p.range("step", [&] { repeat(4, [&] { p.range("micro", [&] { training_step(p), p.sync(); }); }); });
+      });
+    });
+  };
+  EXPECT_THAT(step_counts(with_steps(program(), "auto")), ElementsAre(10));
+  EXPECT_THAT(step_counts(with_steps(program(), "range:micro")), ElementsAre(40));
+  EXPECT_THAT(step_counts(with_steps(program(), "infer")), ElementsAre(40));
+  EXPECT_THAT(step_counts(with_steps(program(), "kernel:^embed$")), ElementsAre(39));
+  EXPECT_THAT(step_counts(with_steps(program(), "none")), IsEmpty());
+  EXPECT_TRUE(has_diagnostic(with_steps(program(), "range:absent").summary.diagnostics, "no-steps"));
+  for (const char* wrong : {"often", "range:", "kernel:("}) EXPECT_THROW(validate(Filter{.steps = wrong}), Error);
+}
+
+TEST(NamedSteps, OfTwoNamesAreTwoKinds) {
+  const Analysis analysis = analyze(record([](Program& p) {
+    p.range("warmup", [&] { repeat(3, [&] { p.range("train_step", [&] { training_step(p); }); }); });
+    repeat(10, [&] {
+      p.range("batch", [&] { p.copy(4096, 10 * kUs); });
+      p.range("train_step", [&] { training_step(p); });
+    });
+    repeat(5, [&] { p.range("eval_step", [&] { layers(p, 6); }); });
+  }));
+  ASSERT_THAT(step_counts(analysis), ElementsAre(10, 5));
+  EXPECT_EQ(analysis.timeline->steps[1].name, "eval_step");
+}
+
+TEST(NamedSteps, ServersLabelsLoseTheirNumbers) {
+  const auto phase = [](std::string_view name) { return serving_phase(range_label(name)).value_or("none"); };
+  EXPECT_EQ(phase("step[DECODE bs=31]"), "decode");
+  EXPECT_EQ(phase("step[EXTEND bs=2 toks=900]"), "prefill");
+  EXPECT_EQ(phase("execute_context_0(0)_generation_16(16)"), "decode");
+  EXPECT_EQ(phase("execute_context_1(888_788544)_generation_0(0)"), "prefill");
+  EXPECT_EQ(phase("execute_8192_context_9(sq8155sk8430)_generation_37(sq37sk4)"), "mixed");
+  EXPECT_EQ(phase("execute_new_0_cached_12"), "decode");
+  EXPECT_EQ(phase("execute_model"), "none");
+}
+
+// The medians that the jobs printed in these captures.
+TEST(RealJobs, HaveTheirOwnStepsAndNoneOfTheirSetUp) {
+  const std::pair<const char*, double> jobs[] = {
+      {"loader", 76.0},     {"loader-fixed", 33.6},    {"optimizer", 98.1}, {"optimizer-fixed", 74.7},
+      {"precision", 107.5}, {"precision-fixed", 18.0}, {"layout", 69.5},    {"layout-fixed", 50.0},
+      {"decode", 5.08},     {"decode-fixed", 0.65},    {"compiled", 9.37},  {"jax", 3.38}};
+  for (const auto& [job, printed_ms] : jobs) {
+    const Analysis analysis = analyze(open_report(testdata("frameworks/release-0.1/" + std::string(job) + ".kerf")));
+    ASSERT_EQ(analysis.timeline->steps.size(), 1) << job;
+    const Steps& steps = analysis.timeline->steps[0];
+    EXPECT_THAT(steps.steady_count(), testing::AllOf(testing::Ge(37), testing::Le(40))) << job;
+    EXPECT_NEAR(steps.steady.median_ns / 1e6, printed_ms, 0.02 * printed_ms) << job;
+    EXPECT_NEAR(*steps.replayed_ns, steps.steady.median_ns, 0.002 * steps.steady.median_ns) << job;
+    EXPECT_FALSE(steps.unprofiled_ns) << job;
+    for (const IdleGap& gap : analysis.steady().timeline->gaps) EXPECT_LT(gap.span.duration_ns(), 150 * kMs) << job;
+  }
+}
+
+}  // namespace
+}  // namespace kerf::test
