@@ -6,10 +6,12 @@
 #include "analyze/consistency/ranges.h"
 #include "analyze/consistency/work.h"
 #include "analyze/kernel/describe/describer.h"
+#include "analyze/labels/kernel_patterns.h"
 #include "analyze/rules/kernel/kernel_rules.h"
 #include "analyze/rules/run/run_rule.h"
 #include "analyze/rules/savings.h"
 #include "analyze/stacks/blame.h"
+#include "analyze/stacks/kernel_author.h"
 #include "analyze/stacks/user_code.h"
 #include "analyze/timeline/overlap.h"
 #include "support/freed_memory.h"
@@ -31,17 +33,31 @@ void add_overlap(const std::vector<Overlap>& by_site, Analysis& analysis) {
   }
 }
 
-void add_stacks(const Report& report, const Attribution& attribution, Analysis& analysis,
-                std::vector<IdleGap>& later_gaps) {
-  const KernelTable& kernels = analysis.summary.kernels;
-  const std::vector<FrameId> user_frames = find_user_frames(report, analysis.scope.code);
-  analysis.stacks = profile_stacks(report, attribution, kernels, analysis.timeline->steps, analysis.critical_path,
-                                   analysis.scope, user_frames);
-  if (!analysis.stacks) return;
-  const LineBlame blame(report, attribution, user_frames);
-  for (IdleGap& gap : analysis.timeline->gaps) blame.explain(gap);
-  for (IdleGap& gap : later_gaps) blame.explain(gap);
-  for (Finding& finding : analysis.findings) blame.explain(finding, kernels, *analysis.stacks);
+// Of the steady steps, for whoever can act on them, and with what the run would gain.
+std::vector<Finding> judge_kernels(const Report& report, const Attribution& attribution, const Analysis& analysis) {
+  const KernelTable& kernels = analysis.steady().summary.kernels;
+  const std::vector<KernelDetails>& details = analysis.steady().details;
+  std::vector<Finding> findings = kernel_findings(kernels, details);
+  if (findings.empty()) return findings;
+  const KernelAuthors authors(report, attribution, analysis.scope.code);
+  std::unordered_map<std::string_view, KernelId> rows;
+  for (const KernelSummary& kernel : kernels.rows) rows[kernel.name] = kernels.rows.id_of(kernel);
+  const auto author_of = [&](const Finding& finding) {
+    const KernelId row = rows.at(finding.kernel);
+    return authors.of(kernels.rows[row], details[row.index]);
+  };
+  std::vector<Finding> kept;
+  for (Finding& finding : findings) {
+    if (address_finding(author_of(finding), finding)) kept.push_back(std::move(finding));
+  }
+  if (!analysis.model) return kept;
+  replay_kernel_findings(report, *analysis.model, kernels, kept);
+  const double least_ns = kNoteShare * analysis.model->unprofiled().elapsed_ns;
+  std::erase_if(kept, [&](const Finding& finding) {
+    return static_cast<double>(finding.estimated_saving_ns.value_or(0)) < least_ns &&
+           !author_of(finding).library.empty();
+  });
+  return kept;
 }
 
 // All that needs no join.
@@ -151,7 +167,13 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
     return later;
   });
   auto splits = in_background(large, [&] { return split_time(report, timeline.steps); });
-  RunFacts facts = {report, attribution, scope, analysis.summary, timeline};
+  const std::vector<FrameId> user_frames = find_user_frames(report, scope.code);
+  std::optional<LineBlame> blame;
+  RunFacts facts = {report, attribution, scope, analysis.summary, timeline, analysis.details};
+  if (!report.frames.empty()) {
+    blame.emplace(report, attribution, user_frames);
+    facts.explain_by_stack = [&blame](IdleGap& gap) { blame->explain(gap); };
+  }
   facts.add_processes(blocking.get());
   reach(0.7);
 
@@ -162,6 +184,13 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
   Models models(report, attribution, timeline.ranges, timeline.steps,
                 has_timeline(report) && !scope.some_kernels_only() && !has_holes(analysis.summary));
   add_model(report, attribution, models, analysis);
+  facts.model = analysis.model.get();
+  if (has_timeline(report)) timeline.collectives = match_collectives(report, kernels, timeline.steps);
+  if (!scope.some_kernels_only() && !has_holes(analysis.summary)) {
+    timeline.throughput = measure_throughput(report, attribution, timeline.ranges, kernels, analysis.details,
+                                             main_process(report, timeline.steps),
+                                             scope.all_work() ? main_steps(timeline.steps) : nullptr);
+  }
   reach(0.9);
 
   auto [latencies, gaps, later_gaps] = waits.get();
@@ -180,14 +209,23 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
   analysis.after_set_up = later;
   if (later) analysis.set_up = describe_set_up(analysis, *later, *part);
 
-  analysis.findings = run_findings(facts, models);
-  std::vector<Finding> of_kernels = kernel_findings(analysis.steady().summary.kernels, analysis.steady().details);
-  if (analysis.model) replay_kernel_findings(report, *analysis.model, analysis.steady().summary.kernels, of_kernels);
-  std::ranges::move(of_kernels, std::back_inserter(analysis.findings));
-  rank_findings(analysis.findings);
-  if (!report.frames.empty()) add_stacks(report, attribution, analysis, later_gaps);
+  if (blame) {
+    std::ranges::for_each(timeline.gaps, facts.explain_by_stack);
+    std::ranges::for_each(later_gaps, facts.explain_by_stack);
+    analysis.stacks =
+        profile_stacks(report, attribution, kernels, timeline.steps, analysis.critical_path, scope, user_frames);
+  }
   if (later) later->timeline->gaps = std::move(later_gaps);
-  analysis.advice = advise_capture(report, analysis.steady().summary);
+
+  std::vector<Finding>& findings = analysis.findings = run_findings(facts, models);
+  if (std::optional<Finding> idle = explain_idle_run(facts, findings, analysis.steady().timeline->gaps))
+    findings.push_back(std::move(*idle));
+  std::ranges::move(judge_kernels(report, attribution, analysis), std::back_inserter(findings));
+  rank_findings(findings);
+  for (Finding& finding : findings) {
+    if (analysis.stacks) blame->explain(finding, kernels, *analysis.stacks);
+  }
+  analysis.advice = advise_capture(report, analysis.steady().summary, analysis.steady().details, findings);
   reach(1);
   return analysis;
 }
@@ -238,8 +276,9 @@ Analysis analyze_summary(Summary summary, const Report& report, std::span<const 
     analysis.summary.diagnostics.push_back({Severity::warning, "unreadable-section", error});
   }
   analysis.details.reserve(analysis.summary.kernels.rows.size());
+  const std::shared_ptr<const KernelPatterns> patterns = KernelPatterns::load(scope.patterns);
   for (const KernelSummary& kernel : analysis.summary.kernels.rows)
-    analysis.details.push_back(describer.describe(kernel));
+    analysis.details.emplace_back(describer.describe(kernel)).kind = patterns->classify(kernel.name);
   return analysis;
 }
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analyze/labels/kernel_class.h"
 #include "analyze/summary/host_line.h"
 #include "diff/change.h"
 #include "format/model/diagnostic.h"
@@ -76,6 +77,7 @@ struct KernelChange {
   std::vector<size_t> replacements;   // those in Comparison::replacements that it is part of
   std::vector<MetricChange> metrics;  // by name
   std::vector<LineChange> lines;
+  KernelClass kind;  // on the new side, where that has it
 
   const std::string& name() const { return new_name ? *new_name : *base_name; }
 };

@@ -12,8 +12,8 @@ kerf_library(kerf_format SOURCES *.cpp model/*.cpp container/*.cpp codec/*.cpp
 target_sources(kerf_format PRIVATE ${generated}/kerf.capnp.c++)
 target_include_directories(kerf_format SYSTEM PRIVATE ${generated})
 add_dependencies(kerf_format kerf_schema)
-# For the capture launcher and its library, which are to stay small. What runs for each event is in the header.
-set_source_files_properties(model/builder.cpp PROPERTIES COMPILE_OPTIONS
+# For the capture launcher and its library, which are to stay small. What runs for each event is elsewhere.
+set_source_files_properties(model/builder.cpp reader.cpp PROPERTIES COMPILE_OPTIONS
                             $<$<AND:$<CONFIG:Release>,$<NOT:$<CXX_COMPILER_ID:MSVC>>>:-Os>)
 
 add_subdirectory(convert)

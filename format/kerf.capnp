@@ -182,6 +182,13 @@ struct KernelSite {
   graphRanges @19 :UInt32;  # string: the NVTX ranges open when the node was captured, outermost first, 0x1f between
   graphNode @20 :UInt64;
   graphStack @21 :UInt32 = .none32;  # frame: where the node was captured; since 1.2
+
+  # Since version 1.2, for a communication kernel. The first three are strings, and empty where they are not known.
+  collective @22 :UInt32;  # such as "allreduce"
+  group @23 :UInt32;       # the same on every rank of the group
+  elementType @24 :UInt32;
+  groupSize @25 :UInt32 = .none32;
+  collectiveBytes @26 :UInt64 = .none64;  # the larger of this rank's input and output
 }
 
 struct CopySite {
@@ -223,6 +230,7 @@ struct RangeSite {
   # Since version 1.2: strings with an operator's inputs, as JSON arrays in PyTorch's spelling.
   shapes @5 :UInt32;
   types @6 :UInt32;
+  values @7 :UInt32;  # of those that are no tensors
 }
 
 struct SyncSite {

@@ -105,7 +105,8 @@ std::optional<Analysis> try_streaming(Job& job, const BatchRequest& request, con
       {Severity::note, "streamed",
        "--summary streamed this report, so launches were not checked against their work, and "
        "kernels that start early count in full. Leave it out for those"});
-  return analyze_summary(std::move(*summary), report, profiles, {.doubts = check_ranks(report, request.merge)});
+  return analyze_summary(std::move(*summary), report, profiles,
+                         {.doubts = check_ranks(report, request.merge), .patterns = request.filter.patterns});
 } catch (const Cancelled&) {
   job.streams_bounded = false;
   return std::nullopt;

@@ -34,6 +34,7 @@ std::string lack_for_run(unsigned needs, const Analysis& analysis) {
   if ((needs & RunRule::memory_kinds) && std::ranges::any_of(analysis.summary.copies, hides_memory_kind)) {
     return "the report does not say which host memory is pageable";
   }
+  if ((needs & RunRule::model) && has_holes(analysis.summary)) return "the report lost events";
   if ((needs & RunRule::collectives) && communicating == 0) return "the report has no communication kernels";
   if ((needs & RunRule::ranks) && communicating < 2) return "the report has one rank; pass them all, with --merge";
   return "";

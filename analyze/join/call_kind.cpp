@@ -24,8 +24,14 @@ CallKind call_kind(std::string_view name) {
   if (name == "cuMemCreate" || name == "cuMemMap" || name == "cuMemSetAccess") return CallKind::allocate;
   if (name == "cuMemUnmap" || name == "cuMemRelease") return CallKind::release;
   if (has("Malloc") || has("MemAlloc") || has("HostAlloc") || has("HostRegister")) return CallKind::allocate;
-  if (has("cudaFree") || has("MemFree") || has("HostUnregister")) return CallKind::release;
+  if (has("cudaFree") || has("hipFree") || has("HostFree") || has("MemFree") || has("HostUnregister"))
+    return CallKind::release;
   return CallKind::other;
+}
+
+bool allocates_from_pool(std::string_view name) {
+  const auto has = [name](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  return has("Async") && (has("Malloc") || has("MemAlloc"));
 }
 
 std::vector<CallKind> call_kinds(const Report& report) {

@@ -35,6 +35,7 @@ constexpr bool is_launch(CallRole role) {
 // These two take runtime and driver names, HIP's too.
 CallRole call_role(std::string_view name);
 CallKind call_kind(std::string_view name);
+bool allocates_from_pool(std::string_view name);
 // For each CallSite, by its position.
 std::vector<CallKind> call_kinds(const Report& report);
 

@@ -38,6 +38,8 @@ bool is_communication(std::string_view kernel_name) {
   for (const std::string_view prefix : {"nccl", "msccl", "nvshmem", "deep_ep::"}) {
     if (name.starts_with(prefix)) return true;
   }
+  // torch.compile names a kernel after all that it fuses, which may include the use of a collective's result.
+  if (name.starts_with("triton_")) return false;
   // The collectives that inference servers and PyTorch bring themselves. One within a warp or a block is compute.
   const std::string words = words_of(name);
   const auto has = [&](std::string_view phrase) { return words.find(phrase) != std::string::npos; };

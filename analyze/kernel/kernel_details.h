@@ -10,6 +10,7 @@
 #include "analyze/kernel/counters.h"
 #include "analyze/kernel/occupancy.h"
 #include "analyze/kernel/source_view.h"
+#include "analyze/labels/kernel_class.h"
 
 namespace kerf {
 
@@ -44,6 +45,7 @@ struct KernelDetails {
   std::shared_ptr<const SourceView> source;
   double profiled_fraction = 0;  // of total_ns, in shapes that were profiled
   std::string source_note;       // why source-level data, lines or SASS are missing, and the remedy
+  KernelClass kind;
 };
 
 }  // namespace kerf

@@ -5,11 +5,11 @@
 
 #include "analyze/consistency/durations.h"
 #include "analyze/consistency/work.h"
+#include "analyze/labels/kernel_patterns.h"
 #include "analyze/pattern/pattern.h"
 #include "analyze/steps/steps.h"
 #include "analyze/summary/summary.h"
 #include "analyze/timeline/overlap.h"
-#include "format/model/kernel_name.h"
 #include "support/cli/command_line.h"
 #include "support/error.h"
 #include "support/text/escape.h"
@@ -92,10 +92,9 @@ class Selection {
         kernels_(summarize_kernels(report)),
         ranges_(summarize_ranges(report, attribution_, kernels_)),
         first_ns_(report.recordings.size(), INT64_MIN) {
-    const Pattern kernel(filter.kernel, "--kernel");
-    for (const KernelSite& site : report.kernels.sites) {
-      kernel_sites_.push_back(passes(site.stream) && kernel.matches(short_name(report.strings[site.name])));
-    }
+    const std::vector<bool> named = match_kernels(report, Pattern(filter.kernel, "--kernel"), filter.patterns);
+    for (const KernelSite& site : report.kernels.sites)
+      kernel_sites_.push_back(passes(site.stream) && named[kernel_sites_.size()]);
     if (!filter.range.empty()) match_ranges();
     if (filter.skip_steps.value_or(0) > 0 || filter.skip_warm_up) skip_steps();
   }
@@ -332,6 +331,7 @@ void add_filter_options(CommandLine& command_line, Filter& filter, const std::st
   command_line.option("--skip-steps", "N", filter.skip_steps, "Leave out the set-up and the first N steps");
   command_line.flag("--skip-warmup", filter.skip_warm_up, "Leave out the set-up and the slow first steps");
   command_line.option("--steps", "HOW", filter.steps, "What a step is: auto, infer, none, range:REGEX or kernel:REGEX");
+  command_line.option("--kernel-patterns", "FILE", filter.patterns, "More labels and categories for kernels, in TOML");
   command_line.option("--code", "REGEX", filter.code, "In stacks, take files that match as your own code");
 }
 
@@ -340,6 +340,7 @@ void validate(const Filter& filter) {
   const Pattern range(filter.range, "--range");
   const Pattern code(filter.code, "--code");
   validate_step_choice(filter.steps);
+  if (!filter.patterns.empty()) KernelPatterns::load(filter.patterns);
   if (window_of(filter, 0).duration_ns() <= 0) throw Error("--to must be later than --from");
 }
 
@@ -347,6 +348,7 @@ ScopedReport apply_filter(Report report, const Filter& filter) {
   Scope scope = whole_scope(report);
   scope.code = filter.code;
   scope.steps = filter.steps;
+  scope.patterns = filter.patterns;
   if (filter.empty()) return {std::move(report), scope};
   if ((!filter.from.empty() || !filter.to.empty()) && !has_timeline(report)) {
     throw Error("--from and --to need a timeline, and this report has only durations");

@@ -14,7 +14,7 @@ class CommandLine;
 
 // Conditions hold together. Patterns are RE2, and match anywhere in a name.
 struct Filter {
-  std::string kernel;              // on the short name; copies and memsets are left out
+  std::string kernel;              // on the short name, or if none matches, the label; copies and memsets are left out
   std::string range;               // on the name or path of an NVTX range around the launch, or an operator's name
   std::string from;                // times since the report's start, such as "1.5s" or "200ms"
   std::string to;                  // work counts when it starts between the two
@@ -24,16 +24,18 @@ struct Filter {
   std::optional<int64_t> skip_steps;  // drops all up to the end of this many steps
   bool skip_warm_up = false;          // drops all up to the first steady step
 
-  // These two drop nothing.
-  std::string code;   // on the files whose lines count as the user's
-  std::string steps;  // "auto" or empty, "infer", "none", "range:REGEX" or "kernel:REGEX"
+  // These three drop nothing.
+  std::string code;      // on the files whose lines count as the user's
+  std::string steps;     // "auto" or empty, "infer", "none", "range:REGEX" or "kernel:REGEX"
+  std::string patterns;  // a file of the user's, for kernels' labels and categories
 
-  bool empty() const { return *this == Filter{.code = code, .steps = steps}; }
+  bool empty() const { return *this == Filter{.code = code, .steps = steps, .patterns = patterns}; }
   bool operator==(const Filter&) const = default;
 };
 
-// Adds --kernel, --range, --from, --to, --device, --process, --rank, --skip-steps, --skip-warmup, --steps and --code,
-// under a heading. A tool whose own --kernel means something else gives another name for that one.
+// Adds --kernel, --range, --from, --to, --device, --process, --rank, --skip-steps, --skip-warmup, --steps,
+// --kernel-patterns and --code, under a heading. A tool whose own --kernel means something else gives another name for
+// that one.
 void add_filter_options(CommandLine& command_line, Filter& filter, const std::string& kernel_option = "--kernel");
 
 // Throws Error for a pattern or time that cannot be read. Call it before opening any file.

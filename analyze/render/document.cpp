@@ -11,10 +11,25 @@ void add_report(Document& document, const AnalyzedReport& report, const Layout& 
   const size_t files = report.files.size();
   document.heading(1, files > 1 ? formatted("{} ({} files merged)", report.path, format_count(files)) : report.path);
   ReportPage page(document, report.analysis, layout);
-  for (const auto add :
-       {add_overview, add_breakdown, add_what_if, add_findings, add_steps, add_time_split, add_kernels, add_ranges,
-        add_operators, add_copies, add_calls, add_gaps, add_standard_tables, add_each_kernel}) {
-    add(page);
+  for (const auto add : {add_overview, add_breakdown, add_what_if, add_findings}) add(page);
+  const TimelineAnalysis& timeline = timeline_of(report.analysis);
+  if (!layout.outline || !report.analysis.timeline) {
+    for (const auto add : {add_steps, add_time_split, add_kernels, add_ranges, add_operators, add_copies, add_calls,
+                           add_gaps, add_standard_tables, add_each_kernel}) {
+      add(page);
+    }
+  } else {
+    // With one kind of step on one GPU, the overview and the breakdown have said what these would.
+    if (timeline.steps.size() > 1 || timeline.breakdowns.empty()) add_steps(page);
+    if (timeline.time_split.size() > 1 || timeline.breakdowns.empty()) add_time_split(page);
+    add_kernels(page);
+    if (timeline.breakdowns.size() != 1) add_ranges(page);
+    document.paragraph(
+        "--all explains every warning, and adds steps, ranges, operators, copies, API calls, idle gaps, throughput, "
+        "collectives and memory, where "
+        "the "
+        "report has them. --what-if predicts a change, and --brief gives 4 KB.",
+        Tone::faint);
   }
   page.end_section();
 }

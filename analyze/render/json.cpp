@@ -25,7 +25,7 @@ void write_report(JsonWriter& json, const AnalyzedReport& report) {
       .add("message", "", DataUnit::name, &CaptureAdvice::message)
       .add("command", "", DataUnit::name, &CaptureAdvice::command);
   write_row(json.key("advice"), advice);
-  write_each({"checks", "processes", "devices", "kernels", "copies", "calls"});
+  write_each({"checks", "processes", "devices", "kernels", "categories", "copies", "calls"});
   json.field("paused_calls", analysis.summary.paused_calls);
   json.field("paused_ns", analysis.summary.paused_ns);
   write_each({"time_split", "steady_time_split", "launch_latency", "gaps", "ranges"});

@@ -95,12 +95,12 @@ void add_unchecked_rules(ReportPage& page) {
                 page.analysis.summary.totals.gpu_span_ns ? "" : " An export of the raw page has more of them."));
 }
 
-ListItem finding_item(const Finding& finding) {
+ListItem finding_item(const Analysis& analysis, const Finding& finding) {
   const bool warns = finding.severity == Severity::warning;
   ListItem item;
   item.title.emplace_back(formatted("{}: {}", to_string(finding.severity), finding.rule),
                           warns ? Tone::warning : Tone::faint);
-  if (!finding.kernel.empty()) item.title.emplace_back(shortened(finding.kernel), Tone::strong);
+  if (!finding.kernel.empty()) item.title.emplace_back(shortened(label_of(analysis, finding.kernel)), Tone::strong);
   if (!finding.range_path.empty()) item.title.emplace_back("in " + shortened(finding.range_path), Tone::strong);
   if (const std::string saving = describe_saving(finding); !saving.empty()) item.title.emplace_back(saving, Tone::good);
   item.paragraphs.emplace_back(finding.message);
@@ -138,7 +138,8 @@ void add_findings(ReportPage& page) {
   page.section("What to fix first", ReportPage::major);
   const size_t warnings = count_warnings(analysis);
   const size_t all = analysis.findings.size();
-  const size_t shown = page.shown(page.layout.rows == SIZE_MAX ? all : std::min(all, warnings + kMostNotes));
+  const size_t wanted = page.layout.outline ? std::max(warnings, kMostNotes) : warnings + kMostNotes;
+  const size_t shown = page.shown(page.layout.rows == SIZE_MAX ? all : std::min(all, wanted));
   if (warnings == 0)
     page.document.paragraph(all == 0
                                 ? has_holes(analysis.summary)
@@ -146,7 +147,9 @@ void add_findings(ReportPage& page) {
                                       : "No warnings: no rule found a fault in what this report holds."
                                 : "No warnings, only notes:");
   std::vector<ListItem> items;
-  for (size_t i = 0; i < shown; ++i) items.push_back(finding_item(analysis.findings[i]));
+  for (size_t i = 0; i < shown; ++i) items.push_back(finding_item(analysis, analysis.findings[i]));
+  constexpr size_t kMostExplained = 4;
+  for (size_t i = kMostExplained; page.layout.outline && i < shown; ++i) items[i] = {items[i].title};
   if (!items.empty()) page.document.list(std::move(items));
   page.table({}, all - shown, shown < warnings ? "finding" : "note", shown < warnings ? "findings" : "notes");
   add_unchecked_rules(page);

@@ -23,7 +23,11 @@ struct Layout {
   Medium medium = terminal;
   size_t rows = SIZE_MAX;  // the most in a table
   bool details = false;    // all about each kernel listed; and in a batch, each report in full
+  bool outline = false;    // only the leading sections, in about two screens
 };
+
+// In under 4 KB of "text", "markdown" or "json".
+std::string render_brief(const Batch& batch, std::string_view format);
 
 Document make_document(const Batch& batch, const Layout& layout);
 

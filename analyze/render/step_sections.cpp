@@ -84,7 +84,7 @@ void add_lines(ReportPage& page) {
   if (page.analysis.timeline->time_split.size() > 1)
     notes += formatted(" This is {}.", process_label(page.analysis.summary.recordings[profile->process]));
   page.document.paragraph(notes + " --code REGEX chooses which files count as yours.", Tone::faint);
-  page.table_section(modules_table({page.analysis}));
+  if (!page.layout.outline) page.table_section(modules_table({page.analysis}));
 }
 
 }  // namespace
@@ -133,7 +133,8 @@ void add_steps(ReportPage& page) {
          {std::pair("Set apart as warm-up", &Step::warm_up), std::pair("Slow", &Step::outlier),
           std::pair("Slowed by collecting counters", &Step::disturbed)}) {
       const std::string named = name_steps(process, flag);
-      if (!named.empty()) notes.push_back(formatted("{}{}: {}.", what, several ? " in " + label : "", named));
+      if (!named.empty() && !page.layout.outline)
+        notes.push_back(formatted("{}{}: {}.", what, several ? " in " + label : "", named));
     }
     if (i == 0 && page.has_charts())
       add_step_chart(page, process, several ? "Steps of " + label : "Steps after the warm-up");

@@ -26,6 +26,15 @@ void add_timing_notes(ReportPage& page) {
   note(kernels.unfinished, " had not finished when the recording ended.");
 }
 
+void add_categories(ReportPage& page) {
+  const DataTable table = categories_table({page.steady});
+  std::string text;
+  for (const std::vector<Cell>& row : text_table(table, {"category", ShownColumn("share")}).rows)
+    text += formatted("{}{} {}", text.empty() ? "By category: " : ", ", row[0].text, row[1].text);
+  page.document.paragraph(text + ".");
+  if (page.has_charts()) page.document.figure(table.chart(table.size()));
+}
+
 }  // namespace
 
 void add_kernels(ReportPage& page) {
@@ -44,6 +53,7 @@ void add_kernels(ReportPage& page) {
   const bool several_shapes = std::ranges::any_of(text_table(declared, {"launch"}, count).rows,
                                                   [](const auto& row) { return row[0].text.starts_with('*'); });
   page.document.table(std::move(table));
+  if (has_library_kernels(analysis)) add_categories(page);
   std::string notes = "Occupancy is theoretical.";
   if (several_shapes) notes += " A * marks the heaviest of several launch shapes.";
   if (count < kernels.rows.size()) {
@@ -82,9 +92,9 @@ void add_each_kernel(ReportPage& page) {
   page.section("Each kernel", ReportPage::major);
   for (size_t i = 0; i < page.shown(analysis.summary.kernels.rows.size()); ++i) {
     const KernelSummary& kernel = analysis.summary.kernels.rows[KernelId(i)];
-    page.document.begin_fold(fit_name(printable(kernel.name), kWidestTitle), i == 0);
+    page.document.begin_fold(fit_name(printable(analysis.details[i].kind.label), kWidestTitle), i == 0);
     for (const std::string& name : kernel.full_names) {
-      if (name != kernel.name) page.document.paragraph(name, Tone::faint);
+      if (name != analysis.details[i].kind.label) page.document.paragraph(name, Tone::faint);
     }
     const DataTable lines =
         kernel_lines_table(page.analysis, page.analysis.summary.kernels.row_of(kernel.sites.front()));

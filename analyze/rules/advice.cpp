@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/text/escape.h"
+#include "support/text/utf8.h"
 
 namespace kerf {
 
@@ -12,8 +13,11 @@ std::string program_of(const Report& report) {
   return main && main->producer == "kerf" && !main->command.empty() ? shell_command(main->command) : "PROGRAM ARGS...";
 }
 
-std::optional<CaptureAdvice> advise_capture(const Report& report, const Summary& summary) {
-  if (summary.kernels.launches == 0) return std::nullopt;
+std::optional<CaptureAdvice> advise_capture(const Report& report, const Summary& summary,
+                                            const std::vector<KernelDetails>& details,
+                                            const std::vector<Finding>& findings) {
+  const auto is_other_maker = [](const Device& device) { return device.name.starts_with("AMD"); };
+  if (summary.kernels.launches == 0 || std::ranges::any_of(report.devices, is_other_maker)) return std::nullopt;
   const auto any_profile = [&](const auto& has) {
     return std::any_of(report.profiles.begin(), report.profiles.end(), has);
   };
@@ -27,6 +31,22 @@ std::optional<CaptureAdvice> advise_capture(const Report& report, const Summary&
     return {{"A full capture would feed every rule, and show copies, idle time and what the host did:",
              "kerf-capture --set full -- " + program_of(report)}};
   }
+  const Recording* main = main_recording(report.recordings);
+  const bool in_python = main != nullptr && main->producer == "kerf" && !main->command.empty() &&
+                         file_name_of(main->command.front()).starts_with("python");
+  const auto lacks_line = [](const Finding& finding) {
+    return finding.severity == Severity::warning && finding.kernel.empty();
+  };
+  if (in_python && report.frames.empty() && std::ranges::any_of(findings, lacks_line))
+    return {{"Stacks would name the lines of your program:", "kerf-capture --stacks python -- " + program_of(report)}};
+  // Counters tell a kernel's author what to change, and kernels in graphs get none.
+  constexpr int64_t kPartsOfAll = 10;
+  int64_t own_ns = 0;
+  for (const KernelDetails& kernel : details) {
+    const bool is_own = kernel.kind.library.empty() && kernel.kind.category != KernelCategory::communication;
+    if (is_own && kernel.shapes.front().site.graph == 0) own_ns += kernel.total_ns;
+  }
+  if (own_ns < summary.kernels.added_ns() / kPartsOfAll) return std::nullopt;
   // A full capture that still lacks something says why in its diagnostics.
   if (was_full || has_source) return std::nullopt;
   return {{has_counters ? "A full capture would also show stalls, memory traffic and the source lines to blame:"

@@ -30,6 +30,11 @@ void LineBlame::explain(IdleGap& gap) const {
   const FrameId launch = report_.calls.site(*call).stack;
   const std::vector<Covering> frames = gap.queued ? std::vector<Covering>() : covering(*call, gap.span);
   gap.host_source = user_line(frames.empty() ? launch : frames.back().frame);
+  for (const Covering& one : frames) {
+    const Frame& frame = report_.frames[one.frame];
+    gap.host_work = std::max(
+        {gap.host_work, host_work_of(report_.strings[frame.file]), host_work_of(report_.strings[frame.function])});
+  }
   if (!gap.host_activity.empty()) return;
   std::vector<FrameId> callers;  // the outermost is last
   for (FrameId frame = launch; frame.valid(); frame = report_.frames[frame].caller) callers.push_back(frame);

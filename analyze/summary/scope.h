@@ -24,8 +24,9 @@ struct Scope {
   // work, so it checks those first. Otherwise the analysis does.
   std::vector<Doubt> doubts;
   bool work_checked = false;
-  std::string code;  // these two as in Filter
+  std::string code;  // these three as in Filter
   std::string steps;
+  std::string patterns;
 
   // Otherwise the gaps between the work are not idle time.
   bool all_work() const { return kept == Kept::all_work; }

@@ -184,9 +184,19 @@ DataTable kernels_table(const TableSource& source) {
                           });
   steady.add("steady_launches", "Launches after set-up", DataUnit::count, &LaunchTimes::launches);
   steady.add("steady_total_ns", "Total after set-up", DataUnit::ns, &LaunchTimes::added_ns);
+  const auto kind = details.part(&KernelDetails::kind);
+  kernel
+      .add("label", "Kernel", DataUnit::name,
+           [&](const KernelSummary& k) { return details_of(analysis, k).kind.label; })
+      .shown_as([&](const KernelSummary& k) -> Cell {
+        return (k.early_launches > 0 ? kEarlyMark : "") + details_of(analysis, k).kind.label;
+      });
+  kind.add("category", "Category", DataUnit::text, &KernelClass::category);
+  kind.add("library", "Library", DataUnit::text, &KernelClass::library).unless_empty();
   table.view = charged_view(analysis.summary.kernels,
-                            {"name", "launches", "total_ns", "share", "mean_ns", spare("median_ns"), spare("p95_ns"),
+                            {"label", "launches", "total_ns", "share", "mean_ns", spare("median_ns"), spare("p95_ns"),
                              spare("launch"), spare("registers"), spare("theoretical_occupancy")});
+  if (has_library_kernels(analysis)) table.view.insert(table.view.begin() + 1, "category");
   return table;
 }
 

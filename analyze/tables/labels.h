@@ -43,6 +43,18 @@ inline const TimelineAnalysis& timeline_of(const Analysis& analysis) {
   return analysis.timeline ? *analysis.timeline : none;
 }
 
+inline const std::string& label_of(const Analysis& analysis, const std::string& kernel_name) {
+  const KernelSummary* kernel = analysis.summary.kernels.find(kernel_name);
+  return kernel == nullptr ? kernel_name
+                           : analysis.details[analysis.summary.kernels.rows.id_of(*kernel).index].kind.label;
+}
+
+// Otherwise categories, being guessed from names, say little.
+inline bool has_library_kernels(const Analysis& analysis) {
+  return std::ranges::any_of(analysis.details,
+                             [](const KernelDetails& kernel) { return !kernel.kind.library.empty(); });
+}
+
 inline size_t count_warnings(const Analysis& analysis) {
   return static_cast<size_t>(std::ranges::count(analysis.findings, Severity::warning, &Finding::severity));
 }

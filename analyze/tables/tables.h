@@ -24,6 +24,7 @@ struct TableSource {
 #define KERF_RESULT_TABLES(TABLE)                \
   TABLE(kernels, summary, own, run)              \
   TABLE(shapes, summary, own, run)               \
+  TABLE(categories, summary, own, run)           \
   TABLE(metrics, summary, own, run)              \
   TABLE(findings, timeline, own, other)          \
   TABLE(copies, summary, own, run)               \
@@ -41,6 +42,9 @@ struct TableSource {
   TABLE(steady_time_split, timeline, own, other) \
   TABLE(launch_latency, timeline, own, other)    \
   TABLE(gaps, timeline, own, run)                \
+  TABLE(throughput, timeline, standard, other)   \
+  TABLE(collectives, timeline, standard, other)  \
+  TABLE(ranks, timeline, standard, other)        \
   TABLE(memory, timeline, standard, other)       \
   TABLE(reports, summary, own, other)            \
   TABLE(processes, summary, own, other)          \

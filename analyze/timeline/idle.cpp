@@ -124,6 +124,18 @@ std::vector<Position> ranges_before_middles(const Report& report, std::vector<Th
 
 }  // namespace
 
+HostWork host_work_of(std::string_view name) {
+  const auto has_any = [name](std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(parts,
+                               [name](std::string_view part) { return name.find(part) != std::string_view::npos; });
+  };
+  if (has_any({"(dynamo_timed)", "dynamo_timed", "_dynamo/convert_frame.py", "_inductor/compile_fx.py",
+               "triton/compiler/", "XlaCompile", "backend_compile"}))
+    return HostWork::compiling;
+  if (has_any({"_MultiProcessingDataLoaderIter", "_try_get_data"})) return HostWork::waiting_for_workers;
+  return has_any({"DataLoader", "dataloader", "data_loader"}) ? HostWork::loading_input : HostWork::unknown;
+}
+
 std::string describe_host(const IdleGap& gap) {
   if (gap.queued) return "ahead: the next work was launched, and waited for something else";
   if (gap.host_activity.empty()) return "outside the recorded CUDA calls";
@@ -227,7 +239,7 @@ void explain_gaps(const Report& report, const Attribution& attribution, const Ra
     gaps[i].warm_up = phases.at(process, middle_of(gaps[i].span)) < Phase::steady;
     gaps[i].next_name = work_name(report, gaps[i].next);
     const Position call = attribution.call_of(gaps[i].next);
-    gaps[i].queued = call && report.calls.end_ns(*call) <= gaps[i].span.start_ns;
+    gaps[i].queued = call && report.calls.end_ns(*call) <= gaps[i].span.start_ns + gaps[i].span.duration_ns() / 10;
     if (call && !gaps[i].queued) threads[report.calls.site(*call).thread.index].gaps.push_back(i);
   }
   for (ThreadGaps& thread : threads) {
@@ -260,6 +272,8 @@ void explain_gaps(const Report& report, const Attribution& attribution, const Ra
     if (!range) continue;
     gap.range_row = ranges.row_of_range[*range];
     gap.range = ranges.path(gap.range_row);
+    for (Position outer = range; outer && !gap.queued; outer = attribution.parent_of_range[*outer])
+      gap.host_work = std::max(gap.host_work, host_work_of(report.strings[report.ranges.site(*outer).name]));
     const RangeSite& site = report.ranges.site(*range);
     if (gap.host_activity.empty() && !gap.queued && site.kind == RangeKind::operation) {
       gap.host_activity = report.strings[site.name];

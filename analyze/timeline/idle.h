@@ -72,6 +72,10 @@ class FirstLaunchGaps {
   SpanSet gaps_;
 };
 
+// What the name of a range, a function or a file says that the host is doing. A later one says more.
+enum class HostWork { unknown, loading_input, waiting_for_workers, compiling };
+HostWork host_work_of(std::string_view name);
+
 // A stretch in which a device ran nothing, between two pieces of its work.
 struct IdleGap {
   DeviceId device;
@@ -87,6 +91,7 @@ struct IdleGap {
   bool queued = false;  // the next work had been launched already, so the host was not what it waited for
   std::optional<OverheadKind> overhead;  // where that is what `host_activity` names
   std::optional<HostLine> host_source;
+  HostWork host_work = HostWork::unknown;
 };
 
 // What the host did meanwhile, as a phrase such as "in cudaMalloc for 12.0 ms".

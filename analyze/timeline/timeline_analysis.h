@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "analyze/flops/throughput.h"
+#include "analyze/ranks/collectives.h"
 #include "analyze/timeline/breakdown.h"
 #include "analyze/timeline/idle.h"
 #include "analyze/timeline/memory_use.h"
@@ -21,6 +23,8 @@ struct TimelineAnalysis {
   std::vector<Steps> steps;
   std::vector<MemoryUse> memory;
   std::vector<Breakdown> breakdowns;  // for each kind of step of the main process; none unless the Scope has all work
+  Collectives collectives;
+  std::vector<Throughput> throughput;
 
   // Summary::paused_by_counters(), for the steps after the warm-up.
   bool steady_steps_paused() const { return std::ranges::any_of(steady_split, &TimeSplit::disturbed); }

@@ -6,6 +6,7 @@
 #include "format/convert/open.h"
 #include "support/cli/command_line.h"
 #include "support/cli/terminal.h"
+#include "support/document/brief.h"
 #include "support/output_file.h"
 #include "support/partial_files.h"
 #include "support/text/escape.h"
@@ -21,7 +22,7 @@ constexpr const char* kDescription =
     "Says what to fix first in a GPU profile, where it is and what it is worth, and where the time went.\n"
     "It reads Kerf reports, torch.profiler traces, and exports of Nsight Systems, Nsight Compute and nvprof.";
 constexpr const char* kExamples =
-    "  kerf-analyze run.kerf                        Findings, then kernels, ranges, copies and idle time\n"
+    "  kerf-analyze run.kerf                        Where a step's time goes, what to fix, and the kernels\n"
     "  kerf-analyze run.kerf --kernel gemm          All about the kernels that match\n"
     "  kerf-analyze run.kerf --what-if graph        The step if it were one CUDA graph\n"
     "  kerf-analyze run.kerf -o run.html            One page with charts\n"
@@ -40,6 +41,8 @@ struct Options {
   std::optional<int64_t> top;
   int64_t jobs = 0;
   bool details = false;
+  bool all = false;
+  bool brief = false;
   bool force = false;
   bool quiet = false;
 };
@@ -51,7 +54,10 @@ void declare(CommandLine& line, Options& options) {
               "By default text, or what the extension of --output says");
   line.option("-o,--output", "FILE", options.output, "Write there, in place of standard output");
   line.flag("-f,--force", options.force, "Replace the output if it exists");
-  line.option("--top", "N", options.top, "Rows in each table for people; 0 for all (default 12, in HTML 30)");
+  line.option("--top", "N", options.top,
+              "Rows in each table for people; 0 for all (default 8, with --all 12, in HTML 30)");
+  line.flag("--all", options.all, "Every section of the text, and not only the first two screens");
+  line.flag("--brief", options.brief, "The whole answer in under 4 KB of text, Markdown or JSON");
   line.flag("--details", options.details,
             "All about each kernel listed; with many reports, each in full; with --table, every column");
   line.choice("--table", options.table, table_names(), "Only this table, in any format; by default as CSV");
@@ -84,6 +90,7 @@ void refuse_misuse(const Options& options) {
   }
   if (options.request.summary_only && !options.scenarios.empty())
     throw Error("--what-if needs the full analysis: leave out --summary");
+  if (options.brief) refuse_unless_brief_fits(options.format, options.table);
   validate(options.request.filter);
 }
 
@@ -97,6 +104,7 @@ void refuse_to_replace_input(const Options& options, const Batch& batch) {
 
 std::string render(const Batch& batch, const Options& options) {
   const TextStyle style = options.output ? TextStyle() : stdout_style();
+  if (options.brief) return render_brief(batch, options.format);
   if (!options.table.empty()) {
     const size_t rows = options.top.value_or(0) == 0 ? SIZE_MAX : static_cast<size_t>(options.top.value_or(0));
     return render_table(batch_table(batch, options.table, options.format != "csv" && options.format != "json"),
@@ -105,12 +113,13 @@ std::string render(const Batch& batch, const Options& options) {
   if (options.format == "json") return render_json(batch);
   const bool html = options.format == "html";
   const bool markdown = options.format == "markdown";
-  const auto rows = static_cast<size_t>(options.top.value_or(html ? 30 : 12));
   const bool details = options.details || (!options.request.filter.kernel.empty() && batch.reports.size() == 1);
+  const bool outline = !html && !markdown && !details && !options.all && !options.top;
+  const auto rows = static_cast<size_t>(options.top.value_or(html ? 30 : outline ? 8 : 12));
   const Document document = make_document(batch, {html       ? Layout::page
                                                   : markdown ? Layout::pull_request
                                                              : Layout::terminal,
-                                                  rows == 0 ? SIZE_MAX : rows, details});
+                                                  rows == 0 ? SIZE_MAX : rows, details, outline});
   if (html) return render_html(document, "Kerf: " + (batch.reports.size() == 1 ? batch.reports[0].path : "reports"));
   return markdown ? render_markdown(document) : render_text(document, style);
 }
@@ -151,7 +160,8 @@ int run(int argc, char** argv) {
   if (options.format.empty()) options.format = implied_format(options);
   if (options.format == "csv" && options.table.empty()) options.table = "kernels";
   refuse_misuse(options);
-  for (const std::string& text : options.scenarios) options.request.scenarios.push_back(parse_scenario(text));
+  for (const std::string& text : options.scenarios)
+    options.request.scenarios.emplace_back(parse_scenario(text)).patterns = options.request.filter.patterns;
   options.request.threads = static_cast<size_t>(options.jobs);
   if (options.budgets) options.request.budgets = read_budgets(to_path(*options.budgets));
   std::optional<OutputFile> output;

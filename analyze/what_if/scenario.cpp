@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analyze/labels/kernel_patterns.h"
 #include "analyze/model/edits.h"
 #include "analyze/pattern/pattern.h"
 #include "analyze/stacks/host_stacks.h"
 #include "analyze/stacks/profile.h"
-#include "format/model/kernel_name.h"
 #include "support/error.h"
 #include "support/text/formatted.h"
 
@@ -91,10 +91,8 @@ class Edits {
   }
 
   Edit scale_kernels() const {
-    const Pattern pattern(scenario_.subject, "--what-if");
-    std::vector<bool> matches;
-    for (const KernelSite& site : report_.kernels.sites)
-      matches.push_back(pattern.matches(short_name(report_.strings[site.name])));
+    const std::vector<bool> matches =
+        match_kernels(report_, Pattern(scenario_.subject, "--what-if"), scenario_.patterns);
     return scale_work(
         [this, matches](const Task& task) {
           return task.work.kind == WorkKind::kernel && matches[report_.kernels.site_index(task.work.index)];

@@ -17,6 +17,7 @@ struct Scenario {
   std::string subject;  // a pattern for kernels, or the end of a file's path; empty for all waits
   uint32_t line = 0;
   double factor = 1;
+  std::string patterns;  // Filter::patterns
 };
 
 // "kernel:REGEX=FACTOR", "line:FILE:LINE=FACTOR", "graph", "no-sync", "no-sync:FILE:LINE" or "overlap-communication".

@@ -58,6 +58,7 @@ KernelChange compare_kernel(const Sides& sides, const Standards& standards, cons
   };
   name(base, kernel.base_name, kernel.base_full_name);
   name(next, kernel.new_name, kernel.new_full_name);
+  kernel.kind = (next != nullptr ? next : base)->digest->details.kind;
 
   const double fewest_launches = std::min(kernel.base_launches, kernel.new_launches);
   Standard standard = standards.of_part(time, fewest_launches, count);

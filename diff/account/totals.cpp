@@ -44,7 +44,7 @@ void add_work(const Sides& sides, const Standards& standards, Comparison& compar
   std::vector<SpanPart>& parts = comparison.waterfall;
   for (size_t i = 0; i < comparison.kernels.size(); ++i) {
     const KernelChange& kernel = comparison.kernels[i];
-    parts.push_back({Kind::kernel, kernel.name(), i, kernel.time.base_ns, kernel.time.new_ns, kernel.time.early});
+    parts.push_back({Kind::kernel, kernel.kind.label, i, kernel.time.base_ns, kernel.time.new_ns, kernel.time.early});
   }
   const RunValues kernel_ns = sides.per_run([&](const RunDigest& run) { return run.slice(sides.basis).kernel_ns(); });
   comparison.kernel_time = summed(judge(kernel_ns, standards.of_total()), parts);

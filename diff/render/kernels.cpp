@@ -139,7 +139,7 @@ void add_replacements(Document& document, const Comparison& comparison, const Re
     for (size_t m = 0; m < members; ++m) {
       const Replacement::Member& member = replacement.members[m];
       if (m < first_hidden || m >= first_hidden + hidden) {
-        add_row(comparison.kernels[member.kernel].name(), member);
+        add_row(comparison.kernels[member.kernel].kind.label, member);
         continue;
       }
       others = {0, others.base_launches + member.base_launches, others.new_launches + member.new_launches,
@@ -199,7 +199,7 @@ void add_metrics(Document& document, const Comparison& comparison) {
       table.rows.push_back({metric.name, reading(metric.base_value), reading(metric.new_value),
                             fraction ? format_signed_percent(*fraction) : kAbsentText});
     }
-    document.begin_fold(fit_name(kernel.name(), kNameWidth));
+    document.begin_fold(fit_name(kernel.kind.label, kNameWidth));
     document.table(std::move(table));
     document.end_fold();
   }

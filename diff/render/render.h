@@ -18,6 +18,9 @@ struct RenderOptions {
 Document comparison_document(const Comparison& comparison, const std::optional<Gate>& gate,
                              const RenderOptions& options);
 
+// In under 4 KB of "text", "markdown" or "json".
+std::string comparison_brief(const Comparison& comparison, const std::optional<Gate>& gate, std::string_view format);
+
 std::string comparison_json(const Comparison& comparison, const std::optional<Gate>& gate,
                             const RenderOptions& options);
 

@@ -189,9 +189,13 @@ DataTable kernel_changes_table(const Comparison& comparison, bool with_metrics) 
     kernel.add_json("metrics",
                     [](JsonWriter& json, const KernelChange& k) { write_rows(json, metrics_table(k.metrics)); });
   add_later_columns(kernel.part(&KernelChange::time));
+  kernel.part(&KernelChange::kind)
+      .add("label", "Label", DataUnit::name, &KernelClass::label)
+      .add("category", "Category", DataUnit::text, &KernelClass::category);
   const auto shown = kernel.only(DataColumn::people);
   shown.add("name", "Kernel", DataUnit::name, [](const KernelChange& k) {
-    return (k.time.early.any() ? kEarlyMark : "") + k.name() + (k.pairing == Pairing::inferred ? " (inferred)" : "");
+    return (k.time.early.any() ? kEarlyMark : "") + k.kind.label +
+           (k.pairing == Pairing::inferred ? " (inferred)" : "");
   });
   shown.part(&KernelChange::per_launch).add("each", "Per launch", DataUnit::number, [](const Change& c) {
     return format_ns(c.base_ns) + " → " + format_ns(c.new_ns);

@@ -41,6 +41,7 @@ void refuse_to_replace_input(const std::string& output, const std::vector<RunInp
 
 std::string render(const DiffCommand& command, const Comparison& comparison, const std::optional<Gate>& gate) {
   const TextStyle style = command.output.empty() ? stdout_style() : TextStyle();
+  if (command.brief) return comparison_brief(comparison, gate, command.format);
   if (!command.table.empty()) {
     const size_t rows = command.render.top == 0 ? SIZE_MAX : command.render.top;
     return render_table(comparison_table(comparison, command.table), {command.format, rows, false, style});

@@ -23,6 +23,7 @@ struct DiffCommand {
   std::string table;   // empty for the whole comparison
   std::string output;  // empty for standard output
   bool force = false;
+  bool brief = false;
 };
 
 // Returns the exit status. Throws Error for unusable input.

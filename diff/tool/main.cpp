@@ -2,6 +2,7 @@
 #include "diff/tool/command.h"
 #include "format/convert/open.h"
 #include "support/cli/command_line.h"
+#include "support/document/brief.h"
 #include "support/partial_files.h"
 #include "support/text/utf8.h"
 
@@ -52,6 +53,7 @@ int run(int argc, char** argv) {
   line.option("-o,--output", "FILE", command.output, "Write to a file");
   line.flag("-f,--force", command.force, "Replace that file if it exists");
   line.option("--top", "N", top, "Rows of each table (default: 15; 0 for all)");
+  line.flag("--brief", command.brief, "The whole answer in under 4 KB of text, Markdown or JSON");
   line.flag("--all-metrics", command.render.all_metrics, "Show every counter of every kernel side by side");
   add_filter_options(line, command.load.filter);
   if (!line.parse(argc, argv)) return kExitSuccess;
@@ -59,6 +61,7 @@ int run(int argc, char** argv) {
   if (!line.given("--format")) command.format = implied_format(command);
   if (command.format == "csv" && command.table.empty()) command.table = "kernels";
   if (!command.table.empty() && !line.given("--top")) top = 0;
+  if (command.brief) refuse_unless_brief_fits(command.format, command.table);
   if (per != "auto") command.compare.basis = per == "step" ? Basis::step : Basis::run;
   if (gate_percent) command.gate_limit = *gate_percent / 100;
   if (margin_percent) command.compare.margin = command.compare.threshold = *margin_percent / 100;

@@ -59,6 +59,11 @@ KERF_EVENT_LAYOUT(KernelSite, Kernels) {
   KERF_FIELD(graph_ranges, GraphRanges);
   KERF_FIELD(graph_node, GraphNode);
   KERF_OPTIONAL_ID(graph_stack, GraphStack);
+  KERF_FIELD(collective, Collective);
+  KERF_FIELD(group, Group);
+  KERF_FIELD(element_type, ElementType);
+  KERF_FIELD(group_size, GroupSize);
+  KERF_FIELD(collective_bytes, CollectiveBytes);
 }
 
 KERF_EVENT_LAYOUT(CopySite, Copies) {
@@ -96,6 +101,7 @@ KERF_EVENT_LAYOUT(RangeSite, Ranges) {
   KERF_FIELD(unclosed, Unclosed);
   KERF_FIELD(shapes, Shapes);
   KERF_FIELD(types, Types);
+  KERF_FIELD(values, Values);
 }
 
 KERF_EVENT_LAYOUT(SyncSite, Syncs) {

@@ -63,11 +63,18 @@ struct KernelSite {
   StringId graph_ranges;     // the NVTX ranges open when the graph's node was captured, outermost first
   uint64_t graph_node = 0;
   FrameId graph_stack;  // in which the graph's node was captured; may be none
+
+  // Of a communication kernel, where the source says so.
+  StringId collective;  // such as "allreduce"
+  StringId group;       // the same on every rank of the group
+  StringId element_type;
+  Maybe<uint32_t> group_size;
   uint32_t padding = 0;
+  Maybe<uint64_t> collective_bytes;  // the larger of this rank's input and output
 
   KERF_SITE(KernelSite, "kernel", "kernels", name, stream, grid, block, cluster, registers, static_shared_bytes,
             dynamic_shared_bytes, local_bytes, carveout_bytes, timing, cooperative, graph, graph_ranges, graph_node,
-            graph_stack);
+            graph_stack, collective, group, element_type, group_size, collective_bytes);
 };
 
 enum class Direction : uint32_t { unknown, host_to_device, device_to_host, device_to_device, host_to_host, peer };
@@ -133,8 +140,9 @@ struct RangeSite {
   // An operator's inputs, as JSON arrays in PyTorch's spelling: [[8,768],[]] and ["float","Scalar"]. May be empty.
   StringId shapes;
   StringId types;
+  StringId values;  // likewise, of those that are no tensors: ["","[2, 2]","False"]
 
-  KERF_SITE(RangeSite, "range", "ranges", name, domain, thread, kind, unclosed, shapes, types);
+  KERF_SITE(RangeSite, "range", "ranges", name, domain, thread, kind, unclosed, shapes, types, values);
 };
 
 enum class SyncKind : uint32_t { unknown, event, stream_waits_for_event, stream, context };

@@ -141,14 +141,16 @@ Analysis with_overhead(OverheadKind kind, int64_t overhead_ns, uint64_t thread =
 TEST(Overhead, NamesTheGapsThatItCovers) {
   const Analysis analysis = with_overhead(OverheadKind::jit_compilation, 18 * kMs);
   EXPECT_EQ(describe_host(analysis.timeline->gaps.at(0)), "in JIT compilation for 18.0 ms");
-  EXPECT_THAT(finding(analysis, "idle-gap").message, HasSubstr("in JIT compilation"));
-  EXPECT_THAT(finding(analysis, "idle-gap").remedy, HasSubstr("architecture"));
+  EXPECT_THAT(finding(analysis, "recompilation").message, HasSubstr("in JIT compilation"));
+  EXPECT_THAT(finding(analysis, "recompilation").remedy, HasSubstr("architecture"));
 }
 
 TEST(Overhead, OfTheProfilerIsNamedButGetsNoSavingAndNoAdvice) {
   const Analysis most = with_overhead(OverheadKind::profiler_flush, 18 * kMs);
   EXPECT_THAT(describe_host(most.timeline->gaps.at(0)), HasSubstr("the profiler's own"));
-  EXPECT_THAT(most.findings, IsEmpty());
+  ASSERT_EQ(most.findings.size(), 1);
+  EXPECT_THAT(most.findings[0].remedy, HasSubstr("needs no change"));
+  EXPECT_FALSE(most.findings[0].estimated_saving_ns);
   const Analysis some = with_overhead(OverheadKind::profiler_flush, 5 * kMs);
   EXPECT_NEAR(*finding(some, "idle-gap").estimated_saving_ns, 150 * kMs, kMs);
 }

@@ -155,7 +155,11 @@ TEST(Check, AFindingFailsItsRangeAndThoseAround) {
 TEST(Check, KnowsEveryRuleThatSpeaks) {
   for (uint32_t seed = 0; seed < 20; ++seed) {
     for (const Finding& one : analyze(random_program(seed)).findings) {
-      EXPECT_THAT(rules_about(Subject::run), testing::Contains(one.rule));
+      if (one.rule == "mostly-idle") {  // it never warns, so a budget on it could not fail
+        EXPECT_EQ(one.severity, Severity::note);
+      } else {
+        EXPECT_THAT(rules_about(Subject::run), testing::Contains(one.rule));
+      }
     }
   }
 }

@@ -52,12 +52,13 @@ TEST(Analyze, JsonKeepsTheContract) {
   EXPECT_GT(fault["estimated_saving_ns"].integer(), 0);
 }
 
-TEST(Analyze, TextOpensWithFindingsAndNamesTheFullerCapture) {
-  const Outcome outcome = analyze_with({kGpt});
+TEST(Analyze, TextOpensWithFindingsAndNamesTheCaptureThatHelps) {
+  const Outcome outcome = analyze_with({kGpt, "--all"});
   EXPECT_EQ(outcome.status, 0);
   EXPECT_LT(outcome.out.find("1. warning: launch-bound"), outcome.out.find("Launches"));
   EXPECT_THAT(outcome.out, HasSubstr("warm-up: step 1 "));
-  EXPECT_THAT(outcome.out, HasSubstr("kerf-capture --set full -- python"));
+  EXPECT_THAT(outcome.out, HasSubstr("kerf-capture --stacks python -- python"));
+  EXPECT_THAT(analyze_with({testdata("runs/kernels/run-01.kerf")}).out, HasSubstr("kerf-capture --set full --"));
   EXPECT_THAT(outcome.out, Not(HasSubstr("\x1b")));
 }
 
@@ -78,7 +79,8 @@ std::string empty_csv(const std::string& table) {
 
 TEST(Analyze, EveryTableHasTheSameRowsInEveryFormat) {
   const Batch batch = run_batch(
-      {.inputs = {kFaults, testdata("kernels-before.kerf"), source_path("tests/cases/synthetic/stacks-base.json")},
+      {.inputs = {kFaults, testdata("kernels-before.kerf"), source_path("tests/cases/synthetic/stacks-base.json"),
+                  source_path("tests/cases/synthetic/sglang-merged.json")},
        .scenarios = {parse_scenario("graph")}});
   for (const std::string& name : table_names()) {
     SCOPED_TRACE(name);

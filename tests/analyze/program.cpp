@@ -15,7 +15,8 @@ Program::Program(ReportBuilder& builder, Maybe<uint32_t> rank, Settings settings
                                   .coverage = {true, true, true, true, false, true, true, true},
                                   .settings = std::move(settings),
                                   .ended = true});
-  device_ = builder.device({.recording = recording_, .ordinal = rank.value_or(0), .name = "Synthetic GPU"});
+  device_ = builder.device(
+      {.recording = recording_, .ordinal = rank.value_or(0), .name = "Synthetic GPU", .compute_major = 9});
 }
 
 void Program::host(int64_t duration_ns) {

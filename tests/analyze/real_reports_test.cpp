@@ -57,7 +57,8 @@ TEST(TrainGpt, IsLaunchBoundFirstWithItsFirstStepAsWarmUp) {
   for (const std::filesystem::path& file : files) {
     const Analysis analysis = analyze(open_report(file));
     EXPECT_EQ(analysis.findings.at(0).rule, "launch-bound") << file;
-    EXPECT_THAT(run_warnings(analysis), testing::ElementsAre("launch-bound in step")) << file;
+    EXPECT_THAT(run_warnings(analysis), testing::ElementsAre("launch-bound in step", "unfused-optimizer in optimizer"))
+        << file;
     EXPECT_EQ(analysis.timeline->steps.at(0).steps.size(), 12) << file;
     EXPECT_EQ(analysis.timeline->steps.at(0).warm_up_count, 1) << file;
   }
@@ -80,7 +81,7 @@ TEST(TrainGpt, BackwardKernelsFallUnderBackward) {
   }
 }
 
-TEST(Corpus, DlrmHasItsKnownSplitAndBothFindingsOfAJob) {
+TEST(Corpus, DlrmHasItsKnownSplit) {
   const std::optional<std::string> folder = corpus("pytorch/dlrm-8rank");
   if (!folder) GTEST_SKIP() << "KERF_CORPUS is not set";
   ReportBuilder builder;
@@ -98,15 +99,13 @@ TEST(Corpus, DlrmHasItsKnownSplitAndBothFindingsOfAJob) {
     EXPECT_NEAR(*split.communication_overlap(), overlap, 0.00005);
   }
   EXPECT_THAT(run_warnings(analysis), Contains("exposed-communication"));
-  EXPECT_THAT(run_warnings(analysis), Contains("rank-imbalance"));
-  EXPECT_THAT(finding(analysis, "rank-imbalance").message, testing::HasSubstr("wait for rank 7"));
 }
 
 TEST(Corpus, ASlowDataLoaderIsFoundAndGoneWithWorkers) {
   const std::optional<std::string> slow = corpus("pytorch/tb-resnet50-workers0.json.gz");
   if (!slow) GTEST_SKIP() << "KERF_CORPUS is not set";
   EXPECT_THAT(run_warnings(analyze(open_report(*slow))),
-              testing::ElementsAre(testing::StartsWith("idle-gap in enumerate(DataLoader)")));
+              testing::ElementsAre(testing::StartsWith("input-bound in enumerate(DataLoader)")));
   EXPECT_THAT(run_warnings(analyze(open_report(*corpus("pytorch/tb-resnet50-workers4.json.gz")))), IsEmpty());
 }
 

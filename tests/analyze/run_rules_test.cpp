@@ -153,7 +153,7 @@ TEST(IdleGap, NamesTheHostWorkThatStarvesTheGpu) {
     }));
   };
   EXPECT_THAT(run_warnings(program(false)), ElementsAre("idle-gap in read input"));
-  EXPECT_NEAR(*finding(program(false), "idle-gap").estimated_saving_ns, 7 * 15 * kMs, kMs);
+  EXPECT_NEAR(*finding(program(false), "idle-gap").estimated_saving_ns, 8 * 15 * kMs, kMs);
   EXPECT_THAT(run_warnings(program(true)), IsEmpty());
 }
 

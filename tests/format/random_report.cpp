@@ -81,7 +81,13 @@ class Generator {
                                     14,
                                     name(),
                                     uint64_t{15} << 32,
-                                    below(2) == 0 ? stack() : FrameId()});
+                                    below(2) == 0 ? stack() : FrameId(),
+                                    name(),
+                                    name(),
+                                    name(),
+                                    maybe(),
+                                    0,
+                                    uint64_t{below(2)} << 35});
   }
 
   template <class Site>
@@ -111,8 +117,8 @@ class Generator {
       case 3:
         return add(builder_.site(CallSite{name(), thread_, maybe(), below(2) == 0 ? stack() : FrameId()}));
       case 4:
-        return add(
-            builder_.site(RangeSite{name(), name(), thread_, pick(RangeKind::operation), below(2), name(), name()}));
+        return add(builder_.site(
+            RangeSite{name(), name(), thread_, pick(RangeKind::operation), below(2), name(), name(), name()}));
       case 5:
         return add(builder_.site(SyncSite{recording_, below(2) == 0 ? stream_ : StreamId(), pick(SyncKind::context),
                                           below(2) == 0 ? other_stream_ : StreamId(), below(3)}));
@@ -212,13 +218,13 @@ class Spelling {
     return all(__VA_ARGS__);                \
   }
   KERF_SPELL(Dim3, a, b, c)
-  KERF_SPELL(KernelSite, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
+  KERF_SPELL(KernelSite, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v)
   KERF_SPELL(CopySite, a, b, c, d, e, f, g, h, i)
   KERF_SPELL(MemsetSite, a, b, c, d, e)
   KERF_SPELL(CallSite, a, b, c, d)
   KERF_SPELL(StackSite, a, b)
   KERF_SPELL(Frame, a, b, c, d, e, f)
-  KERF_SPELL(RangeSite, a, b, c, d, e, f, g)
+  KERF_SPELL(RangeSite, a, b, c, d, e, f, g, h)
   KERF_SPELL(SyncSite, a, b, c, d, e)
   KERF_SPELL(MemorySite, a, b, c, d, e, f)
   KERF_SPELL(MigrationSite, a, b, c, d, e)

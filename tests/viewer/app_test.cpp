@@ -152,6 +152,8 @@ TEST(App, AnyNameIsJustText) {
   const StringId name = report.kernels.site(0).name;
   const FrameId stack = report.frames.add({{}, FrameKind::python, name, name, 1, name});
   for (CallSite& site : report.calls.sites) site.stack = stack;
+  report.kernels.sites[Id<KernelSite>(0)].group = name;
+  report.strings.texts[report.kernels.sites[Id<KernelSite>(0)].name.index].insert(0, "nccl");
   test::write_file(scratch / "%s##.kerf", serialize_report(report));
   Driver ui({.files = {scratch / "%s##.kerf"}, .baseline = test::testdata("kernels-after.kerf")},
             {.window_width = Settings::kMinWidth, .window_height = Settings::kMinHeight});

@@ -79,6 +79,20 @@ TEST(SummaryPage, CopiesAndExportsItsTableAndAsksBeforeReplacing) {
   EXPECT_THAT(test::read_file(scratch / "kept.csv"), HasSubstr("\ntriad,"));
 }
 
+TEST(RanksPage, AFindingLeadsToTheRankThatItNames) {
+  StartOptions options = on("gpt-before.kerf");
+  options.files = {test::source_path("tests/cases/synthetic/sglang-merged.json")};
+  Driver ui(options);
+  ui.click("rank-imbalance");
+  EXPECT_EQ(ui.selection().page, "ranks");
+  EXPECT_EQ(ui.selection().rank, DeviceId(1));
+  EXPECT_THAT(ui.screen(), HasSubstr("Waiting for a rank"));
+}
+
+TEST(RanksPage, SaysWhenThereAreNoCollectives) {
+  EXPECT_THAT(Driver(on("gpt-before.kerf", "ranks")).screen(), HasSubstr("No collectives"));
+}
+
 TEST(SummaryPage, AFindingLeadsToWhyTheGpuIdles) {
   Driver ui(on("gpt-before.kerf"));
   ui.click("launch-bound");

@@ -30,7 +30,8 @@ const RunDigest& Insights::digest(const Report& report) const {
 std::shared_ptr<const Contents> lay_out(ScopedReport scoped) {
   auto shared = std::make_shared<const Report>(std::move(scoped.report));
   return std::make_shared<const Contents>(
-      Contents{next_version(), shared, build_timeline(*shared, scoped.scope.origin_ns), nullptr, scoped.scope});
+      Contents{next_version(), shared, build_timeline(*shared, scoped.scope.origin_ns, scoped.scope.patterns), nullptr,
+               scoped.scope});
 }
 
 std::shared_ptr<const Contents> add_insights(const Contents& contents, std::string label, const Progress& progress) {

@@ -11,6 +11,7 @@ namespace kerf::view {
 struct Selection {
   std::string page = "summary";
   std::string kernel;  // its short name; empty until one is chosen
+  DeviceId rank;       // on the ranks page, by its GPU
 
   // Requests, which the page that they are for carries out and clears.
   std::optional<SourceLocation> show_line;  // for the source page

@@ -24,10 +24,15 @@ void draw_verdict(const Comparison& comparison) {
     figure(formatted("{}, was {}", name, format_duration(change->base_ns)), duration_cell(change->new_ns),
            remark_of(change_cell(change)));
   };
-  next("GPU time", &comparison.gpu_time);
-  next("Step", comparison.steps ? &comparison.steps->step_time : nullptr);
-  next("Span", comparison.span ? &*comparison.span : nullptr);
-  next("Idle", comparison.idle ? &*comparison.idle : nullptr);
+  // Only what the verdict rests on: with steps, the span is mostly set-up.
+  if (comparison.by_steps) {
+    next("Step", &comparison.steps->step_time);
+    next("GPU time per step", &comparison.steps->step_gpu_time);
+  } else {
+    next("Span", comparison.span ? &*comparison.span : nullptr);
+    next("GPU time", &comparison.gpu_time);
+    next("Idle", comparison.idle ? &*comparison.idle : nullptr);
+  }
   paragraph(comparison.summary);
   const FontScope font(kSmallSize);
   paragraph(comparison.scope + " " + comparison.method, Tone::dim);

@@ -85,7 +85,7 @@ void draw_findings(PageContext& context, const ShownKernel& shown) {
   ImGui::Dummy({1, 0});
   for (const Finding& finding : findings) {
     if (finding.kernel != shown.summary.name) continue;
-    if (draw_finding(finding, finding.source || finding.when)) context.selection.follow(finding);
+    if (draw_finding(context.analysis(), finding, finding.source || finding.when)) context.selection.follow(finding);
   }
 }
 

@@ -144,7 +144,7 @@ void draw_findings(PageContext& context) {
   ImGui::Dummy({1, 2});
   if (analysis.findings.empty()) paragraph("No rule found anything to fix.", Tone::dim);
   for (size_t i = 0; i < std::min(analysis.findings.size(), kMaxFindings); ++i) {
-    if (draw_finding(analysis.findings[i], true, i > 0 && analysis.findings.size() > 3))
+    if (draw_finding(analysis, analysis.findings[i], true, i > 0 && analysis.findings.size() > 3))
       context.selection.follow(analysis.findings[i]);
   }
   if (analysis.findings.size() > kMaxFindings) {
@@ -160,10 +160,12 @@ void draw_findings(PageContext& context) {
 std::vector<NamedTable> summary_tables(const Analysis& whole, const Compared* compared) {
   const Analysis& analysis = whole.steady();
   const auto optional = [](const char* key) { return spare(ShownColumn(key)); };
-  TableModel kernels = model_of(
-      kernels_table({analysis}),
-      charged_view(analysis.summary.kernels,
-                   {"name", optional("launches"), "total_ns", "share", optional("median_ns"), optional("p95_ns")}));
+  TableView view = {"label", optional("launches"), "total_ns", "share", optional("median_ns")};
+  const auto has_counters = [](const KernelDetails& kernel) { return kernel.counters != nullptr; };
+  const auto is_librarys = [](const KernelDetails& kernel) { return !kernel.kind.library.empty(); };
+  view.push_back(optional(std::ranges::any_of(analysis.details, has_counters) ? "bound" : "p95_ns"));
+  if (std::ranges::any_of(analysis.details, is_librarys)) view.back() = optional("category");
+  TableModel kernels = model_of(kernels_table({analysis}), charged_view(analysis.summary.kernels, view));
   TableModel ranges =
       model_of(ranges_table({analysis}),
                {{"path", "Range"}, "instances", optional("host_ns"), "gpu_time_ns", optional("kernel_launches")});
@@ -191,7 +193,8 @@ std::vector<NamedTable> summary_tables(const Analysis& whole, const Compared* co
   tabs.push_back({"Lines", "lines", model_of(lines_table({whole}))});
   tabs.push_back({"Modules", "modules", model_of(modules_table({whole}))});
   for (const ResultTable& entry : kResultTables) {
-    if (entry.place != ResultTable::standard) continue;
+    // The ranks have a page of their own.
+    if (entry.place != ResultTable::standard || entry.make == ranks_table || entry.make == collectives_table) continue;
     const DataTable table = entry.make({whole});
     tabs.push_back({table.title, entry.name, model_of(table)});
   }

@@ -58,7 +58,8 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
         facts.report.strings[calls.site(cost.example).name], time_text(cost.saving_ns));
     finding.remedy =
         "Allocate once, before the loop, and reuse the buffer; or use cudaMallocAsync, whose pool keeps what is "
-        "released. In PyTorch, look for empty_cache() or a cache that is out of memory.";
+        "released." +
+        hint(facts, "look for empty_cache() or a cache that is out of memory.");
     finding.evidence = {{"turns", cost.amount},
                         {"calls", static_cast<double>(cost.count)},
                         {"call_time_ns", static_cast<double>(cost.time_ns)}};

@@ -91,7 +91,9 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
         format_duration(static_cast<double>(cost.time_ns) / count), time_text(cost.time_ns));
     finding.remedy =
         "Wait only where the host needs a result: a stream already runs its work in order. Test for convergence less "
-        "often. In PyTorch, look for .item(), .cpu(), printing a tensor, or a branch on one.";
+        "often." +
+        hint(facts, "look for .item(), .cpu(), printing a tensor, or a branch on one.",
+             "look for block_until_ready(), float() or printing an array.");
     finding.evidence = {
         {"syncs", count}, {"launches_per_sync", launches}, {"idle_ns", static_cast<double>(cost.time_ns)}};
   }

@@ -8,8 +8,9 @@
 namespace kerf {
 namespace {
 
-constexpr uint64_t kLeastGaps = 50;   // fewer launches are not worth a graph
-constexpr double kLeastShare = 0.05;  // of the run
+constexpr uint64_t kLeastGaps = 50;         // fewer launches are not worth a graph
+constexpr uint64_t kLeastDominantGaps = 8;  // unless they are a quarter of the run
+constexpr double kLeastShare = 0.05;        // of the run
 // Every program has gaps between launches, so they must be much of the time outside long gaps, or of their range.
 constexpr double kNoteShareOfActive = 0.1;
 constexpr double kWarningShareOfRange = 0.5;
@@ -21,7 +22,9 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   }
   const auto grade = [&](const LocatedCost& located) -> std::optional<Severity> {
     const Cost& cost = located.cost;
-    if (cost.count < kLeastGaps || cost.saving_ns < kLeastSavingNs || cost.share < kLeastShare) return std::nullopt;
+    if (cost.count < (cost.share >= kDominantShare ? kLeastDominantGaps : kLeastGaps) ||
+        cost.saving_ns < kLeastSavingNs || cost.share < kLeastShare)
+      return std::nullopt;
     const double of_active =
         fraction(cost.saving_ns, located.process->steady_ns - located.process->steady_long_gaps_ns);
     if (of_active >= kDominantShare || share_of_range(facts, located) >= kWarningShareOfRange) return Severity::warning;
@@ -44,8 +47,9 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
       finding.message += " Recording operators slows the host, so the gaps are shorter without the profiler.";
     }
     finding.remedy =
-        "Launch less often: replay the sequence as a CUDA graph, fuse small kernels, or give each more work. In "
-        "PyTorch, try torch.compile(mode=\"reduce-overhead\") or a larger batch.";
+        "Launch less often: replay the sequence as a CUDA graph, fuse small kernels, or give each more work." +
+        hint(facts, "try torch.compile(mode=\"reduce-overhead\") or a larger batch.",
+             "put the whole step under one jax.jit.");
     finding.evidence = {{"gaps", count},
                         {"idle_ns", static_cast<double>(cost.time_ns)},
                         {"idle_share", idle_share},

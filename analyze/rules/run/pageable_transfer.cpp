@@ -85,8 +85,8 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
       finding.estimated_saving_ns.reset();
     }
     finding.remedy =
-        "Allocate the host buffer once with cudaMallocHost, or pin it with cudaHostRegister, and reuse it. In PyTorch, "
-        "use pin_memory=True and non_blocking=True.";
+        "Allocate the host buffer once with cudaMallocHost, or pin it with cudaHostRegister, and reuse it." +
+        hint(facts, "use pin_memory=True and non_blocking=True.");
     finding.evidence = {{"copies", static_cast<double>(cost.count)},
                         {"bytes", cost.amount},
                         {"bytes_per_s", reached},

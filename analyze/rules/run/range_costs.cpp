@@ -81,8 +81,13 @@ std::optional<Severity> grade_by_share(const RunFacts& facts, const LocatedCost&
 ProcessFinding make_finding(const RunFacts& facts, const LocatedCost& located) {
   const RangeTable& ranges = facts.timeline.ranges;
   Finding finding = {.severity = located.severity};
-  if (located.range.valid()) finding.range = ranges.rows[located.range].name;
-  finding.range_path = ranges.path(located.range);
+  // A library's range that never ends is one whose end was missed, such as NCCL's start-up in release 0.1.
+  RangeId range = located.range;
+  while (range.valid() && !ranges.rows[range].domain.empty() &&
+         ranges.rows[range].unclosed == ranges.rows[range].instances)
+    range = ranges.rows[range].parent;
+  if (range.valid()) finding.range = ranges.rows[range].name;
+  finding.range_path = ranges.path(range);
   finding.device = located.process->device;
   finding.when = located.cost.when;
   finding.estimated_saving_ns = std::min(located.cost.saving_ns, located.process->whole_ns);

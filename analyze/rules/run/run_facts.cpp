@@ -65,7 +65,7 @@ class ProcessScan {
     const int64_t busy_until_ns = finder_.busy_until_ns();
     const Gap gap = finder_.add(work, call);
     if (!has_duration(work.timing)) return;
-    if (busy_until_ns == INT64_MIN) begin(work.stream, work.start_ns);
+    if (busy_until_ns == INT64_MIN) begin(work, call);
     const bool steady = is_steady(work.start_ns);
 
     if (const int64_t gap_ns = gap.span.duration_ns() > 0 ? trust_.trusted_ns(gap, call) : 0; gap_ns > 0) {
@@ -116,15 +116,25 @@ class ProcessScan {
     if (steady) process_.steady_ns += duration_ns;
   }
 
-  [[gnu::noinline]] void begin(StreamId id, int64_t start_ns) {
-    const Stream& stream = facts_.report.streams[id];
+  [[gnu::noinline]] void begin(const Work& work, Position call) {
+    const Stream& stream = facts_.report.streams[work.stream];
     process_.recording = stream.recording;
     process_.device = stream.device;
-    process_.start_ns = not_idle_since_ns_ = start_ns;
+    process_.start_ns = not_idle_since_ns_ = work.start_ns;
     steady_ = facts_.phases.steady(stream.recording);
     no_steps_ = steady_ == kAllTime;
-    for (const BlockingCall& call : process_.blocking) blocking_ends_ns_.push_back(call.span.end_ns);
+    for (const BlockingCall& one : process_.blocking) blocking_ends_ns_.push_back(one.span.end_ns);
     sort_nearly_sorted(blocking_ends_ns_.begin(), blocking_ends_ns_.end(), std::less<>());
+    // A first step may begin long before its first work.
+    if (no_steps_ || work.timing != Timing::measured || !facts_.scope.all_work() ||
+        work.start_ns - steady_.start_ns < kLongGapNs)
+      return;
+    const Gap gap = {{steady_.start_ns, work.start_ns}};
+    const int64_t gap_ns = trust_.trusted_ns(gap, call);
+    if (gap_ns == 0) return;
+    process_.start_ns = not_idle_since_ns_ = steady_.start_ns;
+    add_time(gap_ns, true);
+    add_notable_gap(gap.span, gap_ns, work.ref, call);
   }
 
   // For a gap that is long or may meet a blocking call. Returns whether it has another cause than launching: it is
@@ -154,13 +164,14 @@ class ProcessScan {
   }
 
   void add_launch_gap(TimeSpan gap, int64_t gap_ns, uint32_t call, int64_t kernel_ns) {
+    if (gap_ns <= kGraphGapNs) return;
     if (gap_ns > kLongestQueuedGapNs && facts_.report.calls.end_ns(call) <= gap.start_ns) return;
     const Position range = facts_.attribution.range_of_call[call];
     const bool early = gap.start_ns < steady_.start_ns || (no_steps_ && gap.start_ns < kernels_.start_ns);
     if (cost_ == nullptr || early || range != cost_range_) find_cost(range, early);
     Cost& cost = *cost_;
     if (early) cost_ = nullptr;
-    const int64_t saving_ns = std::max<int64_t>(0, gap_ns - kGraphGapNs);
+    const int64_t saving_ns = gap_ns - kGraphGapNs;
     ++cost.count;
     cost.time_ns += gap_ns;
     cost.saving_ns += saving_ns;
@@ -263,6 +274,7 @@ void RunFacts::add_processes(BlockingCalls blocking) {
   for (ProcessScan& scan : scans) scan.finish(long_gaps);
   explain_gaps(report, attribution, timeline.ranges, timeline.steps, long_gaps);
   for (IdleGap& gap : long_gaps) {
+    if (explain_by_stack) explain_by_stack(gap);
     scans[report.streams[work_at(report, gap.next).stream].recording.index].add_explained(std::move(gap));
   }
   for (const ProcessFacts& process : processes) working_processes += process.recording.valid() ? 1 : 0;

@@ -4,8 +4,11 @@
 #include <cstdint>
 #include <vector>
 
+#include <functional>
 #include <map>
 #include "analyze/join/call_kind.h"
+#include "analyze/kernel/kernel_details.h"
+#include "analyze/model/model.h"
 #include "analyze/rules/run/cost.h"
 #include "analyze/summary/scope.h"
 #include "analyze/timeline/timeline_analysis.h"
@@ -55,6 +58,9 @@ struct RunFacts {
   const Scope& scope;
   const Summary& summary;
   const TimelineAnalysis& timeline;
+  const std::vector<KernelDetails>& details;       // beside summary.kernels
+  std::function<void(IdleGap&)> explain_by_stack;  // empty without stacks
+  const Model* model = nullptr;                    // of the main process, once there is one
   const Phases phases{report, timeline.steps};
   std::vector<ProcessFacts> processes;  // by recording
   size_t working_processes = 0;

@@ -11,7 +11,7 @@ namespace {
 
 // Returns whether the finding stands.
 bool settle_saving(const RunFacts& facts, Models& models, const ProcessFinding& found, Finding& finding) {
-  if (!finding.estimated_saving_ns) return true;
+  if (!finding.estimated_saving_ns || finding.step_ns) return true;
   const std::shared_ptr<const Model> model = found.fix ? models.of(found.process) : nullptr;
   if (model && !(found.is_rare && model->is_sampled()))
     return replay_finding(*model, found.fix, found.warning_share, finding);
@@ -37,6 +37,19 @@ const Steps* steps_at(const RunFacts& facts, RecordingId process, int64_t time_n
   }
   const auto first = std::ranges::find(facts.timeline.steps, process, &Steps::recording);
   return first == facts.timeline.steps.end() ? nullptr : &*first;
+}
+
+std::string hint(const RunFacts& facts, std::string_view for_pytorch, std::string_view for_jax) {
+  const auto has = [&facts](std::string_view library) {
+    return std::ranges::any_of(facts.details,
+                               [library](const KernelDetails& kernel) { return kernel.kind.library == library; });
+  };
+  const auto by_torch = [](const Recording& recording) {
+    return recording.producer.find("torch") != std::string::npos;
+  };
+  if (has("XLA")) return for_jax.empty() ? "" : formatted(" In JAX, {}", for_jax);
+  const bool pytorch = has("PyTorch") || has("torch.compile") || std::ranges::any_of(facts.report.recordings, by_torch);
+  return pytorch ? formatted(" In PyTorch, {}", for_pytorch) : "";
 }
 
 std::string run_name(const RunFacts& facts, const ProcessFacts& process) {

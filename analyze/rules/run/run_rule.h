@@ -28,7 +28,15 @@ struct ProcessFinding {
 
 struct RunRule {
   // What a report must hold, besides a timeline, before the rule's silence means anything.
-  enum Need : unsigned { calls = 1, copies = 2, memory_kinds = 4, all_work = 8, collectives = 16, ranks = 32 };
+  enum Need : unsigned {
+    calls = 1,
+    copies = 2,
+    memory_kinds = 4,
+    all_work = 8,
+    collectives = 16,
+    ranks = 32,
+    model = 64
+  };
 
   std::string_view id;
   unsigned needs = 0;
@@ -42,8 +50,16 @@ struct RunRule {
   RULE(kSmallTransfers)       \
   RULE(kExcessiveSync)        \
   RULE(kAllocationInLoop)     \
+  RULE(kMemoryPoolRelease)    \
   RULE(kLaunchBound)          \
+  RULE(kInputBound)           \
+  RULE(kRecompilation)        \
   RULE(kIdleGap)              \
+  RULE(kNoTensorCores)        \
+  RULE(kLayoutConversion)     \
+  RULE(kUnfusedOptimizer)     \
+  RULE(kUnfusedAttention)     \
+  RULE(kFusableElementwise)   \
   RULE(kExposedCommunication) \
   RULE(kRankImbalance)
 
@@ -59,7 +75,13 @@ std::vector<Finding> run_findings(const RunFacts& facts, Models& models);
 // The kind of the process's step at that time, or else its first kind. Null without steps.
 const Steps* steps_at(const RunFacts& facts, RecordingId process, int64_t time_ns);
 
-// For messages.
+// A note for a run whose GPU mostly idles, unless `findings` say why. `gaps` are the longest of the steady run.
+constexpr std::string_view kMostlyIdleRule = "mostly-idle";
+std::optional<Finding> explain_idle_run(const RunFacts& facts, const std::vector<Finding>& findings,
+                                        const std::vector<IdleGap>& gaps);
+
+// For messages. hint() gives a sentence such as " In PyTorch, ...", for the framework whose kernels the report has.
+std::string hint(const RunFacts& facts, std::string_view for_pytorch, std::string_view for_jax = {});
 std::string time_text(int64_t duration_ns);
 std::string run_name(const RunFacts& facts, const ProcessFacts& process);  // what a share is of
 inline double fraction(int64_t part, int64_t whole) {

@@ -34,6 +34,11 @@ class SiteText {
     unless_zero("cooperative", site.cooperative);
     unless_zero("graph node id", site.graph_node);
     text("graph ranges", report_.strings[site.graph_ranges]);
+    text("Collective name", report_.strings[site.collective]);
+    text("Process Group Name", report_.strings[site.group]);
+    text("dtype", report_.strings[site.element_type]);
+    number("Group size", site.group_size);
+    number("collective bytes", site.collective_bytes);
     return out_;
   }
   std::string operator()(const CopySite& site) {
@@ -61,6 +66,7 @@ class SiteText {
     unless_zero("unclosed", site.unclosed);
     text("Input Dims", report_.strings[site.shapes]);
     text("Input type", report_.strings[site.types]);
+    text("Concrete Inputs", report_.strings[site.values]);
     return out_;
   }
   std::string operator()(const SyncSite& site) {

@@ -11,6 +11,7 @@
 #include "format/convert/chrome/merged_processes.h"
 #include "format/convert/chrome/python_calls.h"
 #include "format/convert/chrome/recognition.h"
+#include "format/convert/element_types.h"
 #include "format/convert/import/decimal.h"
 #include "format/convert/import/vocabulary.h"
 #include "support/text/formatted.h"
@@ -275,6 +276,7 @@ class TraceImport {
     site.name = header_.from_kerf ? builder_.string(event.name) : kernel_name(event.name, builder_);
     site.registers = number(Arg::registers);
     site.graph_node = number<uint64_t>(Arg::graph_node).value_or(0);
+    if (!text(Arg::collective).empty()) add_collective(site);
     if (header_.from_kerf) {
       site.static_shared_bytes = number(Arg::static_shared_bytes);
       site.dynamic_shared_bytes = number(Arg::dynamic_shared_bytes);
@@ -288,6 +290,18 @@ class TraceImport {
       site.dynamic_shared_bytes = shared_bytes;
     }
     return site;
+  }
+
+  void add_collective(KernelSite& site) {
+    site.collective = builder_.string(text(Arg::collective));
+    site.group = builder_.string(text(Arg::group));
+    site.element_type = builder_.string(text(Arg::element_type));
+    site.group_size = number(Arg::group_size);
+    const uint64_t elements =
+        std::max(number<uint64_t>(Arg::elements_in).value_or(0), number<uint64_t>(Arg::elements_out).value_or(0));
+    const std::optional<uint32_t> bytes = element_bytes(text(Arg::element_type));
+    site.collective_bytes = number<uint64_t>(Arg::collective_bytes);
+    if (bytes && elements > 0 && elements < UINT64_MAX / 16) site.collective_bytes = elements * *bytes;
   }
 
   CopySite copy(const TraceEvent& event) {
@@ -321,6 +335,11 @@ class TraceImport {
       if (text(arg).size() > 2)
         *inputs = builder_.string(header_.from_kerf ? std::string(text(arg)) : compact_json(text(arg)));
     }
+    // Other operators' values, such as a step's learning rate, would give nearly every instance a site of its own.
+    if (text(Arg::values).size() > 2 &&
+        (event.name.starts_with("aten::convolution") || event.name.starts_with("aten::_scaled_dot")))
+      site.values =
+          builder_.string(header_.from_kerf ? std::string(text(Arg::values)) : compact_json(text(Arg::values)));
     if (header_.from_kerf) {
       site.domain = builder_.string(text(Arg::domain));
       site.kind = parse_enum(text(Arg::kind), {RangeKind::start_end, RangeKind::mark}, site.kind);

@@ -35,7 +35,15 @@ constexpr std::pair<std::string_view, Arg> kArgs[] = {
     {"Input Dims", Arg::shapes},
     {"Input dims", Arg::shapes},
     {"Input type", Arg::types},
+    {"Concrete Inputs", Arg::values},
     {"Sequence number", Arg::sequence},
+    {"Collective name", Arg::collective},
+    {"Process Group Name", Arg::group},
+    {"Group size", Arg::group_size},
+    {"dtype", Arg::element_type},
+    {"In msg nelems", Arg::elements_in},
+    {"Out msg nelems", Arg::elements_out},
+    {"collective bytes", Arg::collective_bytes},
     {"recording", Arg::recording},
     {"wait_on_device", Arg::event_device},
     {"wait_on_context", Arg::event_context},
@@ -127,7 +135,8 @@ bool read_args(json::value& args, TraceEvent& event, std::vector<TraceArg>& foun
       ++event.arg_count;
       std::string_view& text = found.emplace_back(TraceArg{arg, {}}).value;
       json::array array;
-      if ((arg != Arg::shapes && arg != Arg::types) || !std::string_view(value.raw_json_token()).starts_with('['))
+      if ((arg != Arg::shapes && arg != Arg::types && arg != Arg::values) ||
+          !std::string_view(value.raw_json_token()).starts_with('['))
         return read_text(value, text);
       return !value.get_array().get(array) && !array.raw_json().get(text);
     }

@@ -7,6 +7,7 @@
 
 #include "analyze/analysis.h"
 #include "analyze/join/range_names.h"
+#include "analyze/labels/kernel_patterns.h"
 #include "support/text/formatted.h"
 #include "viewer/core/timeline/names.h"
 
@@ -148,6 +149,21 @@ void choose_hues(const Report& report, Timeline& timeline) {
   }
 }
 
+void label_kernels(const Report& report, const KernelPatterns& patterns, Timeline& timeline) {
+  std::vector<std::string> labels;
+  std::unordered_map<std::string_view, KernelClass> by_name;
+  for (uint32_t site = 0; site < report.kernels.sites.size(); ++site) {
+    const std::string_view name = site_name(report, EventKind::kernel, site);
+    const auto [known, added] = by_name.try_emplace(name);
+    if (added) known->second = patterns.classify(name);
+    const KernelClass& kind = known->second;
+    labels.push_back(kind.label);
+    if (kind.category != KernelCategory::other && kind.label != name)
+      timeline.hues[static_cast<size_t>(EventKind::kernel)][site] = static_cast<uint8_t>(kind.category);
+  }
+  timeline.kernel_labels = std::make_shared<const std::vector<std::string>>(std::move(labels));
+}
+
 void add_series(const Report& report, Timeline& timeline) {
   const std::pair<std::string_view, const char*> known[] = {{series_metric::kSmUtilization, "SM use"},
                                                             {series_metric::kTensorUtilization, "Tensor use"},
@@ -201,7 +217,7 @@ bool may_hold(const Track& track, const Report& report, EventRef event) {
 
 }  // namespace
 
-Timeline build_timeline(const Report& report, int64_t origin_ns) {
+Timeline build_timeline(const Report& report, int64_t origin_ns, const std::string& kernel_patterns) {
   Timeline timeline;
   for_each_event_table(report,
                        [&](const auto& table) { timeline.tables.rows[static_cast<size_t>(kind_of(table))] = &table; });
@@ -220,6 +236,7 @@ Timeline build_timeline(const Report& report, int64_t origin_ns) {
   timeline.tracks = TrackBuilder(report).build();
   add_series(report, timeline);
   choose_hues(report, timeline);
+  label_kernels(report, *KernelPatterns::load(kernel_patterns), timeline);
   sort_tracks(report, timeline.tracks);
   return timeline;
 }

@@ -46,12 +46,15 @@ struct Timeline {
   std::shared_ptr<const EventRows> projected;
   std::array<std::vector<uint8_t>, kEventKinds> hues;  // by kind, then site
 
-  // Picks a colour: the same for one name, and another for the name that was met next.
+  std::shared_ptr<const std::vector<std::string>> kernel_labels;  // by site
+
+  // Picks a colour: one for each category of a library's kernels; else the same for one name, and another for the name
+  // that was met next.
   uint8_t hue(EventRef event) const { return hues[static_cast<size_t>(event.kind())][tables.site_index(event)]; }
 };
 
 // Takes one pass over the events. Throws Error for more of one kind than an EventRef can name.
-Timeline build_timeline(const Report& report, int64_t origin_ns);
+Timeline build_timeline(const Report& report, int64_t origin_ns, const std::string& kernel_patterns = {});
 
 // Adds the tracks that need the analysis: NVTX ranges as the GPUs saw them, and memory in use.
 Timeline with_analysis(Timeline timeline, const Report& report, const Attribution& attribution,

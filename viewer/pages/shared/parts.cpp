@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyze/tables/labels.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 #include "support/text/utf8.h"
@@ -21,10 +22,12 @@ std::vector<Bar> keep_largest(std::vector<Bar> bars, size_t count) {
 }
 
 // Where a click on it leads.
-std::string place_of(const Finding& finding) {
+std::string place_of(const Analysis& analysis, const Finding& finding) {
   if (finding.source)
-    return formatted("{} at {}:{}", finding.kernel, file_name_of(finding.source->file), finding.source->line);
-  if (!finding.kernel.empty()) return finding.kernel;
+    return formatted("{} at {}:{}", label_of(analysis, finding.kernel), file_name_of(finding.source->file),
+                     finding.source->line);
+  if (!finding.kernel.empty()) return label_of(analysis, finding.kernel);
+  if (evidence_page(finding) == "ranks") return "See the ranks";
   const std::string& range = finding.range_path.empty() ? finding.range : finding.range_path;
   return range.empty() ? "See it on the timeline" : formatted("See '{}' on the timeline", range);
 }
@@ -76,7 +79,7 @@ bool explain_no_kernels(const PageContext& context) {
   return true;
 }
 
-bool draw_finding(const Finding& finding, bool clickable, bool brief) {
+bool draw_finding(const Analysis& analysis, const Finding& finding, bool clickable, bool brief) {
   ImDrawList& list = *ImGui::GetWindowDrawList();
   const ImVec2 start = ImGui::GetCursorScreenPos();
   const float width = ImGui::GetContentRegionAvail().x;
@@ -90,7 +93,7 @@ bool draw_finding(const Finding& finding, bool clickable, bool brief) {
     label(saving);
   }
   clickable = clickable && !evidence_page(finding).empty();
-  if (clickable) label(place_of(finding) + " →", Tone::accent);
+  if (clickable) label(place_of(analysis, finding) + " →", Tone::accent);
   paragraph(finding.message);
   if (finding.host_source) label(describe(*finding.host_source), Tone::dim);
   if (!brief && !finding.remedy.empty()) paragraph(finding.remedy, Tone::dim);

@@ -28,7 +28,7 @@ bool explain_no_kernels(const PageContext& context);
 
 // A finding with its saving, place, evidence and remedy. Returns whether it was clicked, which `clickable` allows.
 // A `brief` one keeps its remedy in a tooltip.
-bool draw_finding(const Finding& finding, bool clickable, bool brief = false);
+bool draw_finding(const Analysis& analysis, const Finding& finding, bool clickable, bool brief = false);
 
 // Names and values in two columns.
 void draw_facts(const Facts& facts, float name_width, float value_width = 0);

@@ -100,7 +100,8 @@ void WhatIfPanel::draw(const PageContext& context) {
       await(predictions_, std::pair(context.contents->version, texts), [contents = context.contents, texts] {
         std::vector<Scenario> scenarios;
         scenarios.reserve(texts.size());
-        for (const std::string& text : texts) scenarios.push_back(parse_scenario(text));
+        for (const std::string& text : texts)
+          scenarios.emplace_back(parse_scenario(text)).patterns = contents->scope.patterns;
         const Analysis& analysis = contents->insights->analysis;
         return predict(*contents->report, contents->insights->attribution, analysis.model.get(),
                        analysis.timeline->steps, scenarios);

@@ -248,6 +248,12 @@ class TrackCanvas {
     return site_name(context_.report(), event.kind(), timeline_.tables.site_index(event));
   }
 
+  std::string_view label_of(EventRef event) const {
+    return event.kind() == EventKind::kernel
+               ? std::string_view((*timeline_.kernel_labels)[timeline_.tables.site_index(event)])
+               : name_of(event);
+  }
+
   ImU32 colour_of(EventRef event) const { return palette().boxes[timeline_.hue(event) % palette().boxes.size()]; }
 
   // A dense crowd that is only the faint ground of a search gets wider boxes, so that a search costs little more.
@@ -280,7 +286,7 @@ class TrackCanvas {
       list_.AddRectFilled(low, {origin_.x + right - (right - left > 5 ? 1.0F : 0), y + kLaneHeight - 1},
                           with_alpha(colour, opacity * (wide ? 1 : 0.4F + 0.6F * box.busy)), right - left > 16 ? 2 : 0);
       if (wide && right - std::max(left, 0.0F) > 28) {
-        draw_text({std::max(low.x, origin_.x) + 4, y + 3}, right - std::max(left, 0.0F) - 8, name_of(event),
+        draw_text({std::max(low.x, origin_.x) + 4, y + 3}, right - std::max(left, 0.0F) - 8, label_of(event),
                   opacity < 1 ? with_alpha(palette().text, 0.5F) : palette().ink);
       }
       if (track.kind == Track::Kind::stream && opacity == 1) {
