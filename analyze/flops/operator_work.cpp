@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "analyze/pattern/pattern.h"
+#include "format/convert/chrome/element_types.h"
 #include "format/convert/chrome/parser.h"
-#include "format/convert/element_types.h"
 
 namespace kerf {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "analyze/flops/operator_work.h"
 #include "analyze/flops/peaks.h"
-#include "format/convert/element_types.h"
+#include "format/convert/chrome/element_types.h"
 
 namespace kerf {
 namespace {

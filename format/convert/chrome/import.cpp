@@ -6,12 +6,12 @@
 #include <set>
 #include <utility>
 
+#include "format/convert/chrome/element_types.h"
 #include "format/convert/chrome/framing.h"
 #include "format/convert/chrome/header.h"
 #include "format/convert/chrome/merged_processes.h"
 #include "format/convert/chrome/python_calls.h"
 #include "format/convert/chrome/recognition.h"
-#include "format/convert/element_types.h"
 #include "format/convert/import/decimal.h"
 #include "format/convert/import/vocabulary.h"
 #include "support/text/formatted.h"

@@ -1,4 +1,4 @@
-#include "format/convert/element_types.h"
+#include "format/convert/chrome/element_types.h"
 
 #include <utility>
 
