@@ -40,7 +40,7 @@ void add_replacement_reason(Comparison& comparison, size_t index) {
   kernel.reasons.push_back(
       {"replacement",
        formatted("{} {}{}{} (inferred)", added ? "replaces" : "replaced by",
-                 fit_name(comparison.kernels[other.kernel].name(), kNameWidth),
+                 fit_name(comparison.kernels[other.kernel].kind.label, kNameWidth),
                  replacement.members.size() > 2 ? formatted(", in a group of {}", replacement.members.size()) : "",
                  replacement.range.empty() ? "" : " in " + elide(replacement.range, kNameWidth))});
 }
