@@ -75,6 +75,7 @@ std::vector<Throughput> measure_throughput(const Report& report, const Attributi
   for (const TimeSpan span : steps != nullptr ? steps->steady_spans : std::vector{kAllTime}) steady.add(span);
   const double count = steps != nullptr ? static_cast<double>(steps->steady_count()) : 1;
 
+  const Device unknown;
   using Level = Throughput::Level;
   std::map<std::tuple<Level, std::string, std::string_view, std::string>, Throughput> rows;
   for (const auto& entry : find_instances(report, attribution, kernels, details, work, process, steady)) {
@@ -82,7 +83,7 @@ std::vector<Throughput> measure_throughput(const Report& report, const Attributi
     const RangeSite& site = report.ranges.site(entry.first);
     const OperatorWork& its = *work[report.ranges.site_index(entry.first)];
     const DeviceId id = report.streams[work_at(report, instance.first).stream].device;
-    const Device device = id.valid() ? report.devices[id] : Device();
+    const Device& device = id.valid() ? report.devices[id] : unknown;
     const std::optional<double> peak = peak_flop_per_s(device, arithmetic_of(its, instance));
     const auto add = [&](Level level, const std::string& name, std::string_view shapes, const std::string& type) {
       Throughput& row =

@@ -1,4 +1,5 @@
 #include "analyze/join/range_names.h"
+#include "support/text/ascii.h"
 
 #include <algorithm>
 #include <array>
@@ -19,12 +20,6 @@ constexpr ServingLabel kSglangLabels[] = {{"step[DECODE]", "decode"},         {"
                                           {"step[DRAFT_EXTEND_V2]", "draft"}, {"step[IDLE]", "idle"}};
 constexpr ServingLabel kVllmLabels[] = {
     {"execute[decode]", "decode"}, {"execute[prefill]", "prefill"}, {"execute[mixed]", "mixed"}};
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
 
 // Empty for any other name.
 std::string_view serving_label(std::string_view name) {

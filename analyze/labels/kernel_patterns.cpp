@@ -11,6 +11,7 @@
 #include "analyze/sections/toml_reader.h"
 #include "format/model/kernel_name.h"
 #include "support/input_file.h"
+#include "support/text/ascii.h"
 
 namespace kerf {
 
@@ -83,8 +84,7 @@ std::string type_of(std::string_view name) {
       R"((?i)[<,(] ?(?:\w+::)*(?:__nv_|__hip_|__)?(bfloat16|half|float8|fp8|float|double|bool|long)(?:_\w+)?[,>)])");
   std::string type;
   if (!RE2::PartialMatch(name, kTypes, &type)) return {};
-  for (char& c : type) c = static_cast<char>(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
-  return " (" + type + ")";
+  return " (" + lower_case(type) + ")";
 }
 
 std::string label_of(const Entry& entry, std::string_view name) {
@@ -106,8 +106,7 @@ std::string label_of(const Entry& entry, std::string_view name) {
       rest.remove_prefix(1);
     }
   }
-  for (char& c : label) c = static_cast<char>(entry.lower_case && c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
-  return label;
+  return entry.lower_case ? lower_case(label) : label;
 }
 
 }  // namespace

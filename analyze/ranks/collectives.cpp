@@ -1,4 +1,5 @@
 #include "analyze/ranks/collectives.h"
+#include "support/text/ascii.h"
 
 #include <algorithm>
 #include <map>
@@ -18,10 +19,8 @@ using Instance = std::vector<std::pair<uint32_t, uint32_t>>;
 bool has(std::string_view text, std::string_view word) { return text.find(word) != std::string_view::npos; }
 
 std::string letters_of(std::string_view text) {
-  std::string letters;
-  for (const char c : text) {
-    if (c != '_') letters += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  }
+  std::string letters = lower_case(text);
+  std::erase(letters, '_');
   return letters;
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "analyze/tables/labels.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 #include "viewer/core/timeline/names.h"
@@ -162,9 +163,8 @@ std::vector<NamedTable> summary_tables(const Analysis& whole, const Compared* co
   const auto optional = [](const char* key) { return spare(ShownColumn(key)); };
   TableView view = {"label", optional("launches"), "total_ns", "share", optional("median_ns")};
   const auto has_counters = [](const KernelDetails& kernel) { return kernel.counters != nullptr; };
-  const auto is_librarys = [](const KernelDetails& kernel) { return !kernel.kind.library.empty(); };
   view.push_back(optional(std::ranges::any_of(analysis.details, has_counters) ? "bound" : "p95_ns"));
-  if (std::ranges::any_of(analysis.details, is_librarys)) view.back() = optional("category");
+  if (has_library_kernels(analysis)) view.back() = optional("category");
   TableModel kernels = model_of(kernels_table({analysis}), charged_view(analysis.summary.kernels, view));
   TableModel ranges =
       model_of(ranges_table({analysis}),

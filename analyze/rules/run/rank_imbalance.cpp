@@ -1,6 +1,5 @@
 // One rank keeps reaching collectives last: see analyze/ranks/collectives.h.
 #include <algorithm>
-#include <map>
 
 #include "analyze/rules/run/run_rule.h"
 #include "support/text/formatted.h"
@@ -14,7 +13,7 @@ constexpr double kWaitingNoteShare = 0.02;
 constexpr double kWaitingWarningShare = 0.05;
 constexpr double kLeastShareOfWaiting = 0.3;  // with less, several ranks take turns to be last
 
-// Such as "Its gemm kernels ran 4.00 ms longer than on the average other rank".
+// A sentence on whether the rank's GPU or its host made it late.
 std::string what_took_longer(const RunFacts& facts, const RankTimes& slow, double excess_ns) {
   const Report& report = facts.report;
   const auto others = static_cast<double>(facts.timeline.collectives.ranks.size() - 1);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "format/convert/csv/reader.h"
+#include "support/text/ascii.h"
 #include "support/text/formatted.h"
 
 namespace kerf::convert {
@@ -18,12 +19,6 @@ constexpr Scale kNanoseconds[] = {
 };
 constexpr Scale kPrefixes[] = {{"Ki", 0x1p10}, {"Mi", 0x1p20}, {"Gi", 0x1p30}, {"Ti", 0x1p40}, {"K", 1e3}, {"k", 1e3},
                                {"M", 1e6},     {"G", 1e9},     {"T", 1e12},    {"P", 1e15},    {"", 1}};
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
 
 std::optional<double> nanoseconds(std::string_view unit) {
   const auto* found = std::ranges::find(kNanoseconds, lower_case(unit), &Scale::first);
