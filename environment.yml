@@ -29,4 +29,5 @@ dependencies:
   - sel(linux): sysroot_linux-64=2.28
   - sel(linux): zstd-static=1.5.7
   - sel(linux): zlib-ng=2.3
+  - sel(linux): backtrace=20260706
   - sel(linux): libgl-devel

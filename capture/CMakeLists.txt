@@ -27,7 +27,7 @@ if(KERF_HAVE_CUPTI)
                PUBLIC kerf_capture Kerf::cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
   kerf_library(kerf_counter_plan SOURCES counters/plan/*.cpp PUBLIC kerf_cupti)
   kerf_library(kerf_tracing
-               SOURCES session/*.cpp trace/*.cpp stacks/*.cpp inject/*.cpp counters/*.cpp counters/hardware/*.cpp
+               SOURCES session/*.cpp trace/*.cpp stacks/*.cpp stacks/*/*.cpp inject/*.cpp counters/*.cpp counters/hardware/*.cpp
                        counters/replay/*.cpp counters/sampling/*.cpp counters/source/*.cpp
                PUBLIC kerf_counter_plan)
 
@@ -38,7 +38,10 @@ if(KERF_HAVE_CUPTI)
   set_target_properties(kerf_inject PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   kerf_standalone(kerf_inject)
 
-  kerf_library(kerf_local_capture SOURCES launcher/local/*.cpp PUBLIC kerf_launcher kerf_counter_plan)
+  find_library(KERF_BACKTRACE_LIBRARY NAMES libbacktrace.a backtrace REQUIRED)
+  find_path(KERF_BACKTRACE_INCLUDE backtrace.h REQUIRED)
+  kerf_library(kerf_local_capture SOURCES launcher/local/*.cpp PUBLIC kerf_launcher kerf_counter_plan ${KERF_BACKTRACE_LIBRARY})
+  target_include_directories(kerf_local_capture SYSTEM PRIVATE ${KERF_BACKTRACE_INCLUDE})
   target_link_libraries(kerf-capture PRIVATE kerf_local_capture)
   target_compile_definitions(kerf-capture PRIVATE KERF_LOCAL_CAPTURE)
   add_dependencies(kerf-capture kerf_inject)
@@ -46,7 +49,7 @@ endif()
 
 # None of this is on a trace's hot path, and the launcher and the library are to stay small.
 kerf_sources(cold_sources counters/*.cpp counters/*/*.cpp launcher/tool/main.cpp session/process.cpp session/report_sink.cpp
-             stacks/interpreter.cpp stacks/line_table.cpp stacks/sampler.cpp stacks/stack_tree.cpp)
+             stacks/python/interpreter.cpp stacks/python/line_table.cpp stacks/python/sampler.cpp stacks/operators/*.cpp)
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 foreach(cold kerf_cli kerf_sections kerf_document kerf_launcher kerf_local_capture kerf_capture kerf_cupti)
   if(TARGET ${cold})

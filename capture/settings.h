@@ -22,8 +22,10 @@ struct Settings {
   bool all_calls = false;
   bool unified_memory = false;
   bool whole_graphs = false;
-  bool python_stacks = false;
-  bool stack_source = true;  // the text of their lines
+  std::string stacks = "none";  // as --stacks
+  bool stack_source = true;     // the text of their lines
+  std::string symbol_socket;    // where the launcher names native frames
+  bool operators = false;
 
   int64_t start_unix_ns = 0;  // no recording before this
   int64_t duration_ns = 0;    // 0 for no limit
@@ -46,7 +48,7 @@ struct Settings {
 template <class AnySettings, class Visit>
 void for_each_setting(AnySettings& s, const Visit& visit) {
   visit(s.output, s.output_mark, s.control, s.cupti, s.cupti_forced, s.all_calls, s.unified_memory, s.whole_graphs);
-  visit(s.python_stacks, s.stack_source);
+  visit(s.stacks, s.stack_source, s.symbol_socket, s.operators);
   visit(s.start_unix_ns, s.duration_ns, s.period_ns, s.start_paused, s.profiler_api, s.capture_range, s.described,
         s.tags);
   for_each_counter_setting(s.counters, visit);

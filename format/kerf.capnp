@@ -231,6 +231,7 @@ struct RangeSite {
   shapes @5 :UInt32;
   types @6 :UInt32;
   values @7 :UInt32;  # of those that are no tensors
+  stack @8 :UInt32 = .none32;  # frame: in which an operator began; since 1.2
 }
 
 struct SyncSite {

@@ -108,7 +108,7 @@ template <std::string (*Format)(const StackProfile&)>
 std::vector<std::string> write_stacks(const Report& report, const KernelOrigins& /*origins*/, OutputFile& file) {
   const Analysis analysis = analyze(prepare(report, {}));
   if (!analysis.stacks)
-    throw Error("the input has no stacks. Capture with --stacks python, or run torch.profiler with with_stack=True");
+    throw Error("the input has no stacks. Capture without --stacks none, or run torch.profiler with with_stack=True");
   file.write(Format(*analysis.stacks));
   std::vector<std::string> left_out;
   if (analysis.stacks->steps > 0) left_out.emplace_back("what lies outside the steady steps");

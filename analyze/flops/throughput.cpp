@@ -37,6 +37,34 @@ std::string layer_of(const Report& report, FrameId stack) {
   return name;
 }
 
+struct Measured {
+  SpanSet spans;
+  double steps = 1;
+};
+
+// With --operators, the last step that was described from end to end: that slows the host, but not the kernels.
+std::optional<Measured> spans_to_measure(const Steps* kind) {
+  Measured measured;
+  if (kind == nullptr || std::ranges::none_of(kind->steps, &Step::described)) {
+    for (const TimeSpan span : kind != nullptr ? kind->steady_spans : std::vector{kAllTime}) measured.spans.add(span);
+    if (kind != nullptr) measured.steps = static_cast<double>(kind->steady_count());
+    return measured;
+  }
+  const std::vector<Step>& steps = kind->steps;
+  for (size_t i = steps.size() - 1; i >= 2; --i) {
+    if (!steps[i].described || !steps[i - 1].described || !steps[i - 2].described) continue;
+    measured.spans.add(steps[i - 1].window);
+    return measured;
+  }
+  return std::nullopt;
+}
+
+double mean_step_ns(const Steps& kind) {
+  double total_ns = 0;
+  for (const TimeSpan span : kind.steady_spans) total_ns += static_cast<double>(span.duration_ns());
+  return total_ns / static_cast<double>(kind.steady_count());
+}
+
 // By the position of the outermost operator whose work is known.
 std::map<uint32_t, Instance> find_instances(const Report& report, const Attribution& attribution,
                                             const KernelTable& kernels, const std::vector<KernelDetails>& details,
@@ -71,9 +99,9 @@ std::vector<Throughput> measure_throughput(const Report& report, const Attributi
   std::vector<std::optional<OperatorWork>> work;
   for (const RangeSite& site : report.ranges.sites) work.push_back(work_of_operator(report, site));
   if (std::ranges::none_of(work, [](const auto& one) { return one.has_value(); })) return {};
-  SpanSet steady;
-  for (const TimeSpan span : steps != nullptr ? steps->steady_spans : std::vector{kAllTime}) steady.add(span);
-  const double count = steps != nullptr ? static_cast<double>(steps->steady_count()) : 1;
+  const std::optional<Measured> measured = spans_to_measure(steps);
+  if (!measured) return {};
+  const auto& [steady, count] = *measured;
 
   const Device unknown;
   using Level = Throughput::Level;
@@ -105,7 +133,7 @@ std::vector<Throughput> measure_throughput(const Report& report, const Attributi
   }
   std::vector<Throughput> all;
   for (auto& [key, row] : rows) {
-    if (row.level == Level::step) row.time_ns = static_cast<double>(steady.covered_ns(kAllTime)) / count;
+    if (row.level == Level::step) row.time_ns = mean_step_ns(*steps);
     all.push_back(std::move(row));
   }
   std::ranges::stable_sort(all, {}, [](const Throughput& row) { return std::pair(row.level, -row.time_ns); });

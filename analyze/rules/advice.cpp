@@ -37,8 +37,9 @@ std::optional<CaptureAdvice> advise_capture(const Report& report, const Summary&
   const auto lacks_line = [](const Finding& finding) {
     return finding.severity == Severity::warning && finding.kernel.empty();
   };
-  if (in_python && report.frames.empty() && std::ranges::any_of(findings, lacks_line))
-    return {{"Stacks would name the lines of your program:", "kerf-capture --stacks python -- " + program_of(report)}};
+  const bool tried = std::ranges::count(report.diagnostics, "no-stacks", &Diagnostic::code) > 0;
+  if (in_python && report.frames.empty() && !tried && std::ranges::any_of(findings, lacks_line))
+    return {{"A capture with stacks would name the lines of your program:", "kerf-capture -- " + program_of(report)}};
   // Counters tell a kernel's author what to change, and kernels in graphs get none.
   constexpr int64_t kPartsOfAll = 10;
   int64_t own_ns = 0;

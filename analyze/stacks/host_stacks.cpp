@@ -3,10 +3,11 @@
 #include <map>
 #include <unordered_map>
 
+#include "analyze/stacks/described_calls.h"
+#include "format/model/operator_name.h"
+
 namespace kerf {
 namespace {
-
-constexpr std::string_view kBackwardPrefix = "autograd::engine::evaluate_function: ";
 
 // The middle, since the clocks of Python's tracer and of CUPTI differ by a microsecond or so.
 int64_t middle_of(const EventRows& rows, size_t i) { return rows.start_ns(i) + rows.duration_ns(i) / 2; }
@@ -34,9 +35,10 @@ std::vector<std::vector<Backward>> tie_backward(Report& report, const HostStacks
     }
     until_ns = ranges.end_ns(i);
     const auto found = forward.find(key);
-    const FrameId caller = found == forward.end()
-                               ? FrameId()
-                               : stacks.at(ranges.site(found->second).thread, middle_of(ranges, found->second));
+    if (found == forward.end()) continue;
+    const RangeSite& its_forward = ranges.site(found->second);
+    const FrameId caller =
+        its_forward.stack.valid() ? its_forward.stack : stacks.at(its_forward.thread, middle_of(ranges, found->second));
     if (!caller.valid()) continue;
     FrameId& node = nodes[{caller, site.name}];
     if (!node.valid()) {
@@ -99,6 +101,7 @@ void resolve_stacks(Report& report) {
   if (report.frames.empty()) return;
   const HostStacks stacks(report);
   const std::vector<std::vector<Backward>> backward = tie_backward(report, stacks);
+  DescribedCalls repeats(report);
   std::vector<std::pair<int64_t, FrameId>> last_of_main(report.recordings.size(), {INT64_MIN, {}});
   std::map<std::pair<uint32_t, FrameId>, uint32_t> sites;
   EventTable<CallSite>& calls = report.calls;
@@ -109,7 +112,8 @@ void resolve_stacks(Report& report) {
     const RecordingId recording = report.recording_of(site);
     const ThreadId main = stacks.main_thread(recording);
     const int64_t time_ns = middle_of(calls, i);
-    if (!site.stack.valid()) site.stack = stack_in(backward[site.thread.index], time_ns);
+    if (const FrameId tied = stack_in(backward[site.thread.index], time_ns); tied.valid()) site.stack = tied;
+    site.stack = repeats.stack_of(i, site.stack);
     if (!site.stack.valid()) site.stack = stacks.at(site.thread, time_ns);
     auto& [known_ns, known] = last_of_main[recording.index];
     if (site.thread == main && site.stack.valid()) {

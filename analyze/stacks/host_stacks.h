@@ -1,7 +1,8 @@
 // Which stack each call was made in.
 //
-// A call has its own if one was taken. Otherwise, in a backward operator, it has that of the forward operator with the
-// same sequence number, and a frame for the autograd node below that. Otherwise it has what its thread was in at the
+// In a backward operator, or where it repeats a call that was in one (described_calls.h), a call has the stack of the
+// forward operator with the same sequence number, and a frame for the autograd node below that. Otherwise it has its
+// own, if one was taken, or else what its thread was in at the
 // time. A thread without frames, such as PyTorch's autograd thread, works for its process's main thread, and has the
 // stack that this was last known to be in.
 #pragma once

@@ -46,6 +46,7 @@ KernelAuthor KernelAuthors::of(const KernelSummary& kernel, const KernelDetails&
   bool through_triton = false;
   for (FrameId id = stack_of_site_[site.index]; id.valid(); id = report_.frames[id].caller) {
     const std::string_view file = report_.strings[report_.frames[id].file];
+    if (report_.frames[id].kind == FrameKind::native) continue;
     const CodeOwner owner = owner_of(file);
     through_triton = through_triton || (owner == CodeOwner::framework && package_of(file) == "triton");
     if (owner < CodeOwner::package) continue;

@@ -23,6 +23,14 @@ constexpr std::string_view kPackages =
     "ray scipy sgl_kernel sglang sklearn tensorrt_llm timm tokenizers torchao torchaudio torchmetrics torchrec "
     "torchvision tornado tqdm transformer_engine transformers trl vllm wandb xformers yaml zmq ";
 
+// Of native frames: the system's and the toolkit's headers and libraries, and what nvcc generates.
+bool is_toolchains(std::string_view file) {
+  constexpr std::string_view kParts[] = {
+      "/usr/include/", "/include/c++/", "/usr/lib/",       "/usr/lib64/", "/targets/", "/sysdeps/",  "/csu/",
+      "/nptl/",        "/tmpxft_",      "/usr/local/cuda", "/libstdc++",  "/libc.so",  "/ld-linux-", "/libpthread"};
+  return std::ranges::any_of(kParts, [file](std::string_view part) { return file.find(part) != kNowhere; });
+}
+
 bool lists(std::string_view list, std::string_view path) {
   const std::string_view name = path.substr(0, path.find_first_of("/."));
   return !name.empty() && list.find(' ' + std::string(name) + ' ') != kNowhere;
@@ -42,6 +50,9 @@ CodeOwner owner_of(std::string_view file) {
   }
   if (file.find("/lib/python3") != kNowhere || file.find("/lib64/python3") != kNowhere || lists(kFrameworks, file))
     return CodeOwner::framework;
+  if (!file.ends_with(".py") && is_toolchains(file)) return CodeOwner::framework;
+  // A shared library without debug information.
+  if (file.ends_with(".so") || file.find(".so.") != kNowhere) return CodeOwner::package;
   return lists(kPackages, file) ? CodeOwner::package : CodeOwner::user;
 }
 

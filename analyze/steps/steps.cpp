@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 
+#include "analyze/stacks/described_calls.h"
 #include "analyze/steps/from_ranges.h"
 #include "analyze/steps/inferred.h"
 #include "analyze/summary/summary.h"
@@ -47,10 +48,10 @@ bool is_slow(int64_t duration_ns, int64_t usual_ns) {
 // The times of the steps from `first` on: of the undisturbed ones, if there are any.
 std::vector<int64_t> natural_times(const std::vector<Step>& steps, size_t first) {
   const auto later = std::span(steps).subspan(first);
-  const bool all_disturbed = std::ranges::all_of(later, &Step::disturbed);
+  const bool all_disturbed = std::ranges::none_of(later, &Step::is_natural);
   std::vector<int64_t> times;
   for (const Step& step : later) {
-    if (all_disturbed || !step.disturbed) times.push_back(step.window.duration_ns());
+    if (all_disturbed || step.is_natural()) times.push_back(step.window.duration_ns());
   }
   return times;
 }
@@ -60,8 +61,12 @@ void classify_steps(Steps& kind) {
   if (steps.size() > 1) {
     const int64_t usual_ns = lower_median(natural_times(steps, 1));
     size_t& count = kind.warm_up_count;
-    while (count < steps.size() / 2 && is_slow(steps[count].window.duration_ns(), usual_ns))
+    // Description begins in the second step, and goes with the warm-up as long as it leaves a step over.
+    const auto described = [&steps](size_t i) { return steps[std::max<size_t>(i, 1)].described; };
+    while (count + 1 < steps.size() &&
+           (described(count) || (count < steps.size() / 2 && is_slow(steps[count].window.duration_ns(), usual_ns)))) {
       steps[count++].warm_up = true;
+    }
   }
   std::vector<int64_t> times = natural_times(steps, kind.warm_up_count);
   Durations steady;
@@ -73,7 +78,7 @@ void classify_steps(Steps& kind) {
   const int64_t deviation_ns = lower_median(std::move(times));
   for (Step& step : steps) {
     const int64_t time_ns = step.window.duration_ns();
-    step.outlier = !step.warm_up && !step.disturbed && is_slow(time_ns, median_ns) &&
+    step.outlier = !step.warm_up && step.is_natural() && is_slow(time_ns, median_ns) &&
                    (time_ns - median_ns) / kSlowDeviations >= deviation_ns;
   }
 }
@@ -130,11 +135,13 @@ std::vector<Steps> find_steps(const Report& report, const Attribution& attributi
                               const KernelTable& kernels, const Scope& scope) {
   std::vector<Steps> kinds = collect_steps(report, attribution, ranges, kernels, scope);
   const Unrecorded unrecorded(report);
+  const std::vector<SpanSet> described = described_spans(report);
   for (Steps& kind : kinds) {
     // A profiler's last step is often cut before it launches anything, or before all of its work has run.
     std::erase_if(kind.steps, [&](const Step& step) {
       return step.work.pieces() == 0 || unrecorded.by_recording[kind.recording.index].overlaps(step.host);
     });
+    for (Step& step : kind.steps) step.described = described[kind.recording.index].overlaps(step.host);
   }
   std::erase_if(kinds, [](const Steps& kind) { return kind.steps.empty(); });
   std::ranges::stable_sort(

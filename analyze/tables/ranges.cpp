@@ -7,6 +7,7 @@ namespace {
 
 std::string_view remark_on(const Step& step) {
   if (step.disturbed) return "slowed by collecting counters";
+  if (step.described) return "slowed by describing operators";
   if (step.warm_up) return "warm-up";
   return step.outlier ? "much slower than the rest" : "";
 }

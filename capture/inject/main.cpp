@@ -4,6 +4,7 @@
 #include "capture/inject/nvtx.h"
 #include "capture/session/process.h"
 #include "capture/stacks/collector.h"
+#include "capture/trace/collectives.h"
 #include "capture/trace/device_graphs.h"
 #include "capture/trace/launch_fields.h"
 #include "capture/trace/paused_calls.h"
@@ -17,6 +18,7 @@ void add_collectors(Session& session) {
   start_waits(session);
   start_paused_calls(session);
   start_device_graphs(session);
+  start_collectives(session);
   start_stacks(session);
   start_counters(session);
   start_utilization(session);

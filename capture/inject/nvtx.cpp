@@ -5,6 +5,7 @@
 #include <nvtx3/nvToolsExtCuda.h>
 #include <nvtx3/nvToolsExtCudaRt.h>
 
+#include <algorithm>
 #include <cstring>
 #include <initializer_list>
 
@@ -59,6 +60,20 @@ std::string text_of(const Payloads& payloads) {
   return payloads.first != nullptr ? schemas().name_of(payloads.domain, {payloads.first, payloads.count}) : "";
 }
 
+bool is_nccls(Text domain) { return domain != nullptr && *domain == kNcclDomain; }
+
+NcclPayload nccl_fields_of(Text domain, const Payloads& payloads) {
+  return payloads.first != nullptr ? schemas().nccl_fields_of(domain, {payloads.first, payloads.count}) : NcclPayload();
+}
+
+// Attributes can point to payloads, with their count in a reserved field.
+NcclPayload nccl_fields_of(Text domain, const nvtxEventAttributes_t* attributes) {
+  constexpr uint32_t kExtendedPayload = 0xdfbd0009;
+  if (attributes == nullptr || static_cast<uint32_t>(attributes->payloadType) != kExtendedPayload) return {};
+  return nccl_fields_of(domain, Payloads{domain, reinterpret_cast<const NvtxPayload*>(attributes->payload.ullValue),
+                                         static_cast<size_t>(std::max(attributes->reserved0, 0))});
+}
+
 // Runs `body` with the process's log. Nothing happens in a child forked after CUDA started, or when memory runs out.
 template <class Body>
 auto with_log(const Body& body) noexcept {
@@ -87,12 +102,23 @@ void end_in(Text, uint64_t id) {
 
 template <class Name>
 int push_in(Text domain, Name name) {
-  return with_log([&](RangeLog& log) { return log.push(domain, text_of(name)); });
+  return with_log([&](RangeLog& log) {
+    std::string text = text_of(name);
+    if constexpr (requires { nccl_fields_of(domain, name); }) {
+      if (is_nccls(domain)) nccl_range_begins(text, nccl_fields_of(domain, name));
+    }
+    return log.push(domain, std::move(text));
+  });
 }
 
-int pop_in(Text domain) {
-  return with_log([&](RangeLog& log) { return log.pop(domain); });
+int pop_with(Text domain, const NvtxPayload* first, size_t count) {
+  return with_log([&](RangeLog& log) {
+    if (is_nccls(domain)) nccl_range_ends(nccl_fields_of(domain, Payloads{domain, first, count}));
+    return log.pop(domain);
+  });
 }
+
+int pop_in(Text domain) { return pop_with(domain, nullptr, 0); }
 
 template <class Name>
 Text intern_in(Text, Name name) {
@@ -209,7 +235,7 @@ void attach_nvtx_extension(const NvtxExtension& extension) {
       {1, +[](Text domain, const void*) { return add_schema(domain, nullptr); }},  // an enumeration
       {2, &named_by_payloads<mark_in<Payloads>>},
       {3, &named_by_payloads<push_in<Payloads>>},
-      {4, +[](Text domain, const void*, size_t) { return pop_in(domain); }},
+      {4, &pop_with},
       {5, &named_by_payloads<start_in<Payloads>>},
       {6, +[](Text domain, uint64_t id, const void*, size_t) { end_in(domain, id); }},
       {7, +[](Text) { return uint8_t{1}; }}};  // whether the domain is enabled

@@ -18,11 +18,20 @@ constexpr uint64_t kHasId = 1 << 8;
 constexpr uint64_t kZeroTerminatedArray = 2 << 4;
 constexpr uint64_t kFixedArray = 1 << 4;
 constexpr uint64_t kEventMessage = 1 << 10;
+constexpr uint64_t kInt = 5;
+constexpr uint64_t kUint64 = 18;
+constexpr uint64_t kSize = 22;
 constexpr uint64_t kLocaleString = 75;
 constexpr uint64_t kUtf8String = 76;
 constexpr uint64_t kRegisteredString = 80;
 
 constexpr size_t kMaxSchemas = size_t{1} << 16;
+
+constexpr std::pair<std::string_view, std::optional<uint64_t> NcclPayload::*> kNcclEntries[] = {
+    {"NCCL communicator ID", &NcclPayload::communicator},
+    {"Message size [bytes]", &NcclPayload::bytes},
+    {"No. of ranks", &NcclPayload::ranks},
+    {"No. of devices", &NcclPayload::ranks}};
 
 std::string text_of(const char* text, size_t limit) { return {text, strnlen(text, std::min(limit, kMaxStringBytes))}; }
 
@@ -38,7 +47,13 @@ PayloadSchemas::Layout PayloadSchemas::layout_of(const NvtxSchema& schema) {
   for (size_t i = 0; i < count && schema.entries[i].type != 0; ++i) {
     const NvtxSchema::Entry& entry = schema.entries[i];
     // A later entry with no offset lies wherever the ones before it end, and a wrong guess would follow a wild pointer.
-    if ((entry.flags & kEventMessage) == 0 || (i > 0 && entry.offset == 0)) continue;
+    if (i > 0 && entry.offset == 0) continue;
+    for (const auto& [name, field] : kNcclEntries) {
+      const bool is_number = entry.flags == 0 && (entry.type == kInt || entry.type == kUint64 || entry.type == kSize);
+      if (is_number && entry.name != nullptr && name == entry.name)
+        layout.numbers.push_back({field, entry.offset, entry.type == kInt ? sizeof(int) : sizeof(uint64_t)});
+    }
+    if ((entry.flags & kEventMessage) == 0) continue;
     const uint64_t storage = entry.flags & ~kEventMessage;
     const bool is_text = entry.type == kLocaleString || entry.type == kUtf8String;
     layout.offset = entry.offset;
@@ -81,6 +96,20 @@ std::string PayloadSchemas::name_of(const std::string* domain, std::span<const N
                                                          : text_of(static_cast<const char*>(address), SIZE_MAX);
   }
   return schema_name;
+}
+
+NcclPayload PayloadSchemas::nccl_fields_of(const std::string* domain, std::span<const NvtxPayload> payloads) {
+  const std::lock_guard lock(mutex_);
+  NcclPayload fields;
+  for (const NvtxPayload& payload : payloads) {
+    const auto known = layouts_.find({domain, payload.schema});
+    if (known == layouts_.end() || payload.bytes == nullptr) continue;
+    for (const Layout::Number& number : known->second.numbers) {
+      if (number.offset > payload.size || number.bytes > payload.size - number.offset) continue;
+      std::memcpy(&(fields.*number.field).emplace(0), payload.bytes + number.offset, number.bytes);
+    }
+  }
+  return fields;
 }
 
 }  // namespace kerf::capture

@@ -1,6 +1,6 @@
 // NVTX's payload extension, through which NCCL closes its ranges and Python's nvtx package asks whether a tool listens.
-// Of a payload, Kerf reads only the event's name. The structs are the extension's binary interface, declared here since
-// the toolkits of CUDA 12 lack its header.
+// Of a payload, Kerf reads the event's name and NCCL's numbers. The structs are the extension's binary interface,
+// declared here since the toolkits of CUDA 12 lack its header.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,9 @@
 #include <mutex>
 #include <span>
 #include <string>
+#include <vector>
+
+#include "capture/trace/collectives.h"
 
 namespace kerf::capture {
 
@@ -65,6 +68,7 @@ class PayloadSchemas {
   uint64_t add(const std::string* domain, const NvtxSchema* schema);
   // The payloads' message. Where that cannot be located with certainty, the name of their schema.
   std::string name_of(const std::string* domain, std::span<const NvtxPayload> payloads);
+  NcclPayload nccl_fields_of(const std::string* domain, std::span<const NvtxPayload> payloads);
 
  private:
   struct Layout {
@@ -74,6 +78,13 @@ class PayloadSchemas {
     Message message = Message::none;
     size_t offset = 0;
     size_t length = SIZE_MAX;  // of embedded text
+
+    struct Number {
+      std::optional<uint64_t> NcclPayload::* field;
+      size_t offset;
+      size_t bytes;
+    };
+    std::vector<Number> numbers;
   };
 
   static Layout layout_of(const NvtxSchema& schema);

@@ -36,10 +36,14 @@ void declare(CommandLine& line, Options& options) {
               "and occupancy. full: also memory, pipes, stalls and source lines");
   line.choice("--graphs", options.graphs, {"nodes", "whole"},
               "nodes: every kernel of a CUDA graph. whole: each graph launch as one item, which costs less");
-  line.choice("--stacks", options.stacks, {"none", "python"},
-              "python: the Python stack of every launch, copy, allocation and wait, and what the host does in between");
+  line.choice("--stacks", options.stacks, {"auto", "python", "native", "none"},
+              "The stack of every launch, copy, allocation and wait. auto: Python's in a Python process, else native");
+  line.flag("--operators", options.operators,
+            "PyTorch's operators with their shapes, and the forward line of each backward kernel, from a few steps");
   line.flag("--all-calls", options.all_calls, "Every CUDA call, getters too; slower");
   line.flag("--unified-memory", options.unified_memory, "Migrations and faults of managed memory");
+  line.flag("--no-cost-probe", options.no_cost,
+            "Do not measure what tracing costs, which takes a few seconds after the first capture of a day");
   line.option("--cupti", "LIBRARY", options.cupti, "Use this CUPTI [the program's own, else the toolkit's]");
 
   declare_counter_options(line, options.counters);
@@ -87,6 +91,7 @@ void validate(const Options& options) {
     refuse_if(*options.every_s <= *options.duration_s, "--every must be longer than --duration, or there is no pause");
     refuse_if(*options.every_s > kMaxSeconds, "--every takes seconds");
   }
+  refuse_if(options.operators && options.stacks == "none", "--operators needs stacks, so leave out --stacks none");
   std::set<std::string> keys;
   for (const std::string& tag : options.tags) {
     const size_t equals = tag.find('=');
@@ -141,8 +146,9 @@ Settings settings_of(const Options& options) {
   Settings settings{.all_calls = options.all_calls,
                     .unified_memory = options.unified_memory,
                     .whole_graphs = options.graphs == "whole",
-                    .python_stacks = options.stacks == "python",
+                    .stacks = options.stacks,
                     .stack_source = !options.counters.no_source,
+                    .operators = options.operators,
                     .duration_ns = static_cast<int64_t>(options.duration_s.value_or(0) * 1e9),
                     .period_ns = static_cast<int64_t>(options.every_s.value_or(0) * 1e9),
                     .start_paused = options.start_paused,
@@ -152,7 +158,8 @@ Settings settings_of(const Options& options) {
   if (options.all_calls) settings.describe("all-calls", "yes");
   if (options.unified_memory) settings.describe("unified-memory", "yes");
   if (settings.whole_graphs) settings.describe("graphs", options.graphs);
-  if (settings.python_stacks) settings.describe("stacks", options.stacks);
+  if (options.stacks != "auto") settings.describe("stacks", options.stacks);
+  if (options.operators) settings.describe("operators", "yes");
   if (options.delay_s > 0) settings.describe("delay", formatted("{}", options.delay_s));
   if (options.duration_s) settings.describe("duration", formatted("{}", *options.duration_s));
   if (options.every_s) settings.describe("every", formatted("{}", *options.every_s));

@@ -21,9 +21,11 @@ struct Options {
   bool quiet = false;
   std::string set = "trace";
   std::string graphs = "nodes";
-  std::string stacks = "none";
+  std::string stacks = "auto";
+  bool operators = false;
   std::vector<std::string> tags;  // KEY=VALUE
   std::string cupti;
+  bool no_cost = false;
   bool all_calls = false;
   bool unified_memory = false;
   CounterOptions counters;

@@ -14,7 +14,11 @@ class GraphNodes {
  public:
   void created(uint64_t node, Value value) {
     const std::lock_guard lock(mutex_);
-    values_[node] = std::move(value);
+    if (value) {
+      values_[node] = std::move(value);
+    } else {
+      values_.erase(node);
+    }
   }
 
   // Instantiating a graph clones its nodes, and kernel records name the clones.

@@ -181,13 +181,7 @@ void Session::listen_for_the_trace() {
   listen(CUPTI_CB_DOMAIN_RESOURCE, {CUPTI_CBID_RESOURCE_CONTEXT_CREATED}, [this](CUpti_CallbackId, const void* data) {
     on_context_created(static_cast<const CUpti_ResourceData*>(data)->context);
   });
-  listen(CUPTI_CB_DOMAIN_RESOURCE,
-         {CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
-          CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING},
-         [this](CUpti_CallbackId id, const void* data) {
-           const void* graph = static_cast<const CUpti_ResourceData*>(data)->resourceDescriptor;
-           on_graph_node(id, *static_cast<const CUpti_GraphData*>(graph));
-         });
+  follow_graph_nodes(graph_ranges_, [this] { return ranges_of_new_node(); });
   listen(CUPTI_CB_DOMAIN_STATE, {CUPTI_CBID_STATE_FATAL_ERROR}, [this](CUpti_CallbackId, const void* data) {
     const auto& notice = static_cast<const CUpti_StateData*>(data)->notification;
     released_ = true;  // CUPTI has shut itself down, and any call would start it again
@@ -234,17 +228,14 @@ uint64_t Session::node_id(CUgraphNode node) const {
   return id;
 }
 
-void Session::on_graph_node(CUpti_CallbackId id, const CUpti_GraphData& data) {
+std::vector<Range> Session::ranges_of_new_node() {
   saw_graph_ = true;
-  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED)
-    return graph_ranges_.cloned(node_id(data.node), node_id(data.originalNode));
-  if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING) return graph_ranges_.destroyed(node_id(data.node));
   std::vector<Range> open = process_.ranges().open_on_this_thread();
   if (open.empty()) {  // a helper such as PyTorch's autograd thread works for the main thread
     open = process_.ranges().open_on_any_thread();
     std::erase_if(open, [main = system::process_id()](const Range& range) { return range.thread != main; });
   }
-  graph_ranges_.created(node_id(data.node), open);
+  return open;
 }
 
 // CUPTI takes this only between the end of cuInit and the first context.

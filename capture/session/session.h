@@ -43,9 +43,23 @@ class Session {
   // False while paused, after the end, and once another profiler has taken CUPTI.
   bool is_tracing() const { return tracing_; }
 
-  // These six are for add_collectors() alone: callbacks read the lists without a lock. What a listener or hook
+  // These seven are for add_collectors() alone: callbacks read the lists without a lock. What a listener or hook
   // throws becomes a diagnostic.
   void listen(CUpti_CallbackDomain domain, const std::vector<CUpti_CallbackId>& ids, const Listener& listener);
+  // Keeps for each node of a graph what `current()` gives on the thread that creates it.
+  template <class Nodes, class Current>
+  void follow_graph_nodes(Nodes& nodes, Current current) {
+    listen(CUPTI_CB_DOMAIN_RESOURCE,
+           {CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED,
+            CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING},
+           [this, &nodes, current](CUpti_CallbackId id, const void* data) {
+             const auto& graph =
+                 *static_cast<const CUpti_GraphData*>(static_cast<const CUpti_ResourceData*>(data)->resourceDescriptor);
+             const uint64_t node = node_id(graph.node);
+             if (id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED) return nodes.cloned(node, node_id(graph.originalNode));
+             id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED ? nodes.created(node, current()) : nodes.destroyed(node);
+           });
+  }
   void on_kernel(KernelHook hook) { kernel_hooks_.push_back(std::move(hook)); }
   void on_call(CallHook hook) { call_hooks_.push_back(std::move(hook)); }
   void hide_records(RecordFilter hides) { filters_.push_back(std::move(hides)); }
@@ -63,7 +77,6 @@ class Session {
   FlushLock lock_flushing(int64_t limit_ns) { return {flush_mutex_, std::chrono::nanoseconds(limit_ns)}; }
   void record(Process::Addition addition) { process_.record(std::move(addition)); }
   void diagnose(Severity severity, std::string code, std::string message, uint64_t count = 0);
-  uint64_t node_id(CUgraphNode node) const;  // as records give it
   void name_stream(CUstream stream, const std::string& name);
   void wake();  // has the recorder take what is queued
 
@@ -72,6 +85,7 @@ class Session {
  private:
   friend class Recorder;
 
+  uint64_t node_id(CUgraphNode node) const;  // as records give it
   void configure_cupti();
   void enable_activities();
   void pause();
@@ -79,7 +93,7 @@ class Session {
   void enable_callbacks();
   void listen_for_the_trace();
   void on_context_created(CUcontext context);
-  void on_graph_node(CUpti_CallbackId id, const CUpti_GraphData& data);
+  std::vector<Range> ranges_of_new_node();
   void start_unified_memory();
   void dispatch(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept;
   void run_end_hooks();

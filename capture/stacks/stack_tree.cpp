@@ -23,35 +23,31 @@ StackId StackTree::child(StackId caller, NamedFrame name) {
   return entry->second;
 }
 
-StackId StackTree::intern(std::span<const RawFrame> frames, PythonFrames& reader) {
-  uint64_t hash = 0;
-  for (const RawFrame& frame : frames)
-    hash = mixed(mixed(mixed(hash, frame.code), frame.identity), static_cast<uint64_t>(frame.offset));
-  std::unique_lock lock(mutex_);
+std::optional<StackId> StackTree::find(uint64_t hash) {
+  const std::lock_guard lock(mutex_);
   if (const auto known = by_hash_.find(hash); known != by_hash_.end()) return known->second;
-  if (nodes_.size() >= kMaxFrames) {
-    ++refused_;
-    return 0;
-  }
-  lock.unlock();
+  if (nodes_.size() < kMaxFrames) return std::nullopt;
+  ++refused_;
+  return 0;
+}
 
-  std::vector<NamedFrame> names;
-  for (const RawFrame& frame : frames) {
-    std::optional<NamedFrame> name = reader.name(frame);
-    if (!name) return 0;
-    if (name->line > 0) names.push_back(std::move(*name));
-  }
-  if (frames.size() == PythonFrames::kMaxDepth) names.push_back({"(outer frames left out)"});
-
-  lock.lock();
+StackId StackTree::add(uint64_t hash, std::vector<NamedFrame> innermost_first) {
+  const std::lock_guard lock(mutex_);
   StackId stack = 0;
-  for (; !names.empty(); names.pop_back()) stack = child(stack, std::move(names.back()));
+  for (; !innermost_first.empty(); innermost_first.pop_back()) stack = child(stack, std::move(innermost_first.back()));
   if (by_hash_.size() >= kMaxFrames) by_hash_.clear();
   return by_hash_[hash] = stack;
 }
 
+void StackTree::report_refusals(Part& part) {
+  if (const uint64_t refused = refused_.exchange(0)) {
+    part.diagnose(Severity::warning, "too-many-stacks",
+                  "the program has over 262,144 distinct frames, and further stacks were left out", refused);
+  }
+}
+
 std::string StackTree::source_line(const NamedFrame& frame) {
-  if (!with_source_ || !frame.file.starts_with('/') || !frame.file.ends_with(".py")) return "";
+  if (!with_source_ || !frame.quoted || !frame.file.starts_with('/')) return "";
   if (sources_.size() >= kMaxSources) sources_.clear();
   const auto [source, added] = sources_.try_emplace(frame.file);
   std::error_code error;
@@ -79,7 +75,7 @@ FrameId StackTree::frame_in(Part& part, StackId stack) {
   ReportBuilder& builder = part.builder();
   written.part = part.serial();
   return written.frame =
-             builder.frame({caller, FrameKind::python, builder.string(node.name->function),
+             builder.frame({caller, node.name->kind, builder.string(node.name->function),
                             builder.string(node.name->file), node.name->line, builder.string(*written.text)});
 }
 

@@ -6,15 +6,24 @@
 #include <filesystem>
 #include <map>
 #include <mutex>
-#include <span>
+#include <optional>
 #include <unordered_map>
 
-#include "capture/session/part.h"
-#include "capture/stacks/python_frames.h"
+#include "capture/stacks/stack_reader.h"
 
 namespace kerf::capture {
 
-using StackId = uint32_t;  // 0 is none
+struct NamedFrame {
+  std::string function;
+  std::string file;
+  uint32_t line = 0;
+  FrameKind kind = FrameKind::python;
+  bool quoted = false;  // the file is source code, as it was when it was compiled
+
+  auto operator<=>(const NamedFrame&) const = default;
+};
+
+constexpr const char* kOuterFrames = "(outer frames left out)";
 
 class StackTree {
  public:
@@ -23,12 +32,13 @@ class StackTree {
   // Source files that change after this are not quoted: they may not be what runs.
   explicit StackTree(bool with_source) : with_source_(with_source) {}
 
-  // From any thread. `frames` has the innermost first. None if they cannot be named, or the tree is full.
-  StackId intern(std::span<const RawFrame> frames, PythonFrames& reader);
-  uint64_t take_refused() { return refused_.exchange(0); }
+  // From any thread. `hash` stands for frames that have not been named yet. find() gives 0 once the tree is full.
+  std::optional<StackId> find(uint64_t hash);
+  StackId add(uint64_t hash, std::vector<NamedFrame> innermost_first);
 
   // On the recorder's thread.
   FrameId frame_in(Part& part, StackId stack);
+  void report_refusals(Part& part);
 
  private:
   struct Node {

@@ -11,10 +11,10 @@
 namespace kerf {
 namespace {
 
-// These say where a report went and which of a series it is.
+// These say where a report went, which of a series it is, and what tracing was found to cost.
 bool is_bookkeeping(std::string_view setting) {
   constexpr std::string_view kNames[] = {"output", "force", "repeat", "run", "versus", "side", "traceName", "trace_id"};
-  return std::ranges::find(kNames, setting) != std::end(kNames);
+  return std::ranges::find(kNames, setting) != std::end(kNames) || setting.starts_with("cost-");
 }
 
 std::string joined(const std::set<std::string>& items) {

@@ -102,6 +102,7 @@ KERF_EVENT_LAYOUT(RangeSite, Ranges) {
   KERF_FIELD(shapes, Shapes);
   KERF_FIELD(types, Types);
   KERF_FIELD(values, Values);
+  KERF_OPTIONAL_ID(stack, Stack);
 }
 
 KERF_EVENT_LAYOUT(SyncSite, Syncs) {

@@ -141,8 +141,9 @@ struct RangeSite {
   StringId shapes;
   StringId types;
   StringId values;  // likewise, of those that are no tensors: ["","[2, 2]","False"]
+  FrameId stack;    // in which an operator began; none unless it was taken there
 
-  KERF_SITE(RangeSite, "range", "ranges", name, domain, thread, kind, unclosed, shapes, types, values);
+  KERF_SITE(RangeSite, "range", "ranges", name, domain, thread, kind, unclosed, shapes, types, values, stack);
 };
 
 enum class SyncKind : uint32_t { unknown, event, stream_waits_for_event, stream, context };

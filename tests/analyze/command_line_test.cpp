@@ -57,7 +57,7 @@ TEST(Analyze, TextOpensWithFindingsAndNamesTheCaptureThatHelps) {
   EXPECT_EQ(outcome.status, 0);
   EXPECT_LT(outcome.out.find("1. warning: launch-bound"), outcome.out.find("Launches"));
   EXPECT_THAT(outcome.out, HasSubstr("warm-up: step 1 "));
-  EXPECT_THAT(outcome.out, HasSubstr("kerf-capture --stacks python -- python"));
+  EXPECT_THAT(outcome.out, HasSubstr("kerf-capture -- python"));
   EXPECT_THAT(analyze_with({testdata("runs/kernels/run-01.kerf")}).out, HasSubstr("kerf-capture --set full --"));
   EXPECT_THAT(outcome.out, Not(HasSubstr("\x1b")));
 }

@@ -15,6 +15,12 @@ add_executable(fake-program program.cpp)
 target_link_libraries(fake-program PRIVATE kerf_fake_cuda)
 set_target_properties(fake-program PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${fake_folder})
 
+add_executable(native-job native_job.cpp)
+target_link_libraries(native-job PRIVATE kerf_fake_cuda)
+target_compile_options(native-job PRIVATE -g -O1)
+set_target_properties(native-job PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${fake_folder})
+add_dependencies(fake-program native-job)
+
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 foreach(major 12 13)
   add_library(kerf_fake_cupti_${major} SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
@@ -43,6 +49,6 @@ find_library(KERF_REAL_CUPTI cupti REQUIRED NO_DEFAULT_PATH
              PATHS ${CUDAToolkit_LIBRARY_DIR} ${KERF_CUPTI_INCLUDE}/../lib64 ${KERF_CUPTI_INCLUDE}/../lib)
 set_source_files_properties(harness/real_cupti.cpp PROPERTIES COMPILE_DEFINITIONS KERF_REAL_CUPTI="${KERF_REAL_CUPTI}")
 add_dependencies(kerf_capture_harness kerf-capture fake-program)
-kerf_test(capture_test SOURCES *_test.cpp LIBRARIES kerf_capture_harness kerf_launcher kerf_tracing)
+kerf_test(capture_test SOURCES *_test.cpp LIBRARIES kerf_capture_harness kerf_launcher kerf_tracing kerf_analysis)
 
 add_subdirectory(counters)

@@ -109,7 +109,7 @@ TEST_F(Launcher, ACopyOfTheTwoFilesWorksAnywhereAndIsSmall) {
 #ifdef NDEBUG
   EXPECT_LT(std::filesystem::file_size(folder / "a b/kerf-capture") +
                 std::filesystem::file_size(folder / "a b/libkerf_inject.so"),
-            5'000'000);
+            8'000'000);
 #endif
 }
 

@@ -5,7 +5,7 @@
 #include <random>
 #include <sstream>
 
-#include "capture/stacks/line_table.h"
+#include "capture/stacks/python/line_table.h"
 #include "support/text/formatted.h"
 #include "tests/capture/harness/capturing.h"
 
@@ -57,8 +57,7 @@ class PythonCapture : public Capturing {
     if (std::getenv("KERF_TEST_PYTHONS") == nullptr) GTEST_SKIP() << "KERF_TEST_PYTHONS is not set";
   }
 
-  Captured capture_job(const std::string& version, const std::string& job,
-                       const std::string& options = "--stacks python") const {
+  Captured capture_job(const std::string& version, const std::string& job, const std::string& options = "") const {
     return capture_script(formatted(R"(capture -q -f -o out.kerf {} "$KERF_TEST_PYTHONS/{}/bin/python" '{}' {})",
                                     options, version, source_path("tests/capture/python_job.py"), job));
   }
@@ -137,8 +136,8 @@ TEST_F(PythonCapture, AFreeThreadedBuildGetsANoteAndNoStacks) {
 }
 
 TEST_F(PythonCapture, StacksAndSourceTextAreRecordedOnlyAsAsked) {
-  EXPECT_TRUE(capture_job("3.12", "graph", "").report.frames.empty());
-  const Report report = capture_job("3.12", "graph", "--stacks python --no-source").report;
+  EXPECT_TRUE(capture_job("3.12", "graph", "--stacks none").report.frames.empty());
+  const Report report = capture_job("3.12", "graph", "--no-source").report;
   EXPECT_FALSE(report.frames.empty());
   for (const Frame& frame : report.frames) EXPECT_TRUE(frame.text.empty());
 }

@@ -118,7 +118,7 @@ class Generator {
         return add(builder_.site(CallSite{name(), thread_, maybe(), below(2) == 0 ? stack() : FrameId()}));
       case 4:
         return add(builder_.site(
-            RangeSite{name(), name(), thread_, pick(RangeKind::operation), below(2), name(), name(), name()}));
+            RangeSite{name(), name(), thread_, pick(RangeKind::operation), below(2), name(), name(), name(), stack()}));
       case 5:
         return add(builder_.site(SyncSite{recording_, below(2) == 0 ? stream_ : StreamId(), pick(SyncKind::context),
                                           below(2) == 0 ? other_stream_ : StreamId(), below(3)}));
@@ -224,7 +224,7 @@ class Spelling {
   KERF_SPELL(CallSite, a, b, c, d)
   KERF_SPELL(StackSite, a, b)
   KERF_SPELL(Frame, a, b, c, d, e, f)
-  KERF_SPELL(RangeSite, a, b, c, d, e, f, g, h)
+  KERF_SPELL(RangeSite, a, b, c, d, e, f, g, h, i)
   KERF_SPELL(SyncSite, a, b, c, d, e)
   KERF_SPELL(MemorySite, a, b, c, d, e, f)
   KERF_SPELL(MigrationSite, a, b, c, d, e)

@@ -64,6 +64,10 @@ void write_site(JsonWriter& json, const Report& report, const Site& site) {
     json.field("local_bytes", site.local_bytes.optional());
     json.field("cooperative", site.cooperative != 0);
     json.field("graph_ranges", report.strings[site.graph_ranges]);
+    json.field("collective", report.strings[site.collective]);
+    json.field("group", report.strings[site.group]);
+    json.field("group_size", site.group_size.optional());
+    json.field("collective_bytes", site.collective_bytes.optional());
   }
 }
 

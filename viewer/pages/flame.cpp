@@ -46,7 +46,7 @@ class FlamePage : public Page {
     const std::optional<StackProfile>& profile = context.analysis().stacks;
     if (!profile || profile->nodes.empty()) {
       empty_state("No stacks",
-                  "A flame graph needs the stack of each launch. Capture with --stacks python, or run torch.profiler "
+                  "A flame graph needs the stack of each launch. Capture without --stacks none, or run torch.profiler "
                   "with with_stack=True.");
       return;
     }

@@ -25,6 +25,15 @@ std::string plain_unit(std::string_view unit) {
   return unit == "percent" ? "%" : unit == "nanosecond" ? "ns" : unit == "second" ? "s" : std::string(unit);
 }
 
+// CUPTI 13.1 gives the unit of the counter, whatever the suffix makes of it.
+std::string unit_of(std::string_view name, const std::string& unit) {
+  if (name.find(".pct") != std::string_view::npos) return "%";
+  if (unit.find('/') != std::string::npos) return unit;
+  if (name.ends_with(".per_second")) return unit + "/s";
+  return name.find(".per_cycle") != std::string_view::npos || name.ends_with(".peak_sustained") ? unit + "/cycle"
+                                                                                                : unit;
+}
+
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), size_t{0});
@@ -115,17 +124,22 @@ std::vector<std::string> MetricCatalog::base_names() const {
   return names;
 }
 
+// CUPTI 12 answers only for a name with a suffix.
 std::vector<std::string> MetricCatalog::suffixes(const std::string& base_name) const {
-  KERF_PARAMETERS(CUpti_Profiler_Host_GetMetricProperties_Params, properties);
-  properties.pHostObject = host_;
-  properties.pMetricName = base_name.c_str();
-  if (KERF_CUPTI(cupti_, cuptiProfilerHostGetMetricProperties, &properties) != CUPTI_SUCCESS) return {};
-  KERF_PARAMETERS(CUpti_Profiler_Host_GetSubMetrics_Params, list);
-  list.pHostObject = host_;
-  list.metricType = properties.metricType;
-  list.pMetricName = base_name.c_str();
-  KERF_COUNTERS(cupti_, cuptiProfilerHostGetSubMetrics, list);
-  return {list.ppSubMetrics, list.ppSubMetrics + list.numOfSubmetrics};
+  for (const char* suffix : kUsualSuffixes) {
+    const std::string name = base_name + suffix;
+    KERF_PARAMETERS(CUpti_Profiler_Host_GetMetricProperties_Params, properties);
+    properties.pHostObject = host_;
+    properties.pMetricName = name.c_str();
+    if (KERF_CUPTI(cupti_, cuptiProfilerHostGetMetricProperties, &properties) != CUPTI_SUCCESS) continue;
+    KERF_PARAMETERS(CUpti_Profiler_Host_GetSubMetrics_Params, list);
+    list.pHostObject = host_;
+    list.metricType = properties.metricType;
+    list.pMetricName = name.c_str();
+    if (KERF_CUPTI(cupti_, cuptiProfilerHostGetSubMetrics, &list) == CUPTI_SUCCESS)
+      return {list.ppSubMetrics, list.ppSubMetrics + list.numOfSubmetrics};
+  }
+  return {};
 }
 
 bool MetricCatalog::has(const std::string& name) const {
@@ -140,7 +154,7 @@ Metric MetricCatalog::describe(const std::string& name) const {
   properties.pHostObject = host_;
   properties.pMetricName = name.c_str();
   if (KERF_CUPTI(cupti_, cuptiProfilerHostGetMetricProperties, &properties) != CUPTI_SUCCESS) return {name};
-  return {name, plain_unit(text_of(properties.pDimUnit)), text_of(properties.pDescription)};
+  return {name, unit_of(name, plain_unit(text_of(properties.pDimUnit))), text_of(properties.pDescription)};
 }
 
 void MetricCatalog::add_passes(const std::vector<std::string>& names) {

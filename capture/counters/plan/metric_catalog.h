@@ -24,6 +24,9 @@ void initialize_profiler_early(const Cupti& cupti);
 // Starts CUPTI's profiler, if need be, and asks it. Throws Error for a GPU that has no counters to give.
 std::string profiled_chip(const Cupti& cupti, uint32_t device);
 
+// Of a counter, a ratio and a throughput.
+constexpr const char* kUsualSuffixes[] = {".sum", ".ratio", ".avg.pct_of_peak_sustained_elapsed"};
+
 class MetricCatalog {
  public:
   enum class Use { kernels, sampling };

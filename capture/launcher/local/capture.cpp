@@ -8,6 +8,7 @@
 #include "capture/launcher/local/counter_setup.h"
 #include "capture/launcher/local/injection.h"
 #include "capture/launcher/local/local.h"
+#include "capture/launcher/local/tracing_cost.h"
 #include "capture/launcher/series.h"
 #include "capture/system/host.h"
 #include "format/writer.h"
@@ -39,12 +40,16 @@ class LauncherRecording {
     content_.diagnostics.push_back({severity, code, std::move(message), count, RecordingId(0)});
   }
 
-  // Returns 0 or an errno.
-  int end(int status, ClockLog& clocks) {
+  void program_ended(ClockLog& clocks) {
     clocks.add_to(content_);
     if (!content_.series.empty()) writer_.write(content_);
-    recording().exit_status = status;
     recording().end_ns = system::now_ns();
+  }
+
+  // Returns 0 or an errno.
+  int end(int status, const std::vector<std::pair<std::string, std::string>>& more_settings) {
+    recording().settings.insert(recording().settings.end(), more_settings.begin(), more_settings.end());
+    recording().exit_status = status;
     recording().ended = true;
     writer_.write_diagnostics(content_);
     writer_.end(content_);
@@ -89,6 +94,7 @@ int capture_run(const Options& options, const CounterChoice& choice, Settings se
     if (options.delay_s > 0 || options.every_s) {
       its_settings.start_unix_ns = system::unix_now_ns() + static_cast<int64_t>(options.delay_s * 1e9);
     }
+    renew_input();
     return way.run({.command = run.command}, std::move(its_settings));
   };
   const int interrupted = counters.make_early_runs(settings, [&start](const Settings& early) {
@@ -108,7 +114,10 @@ int capture_run(const Options& options, const CounterChoice& choice, Settings se
                                      control.write_error != 0 ? std::strerror(control.write_error) : "too slow a disk");
   // A process that got to write its end has said this itself.
   if (control.unwritten > 0 && control.ended < control.started) launcher.diagnose(Severity::loss, "write-failed", lost);
-  const int error = launcher.end(status, clocks);
+  launcher.program_ended(clocks);
+  // Not beside a process that has outlived the program.
+  const bool may_measure = !options.no_cost && status == 0 && control.ended == control.started;
+  const int error = launcher.end(status, tracing_cost(control, settings, may_measure));
   const bool told = options.served || print_closing(report.path, options.quiet || run.number != 0);
   if (control.unwritten > 0 && (error != 0 || !told)) print_message(kTool, "warning: " + lost);
   if (error != 0) print_message(kTool, formatted("cannot finish {}: {}", report.path, std::strerror(error)));

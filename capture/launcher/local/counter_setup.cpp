@@ -116,8 +116,7 @@ std::string metric_listing(const std::string& cupti_path, std::string chip) {
   const MetricCatalog catalog(cupti, chip);
   std::string text;
   for (const std::string& base : catalog.base_names()) {
-    // The usual suffix of a counter, a ratio and a throughput, so that each name can be given as it stands.
-    for (const char* suffix : {".sum", ".ratio", ".avg.pct_of_peak_sustained_elapsed"}) {
+    for (const char* suffix : kUsualSuffixes) {  // so that each name can be given as it stands
       if (!catalog.has(base + suffix)) continue;
       const Metric metric = catalog.describe(base + suffix);
       text += formatted("{:<88} {:<12} {}\n", metric.name, metric.unit, metric.description);

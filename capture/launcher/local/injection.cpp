@@ -4,7 +4,7 @@
 
 #include "capture/cupti/cupti.h"
 #include "capture/cupti/search.h"
-#include "capture/launcher/series.h"
+#include "capture/launcher/local/symbol_server.h"
 #include "capture/system/host.h"
 #include "support/cli/terminal.h"
 #include "support/error.h"
@@ -43,11 +43,11 @@ int Injection::run(system::ChildSetup program, Settings settings) {
                                    kCudaVariable, other));
   }
   settings.control = page_.address();
+  if (settings.stacks == "auto" || settings.stacks == "native") settings.symbol_socket = symbol_server();
   const std::string encoded = encode_settings(settings);
   if (encoded.size() > kMaxVariableBytes) throw Error("the options are too long to hand to the program: give fewer");
   program.variables.insert(program.variables.end(),
                            {{kCudaVariable, library_}, {kNvtxVariable, library_}, {kSettingsVariable, encoded}});
-  renew_input();
   system::Child child(program);
   system::Interrupts::forward_to(child.id());
   const int status = child.wait();

@@ -1,3 +1,4 @@
+#include "capture/launcher/local/cost_probe.h"
 #include "capture/launcher/local/local.h"
 #include "capture/launcher/options.h"
 #include "capture/launcher/remote/remote.h"
@@ -9,6 +10,9 @@
 int main(int argc, char** argv) {
   using namespace kerf::capture;
   const auto body = [&] {
+#ifdef KERF_LOCAL_CAPTURE
+    if (argc == 3 && argv[1] == std::string_view(kProbeOption)) return run_cost_probe(std::stoull(argv[2]));
+#endif
     const std::optional<Options> options = parse_options(argc, argv);
     if (!options) return 0;
     if (options->counters.list_sections) {

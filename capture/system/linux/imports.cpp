@@ -10,6 +10,8 @@
 #include <span>
 #include <utility>
 
+#include "capture/system/linux/objects.h"
+
 namespace kerf::capture::system {
 namespace {
 
@@ -31,16 +33,6 @@ struct State {
 State& state() {
   static auto* kept = new State;  // used while the process exits
   return *kept;
-}
-
-template <class Visit>
-void for_each_object(Visit visit) {
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t, void* data) {
-        (*static_cast<Visit*>(data))(*object);
-        return 0;
-      },
-      &visit);
 }
 
 class Object {

@@ -1,7 +1,13 @@
 #include "capture/system/linux/library.h"
 
 #include <dlfcn.h>
-#include <link.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "capture/system/child.h"
+#include "capture/system/host.h"
+#include "capture/system/linux/objects.h"
 
 namespace kerf::capture::system {
 
@@ -37,20 +43,40 @@ void* symbol_seen_from(const void* code, const char* name) {
 }
 
 std::string loaded_library(std::string_view prefix) {
-  struct Search {
-    std::string_view prefix;
-    std::string found;
-  } search{prefix};
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, size_t, void* data) {
-        auto& wanted = *static_cast<Search*>(data);
-        const std::string_view path = object->dlpi_name;
-        if (!path.substr(path.rfind('/') + 1).starts_with(wanted.prefix)) return 0;
-        wanted.found = path;
-        return 1;
-      },
-      &search);
-  return search.found;
+  std::string found;
+  for_each_object([&](const dl_phdr_info& object) {
+    const std::string_view path = object.dlpi_name;
+    if (found.empty() && path.substr(path.rfind('/') + 1).starts_with(prefix)) found = path;
+  });
+  return found;
+}
+
+uint64_t identity_of(const std::string& path) {
+  struct stat file{};
+  if (stat(path.c_str(), &file) != 0) return 0;
+  return file.st_ino << 32 ^ static_cast<uint64_t>(file.st_mtim.tv_sec * kSecondNs + file.st_mtim.tv_nsec);
+}
+
+std::vector<Module> modules_of(std::span<const uintptr_t> addresses) {
+  std::vector<Module> modules(addresses.size());
+  // The program's own file may have been rebuilt since it started.
+  for_each_object(
+      [&, program = own_executable(), identity = identity_of("/proc/self/exe")](const dl_phdr_info& object) {
+        std::optional<Module> module;
+        for (const Elf64_Phdr& segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
+          for (size_t i = 0; i < addresses.size() && segment.p_type == PT_LOAD; ++i) {
+            if (addresses[i] - object.dlpi_addr - segment.p_vaddr >= segment.p_memsz) continue;
+            if (!module && *object.dlpi_name == '\0') module = {program, object.dlpi_addr, identity};
+            if (!module) {
+              std::error_code error;
+              module = {std::filesystem::absolute(object.dlpi_name, error), object.dlpi_addr,
+                        identity_of(object.dlpi_name)};
+            }
+            modules[i] = *module;
+          }
+        }
+      });
+  return modules;
 }
 
 }  // namespace kerf::capture::system

@@ -1,8 +1,11 @@
 // Shared libraries, opened at run time and never closed.
 #pragma once
 
+#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kerf::capture::system {
 
@@ -29,6 +32,16 @@ void* symbol_seen_from(const void* code, const char* name);
 
 // The path of a library in this process whose file name starts with `prefix`; empty if there is none.
 std::string loaded_library(std::string_view prefix);
+
+struct Module {
+  std::string path;    // empty for code that no file holds
+  uintptr_t base = 0;  // what the loader has added to the file's addresses
+  uint64_t identity = 0;
+};
+// One for each address.
+std::vector<Module> modules_of(std::span<const uintptr_t> addresses);
+// Changes when the file is rebuilt or replaced. 0 if there is none.
+uint64_t identity_of(const std::string& path);
 
 }  // namespace kerf::capture::system
 

@@ -2,7 +2,7 @@
 
 A host's speed drifts by more than a target's margin within seconds. So the runs of a Python job are separate processes
 that start together and then take turns, a quarter of a second each, on the same cores. A figure is the median of the
-runs' median steps.
+runs' median steps. Beside it stands kerf-analyze's estimate of the unprofiled step, from the traced runs alone.
 """
 import argparse
 import json
@@ -19,24 +19,30 @@ sys.path.insert(0, str(HERE.parents[1] / "gpu"))
 import harness
 
 # kerf-capture's options. In "between windows", only the steps that no window touched count.
-KERF = {"kerf": [], "whole graphs": ["--graphs", "whole"], "between windows": ["--every", "1", "--duration", "0.1"]}
+KERF = {"kerf": [], "no stacks": ["--stacks", "none"], "whole graphs": ["--graphs", "whole"],
+        "between windows": ["--every", "1", "--duration", "0.1"]}
 USUAL = ["plain", "kerf", "torch"]
 # The script and its arguments, the ways to run it, and the GB of GPU memory that one run holds.
 JOBS = {
-    "gpt": (["train_gpt.py"], [*USUAL, "between windows"], 3.5),
+    "gpt": (["train_gpt.py"], [*USUAL, "no stacks", "between windows"], 3.5),
     "decode-fixed": (["frameworks.py", "decode", "--fixed"], [*USUAL, "whole graphs"], 1.5),
     **{job: (["frameworks.py", job], USUAL, gigabytes) for job, gigabytes in
-       {"loader": 2, "optimizer": 1.5, "precision": 7, "layout": 12, "logging": 12, "decode": 1.5, "compiled": 7}.items()},
+       {"decode": 1.5, "optimizer": 1.5, "loader": 2, "precision": 7, "layout": 9, "logging": 12, "compiled": 7}.items()},
+    **{f"{job}-fixed": (["frameworks.py", job, "--fixed"], ["plain", "kerf"], gigabytes) for job, gigabytes in
+       {"optimizer": 1.5, "loader": 2, "precision": 5, "layout": 9, "logging": 12}.items()},
     "jax": (["frameworks.py", "jax"], ["plain", "kerf"], 4),
 }
 LIMITS = {("gpt", "kerf"): 1.20, ("gpt", "between windows"): 1.08, ("decode-fixed", "whole graphs"): 1.15}
+STACKS_LIMIT = 0.03  # of the unprofiled step
+ESTIMATE_LIMIT = 0.10
+NATIVE_STACKS_LIMIT_US = 1.5
 
 
-def under(way, command):
+def under(way, command, label="overhead"):
     """The command as it is run in this way, and the path of its report, if any."""
     if way not in KERF:
         return command, None
-    path = harness.new_path("overhead")
+    path = harness.new_path(f"{label}-{way}".replace(" ", "-"))
     return [harness.tool("kerf-capture"), "-o", path, *KERF[way], "--", *command], path
 
 
@@ -48,10 +54,11 @@ def clean_report(path):
 
 
 class Run:
-    def __init__(self, way, script, *arguments):
+    def __init__(self, job, way):
+        script, *arguments = JOBS[job][0]
         command, self.path = under(way, harness.python(HERE / "take_turns.py", "torch" if way == "torch" else "plain",
-                                                       harness.WORKLOADS / script, *arguments, "--steps", 100_000))
-        self.way, self.steps, self.log = way, [], Path(harness.new_path("log"))
+                                                       harness.WORKLOADS / script, *arguments, "--steps", 100_000), job)
+        self.job, self.way, self.steps, self.log = job, way, [], Path(harness.new_path("log"))
         with self.log.open("w") as log:
             self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, text=True)
 
@@ -76,17 +83,25 @@ class Run:
         return statistics.median(end - start for start, end in self.steps) * 1e3
 
 
-def steps_ms(command, ways, runs, turns):
-    """The way and the median step of each run."""
-    started = [Run(way, *command) for _ in range(runs) for way in ways]
+def estimate_ms(path):
+    output = subprocess.check_output([harness.tool("kerf-analyze"), "--format", "json", path])
+    return json.loads(output)["reports"][0]["steps"][0]["unprofiled_ns"] / 1e6
+
+
+def run_together(batch, turns):
+    """`batch` has a job and its ways for each run. Gives the job, the way and the median step of each process."""
+    started = [Run(job, way) for job, ways in batch for way in ways]
     for run in started:
         run.wait_for_steps()
-    for turn in range(turns):
-        for run in started[::-1] if turn % 2 else started:
-            run.take_turn()
+    for job in dict(batch):
+        for turn in range(turns):
+            for run in started[::-1] if turn % 2 else started:
+                if run.job == job:
+                    run.take_turn()
     for run in started:
         run.process.stdin.close()
-    return [(run.way, run.median_ms()) for run in started]
+    return [(run.job, run.way, run.median_ms()) for run in started] + [
+        (run.job, "estimate", estimate_ms(run.path)) for run in started if run.way == "kerf"]
 
 
 def judge(name, value, limit):
@@ -101,15 +116,38 @@ def compare(job, unit, results):
     for way, values in figures.items():
         print(f"{job}, {way}: {statistics.median(values):.3f} {unit}, {ratios[way] - 1:+.1%}; {len(values)} runs from "
               f"{values[0]:.3f} to {values[-1]:.3f}", flush=True)
-    return [judge(f"{job}, {way}", ratio, LIMITS[job, way]) for way, ratio in ratios.items() if (job, way) in LIMITS]
+    met = [judge(f"{job}, {way}", ratio, LIMITS[job, way]) for way, ratio in ratios.items() if (job, way) in LIMITS]
+    if "estimate" in ratios:
+        met.append(judge(f"{job}, the estimate's error", abs(ratios["estimate"] - 1), ESTIMATE_LIMIT))
+    if "no stacks" in ratios and job == "storm":
+        added_us = statistics.median(figures["kerf"]) - statistics.median(figures["no stacks"])
+        met.append(judge("us per native stack", added_us, NATIVE_STACKS_LIMIT_US))
+    elif "no stacks" in ratios:
+        met.append(judge(f"{job}, Python stacks", ratios["kerf"] - ratios["no stacks"], STACKS_LIMIT))
+    return met
 
 
-def measure_steps(job, args):
-    command, ways, gigabytes = JOBS[job]
+def measure_steps(jobs, args):
+    """Start-up takes longer than the turns, so as many runs start together as the GPU's memory and the cores allow."""
     free_mib = harness.run(["nvidia-smi", "--query-gpu=memory.free", "--format=csv,noheader,nounits"]).out.split()[0]
-    together = max(1, int(int(free_mib) / 1000 * 0.9 / (gigabytes * len(ways))))
-    return compare(job, "ms", [result for done in range(0, args.runs, together)
-                               for result in steps_ms(command, ways, min(together, args.runs - done), args.turns)])
+    batches, load = [], 1
+    for job in jobs:
+        ways = [way for way in JOBS[job][1] if way not in args.without]
+        share = len(ways) * max(JOBS[job][2] * 1100 / int(free_mib), 0.5 / os.cpu_count())
+        for _ in range(args.runs):
+            if load + share > 1:
+                batches.append([])
+                load = 0
+            batches[-1].append((job, ways))
+            load += share
+    results, met = [], []
+    for batch in batches:
+        results += run_together(batch, args.turns)
+        for job in dict(batch):
+            its = [(way, value) for its_job, way, value in results if its_job == job]
+            if sum(way == "plain" for way, _ in its) == args.runs:
+                met += compare(job, "ms", its)
+    return met
 
 
 def run_whole(way, command):
@@ -126,7 +164,7 @@ def run_whole(way, command):
 def measure_storm(args):
     command = [harness.program("launch_storm")]
     return compare("storm", "us per launch", [(way, float(run_whole(way, command).out.split()[-1]) / 1e3)
-                                              for _ in range(args.runs) for way in ("plain", "kerf")])
+                                              for _ in range(args.runs) for way in ("plain", "kerf", "no stacks")])
 
 
 def measure_whole_job(args):
@@ -149,6 +187,8 @@ def main():
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--turns", type=int, default=6, help="for each run of a Python job")
     parser.add_argument("--only", nargs="+", choices=[*JOBS, *others], default=[*JOBS, *others])
+    parser.add_argument("--without", nargs="+", choices=["torch", *KERF], default=[], help="leave these ways out")
+    parser.add_argument("--keep", type=Path, help="leave the reports in this folder")
     args = parser.parse_args()
     if not harness.has_gpu():
         print("skipped: this machine has no NVIDIA GPU")
@@ -156,8 +196,10 @@ def main():
     # So that the runs fit side by side.
     os.environ.update(XLA_PYTHON_CLIENT_PREALLOCATE="false", TORCHINDUCTOR_COMPILE_THREADS="1")
     with tempfile.TemporaryDirectory() as scratch:
-        harness.folders.build, harness.folders.work = args.build.resolve(), Path(scratch)
-        met = [one for job in args.only for one in (others[job](args) if job in others else measure_steps(job, args))]
+        harness.folders.build, harness.folders.work = args.build.resolve(), (args.keep or Path(scratch)).resolve()
+        harness.folders.work.mkdir(parents=True, exist_ok=True)
+        met = measure_steps([job for job in args.only if job in JOBS], args)
+        met += [one for job in args.only if job in others for one in others[job](args)]
     return 0 if all(met) else 1
 
 

@@ -73,6 +73,8 @@ TEST_F(HostApi, UnitsAreBaseUnits) {
   EXPECT_EQ(catalog.describe("gpu__time_duration.sum").unit, "ns");
   EXPECT_EQ(catalog.describe("sm__cycles_elapsed.avg.per_second").unit, "cycle/s");
   EXPECT_EQ(catalog.describe("l1tex__t_sectors.sum").unit, "sector");
+  EXPECT_EQ(catalog.describe("l1tex__t_sectors.avg.per_cycle_active").unit, "sector/cycle");
+  EXPECT_EQ(catalog.describe("dram__bytes_read.sum.pct_of_peak_sustained_elapsed").unit, "%");
   EXPECT_EQ(catalog.describe("sm__throughput.avg.pct_of_peak_sustained_elapsed").unit, "%");
 }
 

@@ -1,4 +1,4 @@
-#include "capture/stacks/line_table.h"
+#include "capture/stacks/python/line_table.h"
 
 #include <algorithm>
 

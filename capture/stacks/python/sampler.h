@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "capture/session/session.h"
-#include "capture/stacks/interpreter.h"
+#include "capture/stacks/python/interpreter.h"
 #include "capture/stacks/stack_tree.h"
 #include "capture/system/linux/threads.h"
 

@@ -1,4 +1,4 @@
-#include "capture/stacks/interpreter.h"
+#include "capture/stacks/python/interpreter.h"
 
 #include <algorithm>
 #include <string_view>
@@ -36,6 +36,8 @@ const PythonLayout* layout_of(std::string_view version) {
 }
 
 }  // namespace
+
+bool runs_python() { return symbol("Py_GetVersion") != nullptr; }
 
 Interpreter::Interpreter() : thread_state_(api<void*()>("PyGILState_GetThisThreadState")) {
   for (const char* name : {"PyGILState_GetThisThreadState", "Py_GetVersion", "Py_IsInitialized", "Py_AddPendingCall",

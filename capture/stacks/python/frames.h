@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "capture/stacks/python_layout.h"
+#include "capture/stacks/python/layout.h"
+#include "capture/stacks/stack_tree.h"
 
 namespace kerf::capture {
 
@@ -30,14 +32,6 @@ struct RawFrame {
   int64_t offset = 0;     // of the running instruction
 };
 
-struct NamedFrame {
-  std::string function;
-  std::string file;
-  uint32_t line = 0;  // 0 in code that the interpreter made up
-
-  auto operator<=>(const NamedFrame&) const = default;
-};
-
 class PythonFrames {
  public:
   // A thread's own frames cannot change while it is in a CUDA call, so it may read them in place. Anything else may be
@@ -49,8 +43,8 @@ class PythonFrames {
 
   // The innermost first, and at most kMaxDepth. False where memory does not hold what it should.
   bool walk(PythonThread thread, std::vector<RawFrame>& frames);
-  // None if its code has gone.
-  std::optional<NamedFrame> name(const RawFrame& frame);
+  // 0 if their code has gone.
+  StackId intern(std::span<const RawFrame> frames, StackTree& tree);
 
  private:
   struct Code;
@@ -63,15 +57,11 @@ class PythonFrames {
   // The characters of a str, with their size in `width`, or the contents of a bytes.
   std::optional<std::string_view> contents(uintptr_t object, size_t& width);
   std::optional<std::string> text(uintptr_t object);
+  std::optional<NamedFrame> name(const RawFrame& frame);
 
   const PythonBuild& build_;
   Access access_;
   std::string copy_;
 };
-
-inline uint64_t mixed(uint64_t hash, uint64_t value) {
-  hash = (hash ^ value) * 0x9e3779b97f4a7c15;
-  return hash ^ hash >> 32;
-}
 
 }  // namespace kerf::capture

@@ -3,9 +3,11 @@
 
 #include <atomic>
 
-#include "capture/stacks/python_frames.h"
+#include "capture/stacks/python/frames.h"
 
 namespace kerf::capture {
+
+bool runs_python();
 
 // A process has one, which is never destroyed.
 class Interpreter {

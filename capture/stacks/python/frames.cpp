@@ -1,9 +1,9 @@
-#include "capture/stacks/python_frames.h"
+#include "capture/stacks/python/frames.h"
 
 #include <algorithm>
 #include <cstring>
 
-#include "capture/stacks/line_table.h"
+#include "capture/stacks/python/line_table.h"
 #include "capture/system/linux/threads.h"
 #include "support/text/utf8.h"
 
@@ -137,7 +137,23 @@ std::optional<NamedFrame> PythonFrames::name(const RawFrame& frame) {
   const uint32_t line = line_at(build_.layout->minor, *table, code->first_line, frame.offset);
   const std::optional<Code> still = read_code(frame.code);
   if (!still || identity_of(*still) != frame.identity) return std::nullopt;
-  return NamedFrame{std::move(*function), std::move(*file), line};
+  const bool quoted = file->ends_with(".py");
+  return NamedFrame{std::move(*function), std::move(*file), line, FrameKind::python, quoted};
+}
+
+StackId PythonFrames::intern(std::span<const RawFrame> frames, StackTree& tree) {
+  uint64_t hash = 0;
+  for (const RawFrame& frame : frames)
+    hash = mixed(mixed(mixed(hash, frame.code), frame.identity), static_cast<uint64_t>(frame.offset));
+  if (const std::optional<StackId> known = tree.find(hash)) return *known;
+  std::vector<NamedFrame> names;
+  for (const RawFrame& frame : frames) {
+    std::optional<NamedFrame> named = name(frame);
+    if (!named) return 0;
+    if (named->line > 0) names.push_back(std::move(*named));  // else the interpreter made the code up
+  }
+  if (frames.size() == kMaxDepth) names.push_back({kOuterFrames});
+  return tree.add(hash, std::move(names));
 }
 
 }  // namespace kerf::capture

@@ -1,4 +1,4 @@
-#include "capture/stacks/sampler.h"
+#include "capture/stacks/python/sampler.h"
 
 #include <algorithm>
 
@@ -55,7 +55,7 @@ std::optional<StackId> StackSampler::sample(const Watched& watched) {
     if (!reader.walk(thread, frames)) continue;
     if (frames.empty()) return 0;
     const size_t count = agreed_count(earlier, frames);
-    if (const StackId stack = count == 0 ? 0 : tree_.intern(std::span(frames).last(count), reader)) return stack;
+    if (const StackId stack = count == 0 ? 0 : reader.intern(std::span(frames).last(count), tree_)) return stack;
     earlier.swap(frames);
   }
   return std::nullopt;
