@@ -16,10 +16,14 @@ dependencies:
   - gtest=1.18
   - fmt=12.2
   - simdjson=4.6
-  - libsqlite=3
+  # Later builds bring ICU, which is larger than all the rest.
+  - libsqlite=3.50
   - zlib=1.3
   - libpng=1.6
-  - re2=2025.11.05
+  # On Linux, the last build that runs with the C++ library of manylinux_2_28.
+  - sel(linux): re2=2022.06.01=*_0
+  - sel(osx): re2=2025.11.05
+  - sel(win): re2=2025.11.05
   - tomlplusplus=3.3
   - font-ttf-dejavu-sans-mono
   - font-ttf-source-code-pro

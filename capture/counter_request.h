@@ -29,12 +29,15 @@ struct CounterRequest {
   int64_t launch_skip = 0;
   int64_t launch_count = 0;  // 0 for each distinct launch once
 
+  bool timed_launches = false;  // also those that the program seems to be timing for an autotuner
+
   int64_t wait_limit_ns = 0;
   int64_t run = 0;       // under application replay, from 0
   int64_t last_run = 0;  // known from the second run on
   bool progress = false;
 
   int64_t utilization_interval_ns = 0;  // 0 for no sampling
+  bool live = false;
 
   // One metric a line. A chip that CUPTI does not list gets the file of the chip "".
   std::string metrics_path(std::string_view chip) const { return folder + "/metrics-" + std::string(chip); }
@@ -48,6 +51,7 @@ template <class AnyRequest, class Visit>
 void for_each_counter_setting(AnyRequest& r, const Visit& visit) {
   visit(r.folder, r.replay, r.source_level, r.source_text, r.nvdisasm, r.kernel, r.range, r.launch_skip);
   visit(r.launch_count, r.wait_limit_ns, r.run, r.last_run, r.progress, r.utilization_interval_ns);
+  visit(r.timed_launches, r.live);
 }
 
 }  // namespace kerf::capture

@@ -31,6 +31,7 @@ struct Settings {
   int64_t duration_ns = 0;    // 0 for no limit
   int64_t period_ns = 0;      // between the starts of windows, counted from start_unix_ns; 0 for one window
   bool start_paused = false;
+  bool in_blocks = false;  // of kerf.capture() in Python: each is a report of its own, and there is no launcher
   bool profiler_api = false;
   std::string capture_range;
 
@@ -49,7 +50,7 @@ template <class AnySettings, class Visit>
 void for_each_setting(AnySettings& s, const Visit& visit) {
   visit(s.output, s.output_mark, s.control, s.cupti, s.cupti_forced, s.all_calls, s.unified_memory, s.whole_graphs);
   visit(s.stacks, s.stack_source, s.symbol_socket, s.operators);
-  visit(s.start_unix_ns, s.duration_ns, s.period_ns, s.start_paused, s.profiler_api, s.capture_range, s.described,
+  visit(s.start_unix_ns, s.duration_ns, s.period_ns, s.start_paused, s.in_blocks, s.profiler_api, s.capture_range, s.described,
         s.tags);
   for_each_counter_setting(s.counters, visit);
 }

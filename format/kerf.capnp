@@ -189,6 +189,8 @@ struct KernelSite {
   elementType @24 :UInt32;
   groupSize @25 :UInt32 = .none32;
   collectiveBytes @26 :UInt64 = .none64;  # the larger of this rank's input and output
+
+  code @27 :UInt32;  # a hash of the module's machine code, if the program loaded it itself; else 0; since 1.2
 }
 
 struct CopySite {

@@ -21,8 +21,8 @@ command_build() {
 
 #: test [CTEST ARGS]   Build everything and run the tests
 command_test() {
+  use_python_package
   command_build all
-  use_example_python
   if [ -f "$build/bin/libkerf_inject.so" ]; then use_test_pythons; fi
   ctest --test-dir "$build" --parallel "$jobs" --output-on-failure --no-tests=error "$@"
 }

@@ -4,16 +4,17 @@
 cross=${KERF_CROSS:-$build/cross}
 
 # Debian keeps the makers' own archives, signed and for good. This RE2 is the last that needs no Abseil.
-cross_sources='capnproto/trixie libzstd/trixie simdjson/bookworm sqlite3/trixie zlib/trixie re2/bookworm'
+cross_sources='capnproto/trixie libzstd/trixie simdjson/bookworm sqlite3/trixie zlib/trixie re2/bookworm
+  glfw3/trixie libpng1.6/trixie'
 
 # use_cross_tools TARGET...
 use_cross_tools() {
   local target needed=tcl
   for target in "$@"; do
     case $target in
-      windows-x64) needed="$needed g++-mingw-w64-x86-64-posix wine wine64" ;;
+      windows-x64) needed="$needed g++-mingw-w64-x86-64-posix wine wine64 xvfb xauth libgl1-mesa-dri libgl1" ;;
       linux-arm64) needed="$needed g++-aarch64-linux-gnu qemu-user" ;;
-      macos-arm64) ;;
+      macos-arm64 | web) ;;
       *) die "there is no target '$target': choose from $cross_targets" ;;
     esac
   done

@@ -23,6 +23,7 @@ command_format() {
 #: tidy [FILE...]      Run clang-tidy, by default on every source that is built
 command_tidy() {
   use_lint_tools
+  use_python_package
   command_build kerf_generated
   cd "$root" || exit
   local flags=()

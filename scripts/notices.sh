@@ -46,16 +46,35 @@ native_notices() {
   package_notices include/capnp/message.h include/zstd.h "$@"
 }
 
-windows_notices() {
+# Of the libraries that the cross builds and the viewer for browsers compile in.
+cross_notices() {
   local sources=$cross/sources
-  notices_heading
-  header_library_notices
   notice "Cap'n Proto (MIT)" "$sources/capnproto/LICENSE.txt"
   notice 'Zstandard (BSD-3-Clause)' "$sources/libzstd/LICENSE"
   notice 'simdjson (Apache-2.0)' "$sources/simdjson/LICENSE"
   notice 'SQLite (public domain)'
   notice 'zlib (Zlib)' "$sources/zlib/LICENSE"
   notice 'RE2 (BSD-3-Clause)' "$sources/re2/LICENSE"
+  notice "Emscripten's runtime, with musl (MIT) and libc++ (Apache-2.0 with LLVM Exceptions)" \
+    "$build"/web-env/lib/emscripten*/{LICENSE,system/lib/libc/musl/COPYRIGHT}
+}
+
+viewer_notices() {
+  notice 'Dear ImGui (MIT)' "$imgui_sources/imgui/LICENSE.txt"
+  notice 'ImPlot (MIT)' "$imgui_sources/implot/LICENSE"
+  package_notices fonts/DejaVuSans.ttf fonts/SourceCodePro-Medium.ttf include/GLFW/glfw3.h include/png.h
+}
+
+# Of all five tools on this system.
+tool_notices() {
+  local own=(include/simdjson.h include/sqlite3.h include/zlib.h include/re2/re2.h)
+  if [ "$(uname -s)" = Linux ]; then own+=(include/zlib-ng.h include/backtrace.h); fi
+  native_notices "${own[@]}"
+  viewer_notices
+  if [ -f "$web_page" ] && [ -d "$cross/sources" ]; then cross_notices; fi
+}
+
+windows_notices() {
   notice "MinGW-w64's runtime and winpthreads" /usr/share/doc/mingw-w64-common/copyright
   notice "GCC's libstdc++ and libgcc (GPL-3.0 with the GCC Runtime Library Exception)"
 }

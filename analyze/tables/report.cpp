@@ -1,4 +1,6 @@
 // What a report is: its totals, processes, devices and diagnostics.
+#include <chrono>
+
 #include "analyze/summary/failure.h"
 #include "analyze/tables/labels.h"
 #include "analyze/tables/shared_columns.h"
@@ -34,6 +36,36 @@ Cell state_of(const Analysis& analysis) {
 Figure busy_share(const Analysis& analysis) {
   if (analysis.scope.some_kernels_only()) return std::nullopt;
   return share_of(analysis.summary.totals.gpu_busy_ns.value_or(0), analysis.summary.totals.gpu_span_ns.value_or(0));
+}
+
+// When the first recording began, as in "2026-03-01T08:15:00Z".
+std::optional<std::string> start_date(const Analysis& analysis) {
+  using namespace std::chrono;
+  for (const Recording& recording : analysis.summary.recordings) {
+    if (!recording.clock.unix_offset_ns) continue;
+    constexpr int64_t kSecondNs = 1'000'000'000;
+    const int64_t start_ns = recording.start_ns.value_or(analysis.scope.origin_ns);
+    const int64_t offset_ns = *recording.clock.unix_offset_ns;
+    const sys_seconds time(
+        seconds(start_ns / kSecondNs + offset_ns / kSecondNs + (start_ns % kSecondNs + offset_ns % kSecondNs) / kSecondNs));
+    const year_month_day date(floor<days>(time));
+    const hh_mm_ss clock(time - floor<days>(time));
+    return formatted("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z", int{date.year()}, unsigned{date.month()},
+                     unsigned{date.day()}, clock.hours().count(), clock.minutes().count(), clock.seconds().count());
+  }
+  return std::nullopt;
+}
+
+// What all of the program's processes say, or else nothing.
+template <class T>
+T agreed(const Analysis& analysis, T Recording::* member) {
+  std::optional<T> value;
+  for (const Recording& recording : analysis.summary.recordings) {
+    if (recording.role != Recording::Role::program) continue;
+    if (value && *value != recording.*member) return {};
+    value = recording.*member;
+  }
+  return value.value_or(T());
 }
 
 std::optional<int64_t> slowest_step_ns(const Analysis& analysis) {
@@ -78,12 +110,16 @@ DataTable reports_table(const TableSource& source) {
   judged.add("warnings", "Warnings", DataUnit::count, count_warnings);
   report.add("tags", "Tags", DataUnit::name, [](const Analysis& a) { return tags_text(tags_of(a)); }).unless_empty();
   add_later_totals(summary.part(&Summary::totals));
+  report.add("step_ns", "Step", DataUnit::ns, slowest_step_ns);
+  report.add("date", "Date", DataUnit::text, start_date);
+  report.add("host", "Host", DataUnit::name, [](const Analysis& a) { return agreed(a, &Recording::host); })
+      .unless_empty();
+  report.add("rank", "Rank", DataUnit::integer, [](const Analysis& a) { return agreed(a, &Recording::rank); });
   const auto shown = report.only(DataColumn::people);
   shown.add("charged_ns", "Kernel time", DataUnit::ns, [](const Analysis& a) {
     return a.summary.totals.kernel_time_ns ? std::optional(a.summary.kernels.added_ns()) : std::nullopt;
   });
   shown.add("busy", "Busy", DataUnit::share, busy_share);
-  shown.add("step_ns", "Step", DataUnit::ns, slowest_step_ns);
   shown.add("first_warning", "First", DataUnit::name, first_warning).shown_as([](const Analysis& a) {
     return count_warnings(a) > 0 ? Cell(first_warning(a), Tone::warning) : Cell();
   });

@@ -12,6 +12,11 @@
 #include "support/text/escape.h"
 #include "support/text/units.h"
 #include "support/text/utf8.h"
+#include "capture/counters/hardware/graph_steps.h"
+#include "capture/counters/plan/timed_launches.h"
+#include "capture/cupti/launch_calls.h"
+#include "capture/stacks/python/interpreter.h"
+#include <set>
 
 namespace kerf::capture {
 namespace {
@@ -28,10 +33,14 @@ constexpr int64_t kAnnotationLimitNs = 300 * kSecondNs;
 
 thread_local int call_depth = 0;
 thread_local bool keeps_turn = false;
+thread_local TimedLaunches timed_launches;
 
 struct Context {
   std::unique_ptr<Instruments> instruments;
   std::unique_ptr<Strategy> strategy;  // null once counting has ended here
+  std::unique_ptr<Strategy> graph_strategy;
+
+  Strategy& strategy_for(const Launch& launch) const { return launch.graph ? *graph_strategy : *strategy; }
 };
 
 // The barrier's turn guards all that changes, but for the joiner and the pinned memory.
@@ -47,10 +56,14 @@ class Collector {
 
  private:
   const Cupti& cupti() const { return session_.cupti(); }
+  bool replays() const { return request_.replay == replay_mode::kAuto || request_.replay == replay_mode::kKernel; }
 
   void on_call(CUpti_CallbackId id, const CUpti_CallbackData& call);
   bool enter(CUpti_CallbackId id, const CUpti_CallbackData& call);
-  bool hold(const Launch& launch);
+  bool consider(const Launch& launch);
+  bool consider_graph(const CUpti_CallbackData& call);
+  bool hold(const Launch& launch, const Selection::Choice& choice);
+  void follow_events();
   bool take_counters(const Launch& launch, Context& context);
   void release(bool launched);
   void release_unused_counters();
@@ -79,12 +92,17 @@ class Collector {
   std::vector<Context> retired_;
   std::map<uint32_t, CUcontext> counter_holders_;  // by device, which serves one context at a time
   std::map<uint32_t, CounterLock> locks_;          // likewise; held while instruments are open
+  GraphCatalog graphs_;
+  std::set<CUevent> timing_events_;
+  bool runs_python_ = runs_python();
   std::optional<Launch> held_;
   Session::FlushLock held_flushes_;  // for as long as that launch, in which CUPTI may patch the kernel
   std::atomic<int> captures_ = 0;    // streams being captured into graphs, which a synchronization would break
   std::atomic<bool> idle_ = false;
   int timeouts_ = 0;
   std::string last_refusal_;
+  bool spared_ = false;
+  bool skipped_graph_ = false;
   bool serialized_ = false;
   bool finished_ = false;
   int64_t held_since_ns_ = 0;
@@ -114,14 +132,16 @@ void Collector::subscribe() {
                       evaluator_.keep({module.pCubin, module.cubinSize});
                     });
   }
+  session_.listen(CUPTI_CB_DOMAIN_DRIVER_API, call_ids(cupti(), CUPTI_CB_DOMAIN_DRIVER_API, &GraphCatalog::follows),
+                  [this](CUpti_CallbackId, const void* data) {
+                    const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+                    if (!has_succeeded(call) || keeps_turn || !replays()) return;
+                    const std::lock_guard turn(barrier_.turn);
+                    graphs_.on_return(call);
+                  });
+  if (!request_.timed_launches) follow_events();
   session_.hide_records([this](uint32_t correlation) { return joiner_.hides(correlation); });
   session_.on_kernel([this](const CUpti_ActivityKernel9& record, KernelSite& site, Part& part) {
-    if (site.graph != 0 && site.timing != Timing::unfinished) {
-      part.diagnose(Severity::warning, "graph-counters",
-                    "kernels inside CUDA graphs have no counters, since CUPTI counts a graph only as a whole. Launch "
-                    "them once outside the graph, as a warm-up does, or turn graphs off",
-                    1);
-    }
     return joiner_.review(part.builder().report(), record.correlationId,
                           static_cast<int64_t>(record.end - record.start), site);
   });
@@ -132,6 +152,22 @@ void Collector::subscribe() {
     joiner_.note({Severity::warning, "cupti-fault",
                   "CUPTI 13.0 before Update 1 can deadlock when kernel tracing is switched, as counters need. If the "
                   "program hangs, name a later CUPTI with --cupti"});
+  }
+}
+
+void Collector::follow_events() {
+  const auto wanted = [](std::string_view name) { return name == "cuEventCreate" || name.ends_with("Synchronize"); };
+  const auto listener = [this](CUpti_CallbackId, const void* data) {
+    const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+    if (std::string_view(call.functionName) != "cuEventCreate") return timed_launches.on_wait();
+    if (!has_succeeded(call) || keeps_turn || Worker::is_this_thread()) return;
+    const auto& given = *static_cast<const cuEventCreate_params*>(call.functionParams);
+    const std::lock_guard turn(barrier_.turn);
+    timing_events_.erase(*given.phEvent);
+    if ((given.Flags & CU_EVENT_DISABLE_TIMING) == 0) timing_events_.insert(*given.phEvent);
+  };
+  for (const auto domain : {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
+    session_.listen(domain, call_ids(cupti(), domain, wanted), listener);
   }
 }
 
@@ -167,8 +203,15 @@ bool Collector::enter(CUpti_CallbackId id, const CUpti_CallbackData& call) {
     for (const auto& [handle, context] : contexts_) close_instruments(handle, request_.wait_limit_ns);
     return true;
   }
+  const bool may_hold = call.context != nullptr && captures_ == 0 && session_.is_tracing();
+  // Both forms of the call begin with the event. Open instruments slow even the launches that they do not count.
+  if (name.starts_with("cuEventRecord") && timing_events_.contains(*static_cast<const CUevent*>(call.functionParams)) &&
+      timed_launches.on_timestamp() && runs_python_ && may_hold && contexts_.contains(call.context)) {
+    close_instruments(call.context, kImpatientLimitNs);
+  }
+  if (may_hold && is_graph_launch(id) && consider_graph(call)) return true;
   const std::optional<Launch> launch = read_launch(id, call);
-  if (launch && launch->context != nullptr && captures_ == 0 && session_.is_tracing() && hold(*launch)) return true;
+  if (may_hold && launch && consider(*launch)) return true;
   release_unused_counters();
   return false;
 }
@@ -186,20 +229,51 @@ bool Collector::in_range() const {
   return has_it(all);
 }
 
-bool Collector::hold(const Launch& launch) {
+// Autotuners live in Python, or compile their kernels. A C++ benchmark that times its one launch wants its counters.
+bool Collector::consider(const Launch& launch) {
   pinned_.on_launch();
-  const Selection::Choice choice = selection_.consider(launch.key, in_range());
+  if (timed_launches.on_launch() && (runs_python_ || launch.key.code != 0)) {
+    spared_ = true;
+    return false;
+  }
+  return hold(launch, selection_.consider(launch.key, in_range()));
+}
+
+bool Collector::consider_graph(const CUpti_CallbackData& call) {
+  pinned_.on_launch();
+  Launch launch{.correlation = call.correlationId,
+                .context = call.context,
+                .graph = graphs_.find(static_cast<const cuGraphLaunch_params*>(call.functionParams)->hGraph)};
+  if (!launch.graph || session_.settings().whole_graphs) {
+    if (std::exchange(skipped_graph_, true)) return false;
+    joiner_.note({Severity::warning, "graph-counters",
+                  "kernels inside CUDA graphs have no counters. They need --set live, or kernel replay with --graphs "
+                  "nodes and a driver for CUDA 12.4 or later"});
+    return false;
+  }
+  if (timed_launches.on_launch() && runs_python_) {
+    spared_ = true;
+    return false;
+  }
+  const bool eligible = in_range();
+  for (size_t i = 0; i < launch.graph->kernels.size(); ++i) {
+    if (selection_.consider(launch.graph->kernels[i].launch.key, eligible).chosen) launch.chosen_kernels.push_back(i);
+  }
+  return !launch.chosen_kernels.empty() && hold(launch, {.chosen = true});
+}
+
+bool Collector::hold(const Launch& launch, const Selection::Choice& choice) {
   if (!choice.chosen && !contexts_.contains(launch.context)) return false;
   held_since_ns_ = system::now_ns();
   Context& context = context_of(launch.context);
-  if (!context.strategy || !context.strategy->wants(launch, choice) || !take_counters(launch, context)) return false;
+  if (!context.strategy || !context.strategy_for(launch).wants(launch, choice) || !take_counters(launch, context)) return false;
 
   const int64_t limit_ns = std::min(request_.wait_limit_ns, timeouts_ < kPatientWaits ? INT64_MAX : kImpatientLimitNs);
   const bool was_waiting = !waiter_.wait(0);
   if (was_waiting || !barrier_.wait_until_alone(limit_ns) || captures_ > 0 ||
       !wait_for_idle(launch.context, limit_ns)) {
     timeouts_ += was_waiting ? 0 : 1;
-    context.strategy->passed_over(launch,
+    context.strategy_for(launch).passed_over(launch,
                                   "the GPU did not fall idle before it: other work, which may be waiting for it, was "
                                   "still running. If that work is only slow, raise --wait-limit");
     return false;
@@ -208,7 +282,7 @@ bool Collector::hold(const Launch& launch) {
   if (holder != launch.context && contexts_.contains(holder)) close_instruments(holder, limit_ns);
   bool proceeds = false;
   Session::FlushLock flushes = session_.lock_flushing(kFlushLimitNs);
-  on_worker(launch.context, [&] { proceeds = context.strategy->before(launch); });
+  on_worker(launch.context, [&] { proceeds = context.strategy_for(launch).before(launch); });
   if (!proceeds) return false;
   held_ = launch;
   held_flushes_ = std::move(flushes);
@@ -218,7 +292,7 @@ bool Collector::hold(const Launch& launch) {
 bool Collector::take_counters(const Launch& launch, Context& context) {
   const std::string refusal = locks_.at(context.instruments->device()).acquire(request_.wait_limit_ns);
   if (refusal.empty()) return true;
-  context.strategy->passed_over(launch, refusal + ". Raise --wait-limit, or profile one process at a time");
+  context.strategy_for(launch).passed_over(launch, refusal + ". Raise --wait-limit, or profile one process at a time");
   if (std::exchange(last_refusal_, refusal) != refusal) {
     joiner_.note({Severity::note, "counters-shared",
                   refusal + " for longer than --wait-limit, so launches of this process went without meanwhile"});
@@ -240,7 +314,7 @@ void Collector::release(bool launched) {
   const int64_t launched_ns = system::now_ns();
   const bool finished = wait_for_idle(launch.context, request_.wait_limit_ns) && launched;
   const Outcome outcome{launched, finished, system::now_ns() - launched_ns};
-  on_worker(launch.context, [&] { contexts_.at(launch.context).strategy->after(launch, outcome); });
+  on_worker(launch.context, [&] { contexts_.at(launch.context).strategy_for(launch).after(launch, outcome); });
   held_ns_ += system::now_ns() - held_since_ns_;
 }
 
@@ -266,6 +340,7 @@ void Collector::open(CUcontext handle, Context& context) {
                               deliver,
                               [this](const std::string& text) { show_progress(text); },
                               [this](uint32_t kind) { return selection_.launches_of(kind); }};
+  context.graph_strategy = make_graph_replay(given);
   context.strategy = request_.replay == replay_mode::kNone          ? make_no_replay(given)
                      : request_.replay == replay_mode::kApplication ? make_application_replay(given)
                                                                     : make_kernel_replay(given);
@@ -312,7 +387,8 @@ void Collector::end_counting(CUcontext handle, const std::string& failure) {
   const bool stuck = context.instruments->is_open();
   context.strategy->finish(stuck && failure.empty() ? "the GPU was still busy, or had failed, at the end" : failure);
   // What they hold may only be freed on a context that is alive and idle.
-  retired_.push_back({stuck ? std::move(context.instruments) : nullptr, std::move(context.strategy)});
+  retired_.push_back({stuck ? std::move(context.instruments) : nullptr, std::move(context.strategy),
+ std::move(context.graph_strategy)});
 }
 
 void Collector::finish() {
@@ -325,6 +401,11 @@ void Collector::finish() {
       end_counting(handle, {});
     }
     release_unused_counters();
+    if (spared_) {
+      joiner_.note({Severity::note, "timed-launches",
+                    "launches that the program timed with events were not profiled, so that an autotuner picks what it "
+                    "would without Kerf. If a kernel lacks counters for that, add --timed-launches"});
+    }
     if (held_ns_ > 0) {
       joiner_.note({Severity::note, "held-up",
                     "collecting counters held the program up for " + format_duration(static_cast<double>(held_ns_)) +

@@ -5,6 +5,7 @@
 
 #include "capture/cupti/cupti.h"
 #include "capture/system/host.h"
+#include "capture/system/child.h"
 
 namespace kerf::capture {
 namespace {
@@ -29,6 +30,20 @@ std::vector<fs::path> toolkits() {
   std::ranges::sort(versioned, std::greater());
   roots.insert(roots.end(), versioned.begin(), versioned.end());
   return roots;
+}
+
+// Where pip puts NVIDIA's wheels: beside Kerf's own package, or in the active environment.
+std::vector<fs::path> package_folders() {
+  std::vector<fs::path> folders = {fs::path(system::own_executable()).parent_path().parent_path().parent_path()};
+  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    for (const fs::path& root : folders_in(variable)) {
+      std::error_code error;
+      for (fs::directory_iterator entry(root / "lib", error), end; !error && entry != end; entry.increment(error)) {
+        if (entry->path().filename().string().starts_with("python3")) folders.push_back(entry->path() / "site-packages");
+      }
+    }
+  }
+  return folders;
 }
 
 // Asks NVML, which answers without the half second that initializing CUDA takes.
@@ -64,6 +79,9 @@ std::vector<fs::path> folders_in(const char* variable) {
 
 std::vector<CuptiCopy> installed_cuptis() {
   std::vector<fs::path> folders = folders_in("LD_LIBRARY_PATH");
+  for (const fs::path& packages : package_folders()) {
+    for (const char* below : {"nvidia/cu13/lib", "nvidia/cuda_cupti/lib"}) folders.push_back(packages / below);
+  }
   for (const fs::path& root : toolkits()) {
     for (const char* below : {"lib64", "lib", "extras/CUPTI/lib64"}) folders.push_back(root / below);
   }

@@ -1,4 +1,5 @@
-// The library's entry points. The driver calls the first from cuInit, and each user of NVTX the others.
+// The library's entry points. The driver calls the first from cuInit, each user of NVTX the next two, and the
+// Python package the last.
 #include "capture/counters/collector.h"
 #include "capture/counters/sampling/utilization.h"
 #include "capture/inject/nvtx.h"
@@ -9,12 +10,16 @@
 #include "capture/trace/launch_fields.h"
 #include "capture/trace/paused_calls.h"
 #include "capture/trace/waits.h"
+#include "capture/inject/blocks.h"
+#include "capture/trace/kernel_code.h"
+#include "capture/counters/sampling/live.h"
 
 namespace kerf::capture {
 namespace {
 
 void add_collectors(Session& session) {
   start_launch_fields(session);
+  start_kernel_code(session);
   start_waits(session);
   start_paused_calls(session);
   start_device_graphs(session);
@@ -22,6 +27,7 @@ void add_collectors(Session& session) {
   start_stacks(session);
   start_counters(session);
   start_utilization(session);
+  start_live(session);
 }
 
 }  // namespace
@@ -51,4 +57,14 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjectionNvtxExt
   return 1;
 } catch (const std::exception&) {
   return 0;
+}
+
+// Returns null, or a message that lasts until the next call.
+extern "C" __attribute__((visibility("default"))) const char* KerfBlock(const char* command,
+                                                                        const char* argument) noexcept try {
+  kerf::capture::run_block_command(command, argument, &kerf::capture::add_collectors);
+  return nullptr;
+} catch (const std::exception& error) {
+  static auto* message = new std::string;
+  return message->assign(error.what()).c_str();
 }

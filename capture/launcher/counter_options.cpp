@@ -45,6 +45,8 @@ void declare_counter_options(CommandLine& line, CounterOptions& options) {
   line.option("--nvtx-range", "NAME", options.range, "Profile only launches within an NVTX range of this name");
   line.option("--launch-skip", "N", options.launch_skip, "Pass over the first N of those launches");
   line.option("--launch-count", "N", options.launch_count, "Profile the next N [each kernel and launch shape once]");
+  line.flag("--timed-launches", options.timed_launches,
+            "Also profile launches that look timed by an autotuner, which can change what it picks");
   line.option("--wait-limit", "SECONDS", options.wait_limit_s, "Take a longer kernel to be waiting for something [5]");
   line.flag("--no-source", options.no_source, "Keep source text and SASS out of the report");
   line.flag("--utilization", options.utilization, "Sample SM, tensor and DRAM utilization beside a trace");
@@ -59,7 +61,7 @@ void validate_counter_options(const CommandLine& line, const CounterOptions& opt
     if (wrong) throw Error(message);
   };
   refuse_if(line.given("--chip") && !options.list_metrics, "--chip goes with --list-metrics");
-  for (const char* name : {"--replay", "--kernel", "--nvtx-range", "--launch-skip", "--launch-count", "--wait-limit"}) {
+  for (const char* name : {"--replay", "--kernel", "--nvtx-range", "--launch-skip", "--launch-count", "--wait-limit", "--timed-launches"}) {
     refuse_if(line.given(name) && !options.wanted(set),
               formatted("{} is for counters, and a trace records every kernel: add --set basic or --set full", name));
   }
@@ -67,7 +69,9 @@ void validate_counter_options(const CommandLine& line, const CounterOptions& opt
   refuse_if(line.given("--nvtx-range") && options.range.empty(), "--nvtx-range is empty: is a variable unset?");
   refuse_if(options.launch_count == 0, "a --launch-count of 0 would profile nothing");
   refuse_if(options.wait_limit_s < 0.01 || options.wait_limit_s > 86400, "--wait-limit takes 0.01 to 86400 seconds");
-  refuse_if(options.utilization && options.wanted(set),
+  refuse_if(set == "live" && options.wanted(set),
+            "--set live has a fixed list of counters: use --section and --metrics with --set basic or --set full");
+  refuse_if(options.utilization && (options.wanted(set) || set == "live"),
             "--utilization and kernels' counters need the same hardware: capture them in separate runs");
   refuse_if(line.given("--utilization-interval") && !options.utilization,
             "--utilization-interval goes with --utilization");
@@ -81,7 +85,9 @@ void apply_counter_options(const CounterOptions& options, const std::string& set
     request.utilization_interval_ns = static_cast<int64_t>(options.utilization_interval_ms * 1e6);
     settings.describe("utilization", formatted("{}", options.utilization_interval_ms));
   }
+  request.live = set == "live";
   if (!options.wanted(set)) return;
+  request.timed_launches = options.timed_launches;
   request.replay = options.replay;
   request.source_text = !options.no_source;
   request.kernel = options.kernel;
@@ -96,6 +102,7 @@ void apply_counter_options(const CounterOptions& options, const std::string& set
                                     {"nvtx-range", options.range},
                                     {"launch-skip", options.launch_skip > 0 ? std::to_string(options.launch_skip) : ""},
                                     {"launch-count", options.launch_count ? std::to_string(*options.launch_count) : ""},
+                                    {"timed-launches", options.timed_launches ? "yes" : ""},
                                     {"no-source", options.no_source ? "yes" : ""}}) {
     if (!value.empty()) settings.describe(name, value);
   }

@@ -23,6 +23,7 @@ struct CounterOptions {
   std::string range;
   int64_t launch_skip = 0;
   std::optional<int64_t> launch_count;
+  bool timed_launches = false;
   double wait_limit_s = 5;
   bool utilization = false;
   double utilization_interval_ms = 1;
@@ -31,7 +32,8 @@ struct CounterOptions {
   bool list_metrics = false;
   std::string chip;
 
-  bool wanted(const std::string& set) const { return set != "trace" || !sections.empty() || !metrics.empty(); }
+  // Counters for single launches, which take passes.
+  bool wanted(const std::string& set) const { return set == "basic" || set == "full" || !sections.empty() || !metrics.empty(); }
 };
 
 void declare_counter_options(CommandLine& line, CounterOptions& options);

@@ -31,9 +31,10 @@ void declare(CommandLine& line, Options& options) {
   line.flag("--doctor", options.doctor, "Check the driver, CUPTI, the GPUs and counter permission");
 
   line.group("What to record");
-  line.choice("--set", options.set, {"trace", "basic", "full"},
-              "trace: a timeline, which never changes what the program does. basic: also each kernel's speed of light "
-              "and occupancy. full: also memory, pipes, stalls and source lines");
+  line.choice("--set", options.set, {"trace", "live", "basic", "full"},
+              "trace: a timeline, which never changes what the program does. live: also each recurring kernel's "
+              "traffic and activity, sampled as the program runs. basic: speed of light and occupancy, by replay. "
+              "full: also memory, pipes, stalls and source lines");
   line.choice("--graphs", options.graphs, {"nodes", "whole"},
               "nodes: every kernel of a CUDA graph. whole: each graph launch as one item, which costs less");
   line.choice("--stacks", options.stacks, {"auto", "python", "native", "none"},
@@ -67,6 +68,7 @@ void declare(CommandLine& line, Options& options) {
   line.option("--ssh", "'COMMAND'", options.ssh, "The ssh to use, with options such as 'ssh -p 2222'");
   line.group("");
   line.flag("--serve", options.serve, "The far end of --host");
+  line.flag("--prepare-block", options.prepare_block, "For kerf.capture(): create the report, and print the settings");
 }
 
 void validate(const Options& options) {
@@ -83,7 +85,7 @@ void validate(const Options& options) {
         options.command.size() == 1 && (options.command[0] == "start" || options.command[0] == "stop");
     return refuse_if(!is_order, "say what to do, as in: kerf-capture --attach PID start (or stop)");
   }
-  refuse_if(options.command.empty(), "name a program to run, as in: kerf-capture -o out.kerf ./app");
+  refuse_if(options.command.empty() && !options.prepare_block, "name a program to run, as in: kerf-capture -o out.kerf ./app");
   refuse_if(options.delay_s > kMaxSeconds || options.duration_s > kMaxSeconds, "--delay and --duration take seconds");
   refuse_if(options.duration_s && *options.duration_s < 1e-6, "a --duration of 0 would record nothing");
   if (options.every_s) {
@@ -92,6 +94,8 @@ void validate(const Options& options) {
     refuse_if(*options.every_s > kMaxSeconds, "--every takes seconds");
   }
   refuse_if(options.operators && options.stacks == "none", "--operators needs stacks, so leave out --stacks none");
+  refuse_if(options.set == "live" && options.graphs == "whole",
+            "--set live needs each kernel's time, so leave out --graphs whole");
   std::set<std::string> keys;
   for (const std::string& tag : options.tags) {
     const size_t equals = tag.find('=');

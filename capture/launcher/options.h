@@ -49,6 +49,7 @@ struct Options {
   std::vector<std::string> words;  // the options as typed, without the command
 
   bool doctor = false;
+  bool prepare_block = false;
 };
 
 // Whether they ask for a report, rather than for a check, a list or an order.

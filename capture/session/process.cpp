@@ -12,6 +12,7 @@ namespace kerf::capture {
 namespace {
 
 Process* the_process = nullptr;
+const Settings* the_preset = nullptr;
 
 Control* reach_control(const Settings& settings, Control& otherwise) {
   void* page = system::open_shared_page(settings.control);
@@ -22,12 +23,14 @@ Control* reach_control(const Settings& settings, Control& otherwise) {
 
 Process* Process::get() {
   [[maybe_unused]] static const bool made = [] {
-    auto settings = decode_settings(system::variable(kSettingsVariable).value_or(""));
-    if (!settings) {
+    const std::optional<std::string> encoded = system::variable(kSettingsVariable);
+    auto settings = the_preset != nullptr ? *the_preset : decode_settings(encoded.value_or(""));
+    // A child of a script that captures in blocks inherits NVTX's variable alone, and has nothing to be told.
+    if (!settings && (encoded || system::variable("CUDA_INJECTION64_PATH"))) {
       std::fprintf(stderr, "kerf: not recording: %s is unset or from another version of kerf-capture\n",
                    kSettingsVariable);
-      return false;
     }
+    if (!settings) return false;
     the_process = new Process(std::move(*settings));
     system::on_fork(
         [] {
@@ -40,6 +43,10 @@ Process* Process::get() {
     return true;
   }();
   return the_process;
+}
+
+void Process::preset(Settings settings) {
+  if (the_preset == nullptr) the_preset = new Settings(std::move(settings));
 }
 
 Process::Process(Settings settings)
@@ -76,7 +83,8 @@ void Process::start_session(void (*add_collectors)(Session&)) {
     if (started != nullptr) started->abandon();
     session_ = nullptr;
     ++control_->failed;
-    record_failure(*this, error.what());
+    failure_ = error.what();
+    record_failure(*this, failure_);
   }
 }
 

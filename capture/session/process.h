@@ -22,12 +22,15 @@ class Process {
 
   // Null outside kerf-capture, and in a child forked after CUDA started, which must make no call to CUPTI.
   static Process* get();
+  // Has the first get() take these, in place of the launcher's.
+  static void preset(Settings settings);
 
   const Settings& settings() const { return settings_; }
   Control& control() { return *control_; }
   Schedule& schedule() { return schedule_; }
   RangeLog& ranges() { return ranges_; }
   Session* session() const { return session_; }  // null until CUDA starts
+  const std::string& failure() const { return failure_; }  // why start_session() has left none
 
   // For cuInit. Starts the recording; when tracing cannot start, the recording says why.
   // `add_collectors` registers them with a session that is about to start.
@@ -46,6 +49,7 @@ class Process {
   void after_fork(bool in_child);
 
   Settings settings_;
+  std::string failure_;
   Control own_control_{};  // stands in when the launcher's is out of reach
   Control* control_;
   Schedule schedule_;

@@ -47,7 +47,7 @@ void add_range(Part& part, const Range& range, int64_t end_ns) {
 Recorder::Recorder(Session& session)
     : session_(session),
       process_(session.process()),
-      sink_(session.settings(), process_.control()),
+      sink_(std::in_place, session.settings(), process_.control()),
       places_{.cupti = &session.cupti()},
       decoding_{session.activities_, session.graph_ranges_, session.kernel_hooks_,    session.call_hooks_,
                 session.filters_,    session.pauses_,       session.clock_offset_ns_, system::now_ns()},
@@ -83,6 +83,13 @@ void Recorder::hand_over_cupti() {
   system::wait_until(kOrderlyEndNs, [this] { return !handing_over_; });
 }
 
+bool Recorder::redirect(const Settings& settings) {
+  if (redirection_ != nullptr) return false;
+  redirection_ = new Settings(settings);
+  wake();
+  return system::wait_until(kEndHooksNs, [this] { return redirection_ == nullptr; });
+}
+
 void Recorder::run() {
   decoding_.own_thread = system::thread_id();
   for (;;) {
@@ -115,6 +122,14 @@ void Recorder::step() {
     handing_over_ = false;
   }
   if (stage_ == Stage::ending) return finish();
+  if (const Settings* next = redirection_) {
+    end_recording(true);
+    sink_.emplace(*next, process_.control());
+    recording_ = program_recording(*next);
+    decoding_.kernels = decoding_.without_timestamps = decoding_.launch_calls = 0;
+    begin();
+    delete redirection_.exchange(nullptr);
+  }
   follow_orders();
   collect(Timing::untimed);
   if (system::now_ns() >= next_tick_ns_) tick();
@@ -218,7 +233,7 @@ void Recorder::tick() {
   for (const Session::FlushHook& hook : session_.flush_hooks_) hook(*part_, false);
   if (part_->has_content()) write_part();
   add_open_ranges(pending, system::now_ns());
-  sink_.write_pending(pending);
+  sink_->write_pending(pending);
 }
 
 void Recorder::drain_cupti(bool patiently) {
@@ -243,7 +258,13 @@ void Recorder::finish() {
     busy_with_hooks_ = true;
     session_.run_end_hooks();
   }
-  drain_cupti(orderly_);
+  end_recording(orderly_);
+  ++process_.control().ended;
+  stage_ = Stage::ended;
+}
+
+void Recorder::end_recording(bool patiently) {
+  drain_cupti(patiently);
   for (const Session::FlushHook& hook : session_.flush_hooks_) hook(*part_, true);
   explain_the_end();
   recording_.end_ns = system::now_ns();
@@ -251,9 +272,7 @@ void Recorder::finish() {
   write_part();
   recording_.coverage.migrations = session_.unified_memory_;
   recording_.ended = true;
-  sink_.end(recording_);
-  ++process_.control().ended;
-  stage_ = Stage::ended;
+  sink_->end(recording_);
 }
 
 void Recorder::explain_the_end() {
@@ -282,6 +301,7 @@ void Recorder::explain_the_end() {
                   session_.cupti().release()),
         decoding_.launch_calls);
   }
+  if (session_.settings().in_blocks) return;
   const Schedule& schedule = process_.schedule();
   if (schedule.openings() == 0) {
     part_->diagnose(Severity::warning, "never-recording",
@@ -298,7 +318,7 @@ void Recorder::explain_the_end() {
 
 void Recorder::write_part() {
   decoder_.reset();
-  sink_.write(*part_);
+  sink_->write(*part_);
   part_.emplace(recording_, places_);
   decoder_.emplace(decoding_, *part_);
 }

@@ -29,6 +29,8 @@ class Recorder {
   void resume();
   // Takes what CUPTI holds, and leaves CUPTI to another profiler.
   void hand_over_cupti();
+  // Ends the recording, and begins another in the report that these name. False if the time runs out.
+  bool redirect(const Settings& settings);
 
  private:
   enum class Stage { running, ending, ended, resuming };
@@ -42,6 +44,7 @@ class Recorder {
   void take_withheld(Part& pending);
   void drain_cupti(bool patiently);
   void finish();
+  void end_recording(bool patiently);
   void explain_the_end();
   void add_open_ranges(Part& part, int64_t end_ns);
   void write_part();
@@ -54,9 +57,10 @@ class Recorder {
   std::atomic<bool> orderly_ = false;
   std::atomic<bool> handing_over_ = false;
   std::atomic<bool> busy_with_hooks_ = false;
+  std::atomic<const Settings*> redirection_ = nullptr;  // owned
 
   // The rest belongs to the thread.
-  ReportSink sink_;
+  std::optional<ReportSink> sink_;
   Places places_;
   DecoderState decoding_;
   Recording recording_;

@@ -77,6 +77,7 @@ void ReportSink::end(const Recording& recording) {
 }
 
 bool ReportSink::append() {
+  if (path_.empty()) bytes_.clear();  // between blocks
   const int error = bytes_.empty() ? 0 : system::append_to(path_, mark_, std::exchange(bytes_, {}));
   if (error == 0) return true;
   control_.write_error = error;

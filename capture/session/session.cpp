@@ -286,6 +286,7 @@ void Session::resume() {
   tracing_ = true;
   const int64_t now_ns = system::now_ns();
   process_.schedule().extend_window(now_ns - began_ns);
+  if (settings().in_blocks) return;
   // Before the first window only its edge is marked, so that the timeline starts there.
   record([start_ns = windows > 1 ? paused_ns_.load() : began_ns, now_ns](Part& part) {
     part.add_unrecorded(start_ns, now_ns);
@@ -303,6 +304,8 @@ void Session::name_stream(CUstream stream, const std::string& name) {
   if (released_ || KERF_CUPTI(cupti_, cuptiGetStreamIdEx, nullptr, stream, uint8_t{0}, &id) != CUPTI_SUCCESS) return;
   record([id, name](Part& part) { part.name_stream(id, name); });
 }
+
+bool Session::redirect(const Settings& settings) { return recorder_->redirect(settings); }
 
 void Session::wake() {
   if (started_) recorder_->wake();

@@ -78,6 +78,8 @@ class Session {
   void record(Process::Addition addition) { process_.record(std::move(addition)); }
   void diagnose(Severity severity, std::string code, std::string message, uint64_t count = 0);
   void name_stream(CUstream stream, const std::string& name);
+  void on_context_created(CUcontext context);  // also for one from before the session
+  bool redirect(const Settings& settings);    // see Recorder
   void wake();  // has the recorder take what is queued
 
   void set_tracing(bool on);  // for Process::update_schedule() alone
@@ -92,7 +94,6 @@ class Session {
   void resume();
   void enable_callbacks();
   void listen_for_the_trace();
-  void on_context_created(CUcontext context);
   std::vector<Range> ranges_of_new_node();
   void start_unified_memory();
   void dispatch(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept;

@@ -8,12 +8,10 @@
 #include "capture/stacks/python/interpreter.h"
 #include "capture/stacks/python/reader.h"
 #include "support/error.h"
+#include "capture/session/call_values.h"
 
 namespace kerf::capture {
 namespace {
-
-// A call's record comes within a second or so, in which a program makes fewer calls than this, getters included.
-constexpr size_t kRememberedCalls = size_t{1} << 21;
 
 thread_local uint32_t last_correlation = 0;
 
@@ -24,16 +22,12 @@ class Stacks {
 
  private:
   void on_call(const CUpti_CallbackData& call);
-  std::atomic_ref<uint64_t> slot_of(uint32_t correlation) {
-    return std::atomic_ref(calls_[correlation % kRememberedCalls]);
-  }
 
   Session& session_;
   StackReader& reader_;
   std::function<void(StackId)> tell_operators_ = start_operators(session_, reader_);
   GraphNodes<StackId> nodes_;
-  // Each has a correlation above its stack. calloc() leaves the pages untouched until they are used.
-  uint64_t* calls_ = static_cast<uint64_t*>(std::calloc(kRememberedCalls, sizeof(uint64_t)));
+  CallValues calls_;
 };
 
 // A driver call inside a runtime call has that call's correlation.
@@ -41,12 +35,11 @@ void Stacks::on_call(const CUpti_CallbackData& call) {
   if (call.callbackSite != CUPTI_API_ENTER || !session_.is_tracing()) return;
   if (std::exchange(last_correlation, call.correlationId) == call.correlationId) return;
   const StackId stack = reader_.current();
-  slot_of(call.correlationId).store(uint64_t{call.correlationId} << 32 | stack, std::memory_order_release);
+  calls_.set(call.correlationId, stack);
   if (tell_operators_) tell_operators_(stack);
 }
 
 void Stacks::subscribe() {
-  if (calls_ == nullptr) throw Error("there is no memory for them");
   // The driver's launch callback is on anyway, so the runtime's would only add to the cost of the most frequent call.
   const auto matters_in_runtime = [](std::string_view name) {
     return call_matters(name) && !name.starts_with("cudaLaunchKernel");
@@ -61,8 +54,7 @@ void Stacks::subscribe() {
   session_.follow_graph_nodes(nodes_, [this] { return reader_.current(); });
 
   session_.on_call([this](uint32_t correlation, CallSite& site, Part& part) {
-    const uint64_t slot = slot_of(correlation).load(std::memory_order_acquire);
-    if (slot >> 32 == correlation) site.stack = reader_.frame_in(part, static_cast<StackId>(slot));
+    site.stack = reader_.frame_in(part, calls_.of(correlation));
   });
   session_.on_kernel([this](const CUpti_ActivityKernel9&, KernelSite& site, Part& part) {
     if (site.graph_node != 0) site.graph_stack = reader_.frame_in(part, nodes_.of(site.graph_node));

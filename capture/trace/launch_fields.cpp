@@ -9,19 +9,15 @@
 #include <span>
 
 #include "capture/session/session.h"
+#include "capture/cupti/launch_calls.h"
 
 namespace kerf::capture {
 namespace {
 
 constexpr size_t kMaxRemembered = size_t{1} << 16;
 
-// The _ptsz forms' parameter structs have the same members as the plain ones.
-bool is_extended(CUpti_CallbackId id) {
-  return id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx || id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz;
-}
-
 bool is_cooperative(CUpti_CallbackId id, const void* parameters) {
-  if (!is_extended(id)) {
+  if (!is_extended_launch(id)) {
     return id != CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel && id != CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz;
   }
   const CUlaunchConfig* config = static_cast<const cuLaunchKernelEx_params*>(parameters)->config;
@@ -29,12 +25,6 @@ bool is_cooperative(CUpti_CallbackId id, const void* parameters) {
   return std::ranges::any_of(std::span(config->attrs, config->numAttrs), [](const auto& attribute) {
     return attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attribute.value.cooperative != 0;
   });
-}
-
-CUfunction launched_by(CUpti_CallbackId id, const void* parameters) {
-  static_assert(offsetof(cuLaunchKernel_params, f) == 0 && offsetof(cuLaunchCooperativeKernel_params, f) == 0);
-  return is_extended(id) ? static_cast<const cuLaunchKernelEx_params*>(parameters)->f
-                         : *static_cast<const CUfunction*>(parameters);
 }
 
 Maybe<uint32_t> attribute_of(CUfunction function, CUfunction_attribute which) {
@@ -127,9 +117,7 @@ void start_launch_fields(Session& session) {
   auto* fields = new LaunchFields;  // never destroyed, like the session
   session.listen(
       CUPTI_CB_DOMAIN_DRIVER_API,
-      {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz,
-       CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz,
-       CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel, CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz},
+      kernel_launch_calls(),
       [fields](CUpti_CallbackId id, const void* data) {
         fields->note(id, *static_cast<const CUpti_CallbackData*>(data));
       });

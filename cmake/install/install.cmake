@@ -1,6 +1,8 @@
 # What `cmake --install` puts where. The components are capture, tools, viewer, library and docs.
 include(CMakePackageConfigHelpers)
 
+set(KERF_WEB_PAGE ${PROJECT_BINARY_DIR}/share/kerf/viewer.html CACHE FILEPATH "The viewer for browsers, if it has been built")
+
 foreach(tool kerf-analyze kerf-diff kerf-convert kerf-view)
   if(TARGET ${tool})
     # First a lib/ beside bin/, which an archive has; then wherever the libraries were when it was built.
@@ -9,6 +11,10 @@ foreach(tool kerf-analyze kerf-diff kerf-convert kerf-view)
     set(component tools)
     if(tool STREQUAL kerf-view)
       set(component viewer)
+    endif()
+    if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+      # A wheel may count only on the system's C++ library, which is older than ours.
+      target_link_options(${tool} PRIVATE -static-libstdc++ -static-libgcc)
     endif()
     install(TARGETS ${tool} DESTINATION bin COMPONENT ${component})
   endif()
@@ -21,6 +27,7 @@ if(TARGET kerf_inject)
 endif()
 install(FILES README.md DESTINATION share/doc/kerf COMPONENT docs OPTIONAL)
 install(DIRECTORY docs DESTINATION share/doc/kerf COMPONENT docs)
+install(FILES ${KERF_WEB_PAGE} DESTINATION share/kerf COMPONENT viewer OPTIONAL)
 install(FILES format/kerf.capnp DESTINATION share/kerf COMPONENT docs)
 
 # Kerf::format reads and writes reports. Its headers need nothing but the standard library.
@@ -56,3 +63,21 @@ configure_file(${CMAKE_CURRENT_LIST_DIR}/KerfConfig.cmake.in install/KerfConfig.
 # The library only grows, so any later release serves a program that asks for an earlier one.
 write_basic_package_version_file(install/KerfConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/install/ DESTINATION lib/cmake/Kerf COMPONENT library)
+
+# What a wheel's build takes from this one: see python/CMakeLists.txt.
+foreach(name analyzer diff analysis summary sections document cli convert format support)
+  list(APPEND own_libraries $<TARGET_FILE:kerf_${name}>)
+endforeach()
+foreach(target kerf-capture kerf_inject kerf-analyze kerf-diff kerf-convert kerf-view)
+  if(TARGET ${target})
+    list(APPEND packaged_files $<TARGET_FILE:${target}>)
+  endif()
+endforeach()
+file(GENERATE OUTPUT KerfBuild.cmake CONTENT "
+set(CMAKE_CXX_COMPILER [[${CMAKE_CXX_COMPILER}]] CACHE FILEPATH \"\")
+set(CMAKE_PREFIX_PATH [[${CMAKE_PREFIX_PATH}]] CACHE STRING \"\")
+set(KERF_INCLUDES [[${PROJECT_SOURCE_DIR};$<TARGET_PROPERTY:kerf_support,INTERFACE_INCLUDE_DIRECTORIES>]] CACHE STRING \"\" FORCE)
+set(KERF_LIBRARIES [[${own_libraries};${KERF_CAPNP_LIBRARY};${KERF_KJ_LIBRARY};${KERF_ZSTD_LIBRARY};${KERF_SQLITE_LIBRARY}]] CACHE STRING \"\" FORCE)
+set(KERF_PACKAGED_FILES [[${packaged_files}]] CACHE STRING \"\" FORCE)
+set(KERF_WEB_PAGE [[${KERF_WEB_PAGE}]] CACHE FILEPATH \"\")
+")

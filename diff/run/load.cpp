@@ -23,7 +23,9 @@ constexpr size_t kMostThreads = 4;
 RunDigest load_run(const RunInput& input, const LoadOptions& options) {
   std::vector<fs::path> files;
   for (const std::string& file : input.files) files.push_back(to_path(file));
-  const auto [report, scope] = load(files, options.filter, {}, options.merge && input.label != input.files.front());
+  Filter filter = options.filter;
+  if (!input.range.empty()) filter.range = input.range;
+  const auto [report, scope] = load(files, filter, {}, options.merge && input.label != input.files.front());
   Attribution attribution;
   Analysis analysis = analyze(report, scope, attribution);
   return digest_run(input.label, report, attribution, std::move(analysis));

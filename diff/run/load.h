@@ -17,6 +17,7 @@ struct LoadOptions {
 struct RunInput {
   std::string label;
   std::vector<std::string> files;
+  std::string range;  // if set, in place of the filter's
 };
 
 // Each file is a run, and so is each report in a folder. Throws Error for a folder without any, or a file given twice.

@@ -63,6 +63,7 @@ KERF_EVENT_LAYOUT(KernelSite, Kernels) {
   KERF_FIELD(group, Group);
   KERF_FIELD(element_type, ElementType);
   KERF_FIELD(group_size, GroupSize);
+  KERF_FIELD(code, Code);
   KERF_FIELD(collective_bytes, CollectiveBytes);
 }
 
@@ -309,7 +310,7 @@ constexpr bool maps_every_member() {
   const Site site{};
   if constexpr (requires { site.recording; }) mapped.bytes = sizeof site.recording;
   map_fields<Wire>(mapped, site);
-  return mapped.bytes == member_bytes<Site>();
+  return mapped.bytes == sizeof(Site);
 }
 
 }  // namespace kerf

@@ -88,7 +88,7 @@ struct Instruction {
 // What counters said about one launch, or about alike launches when its passes were spread over them.
 struct KernelProfile {
   // Gives the name, recording and launch shape. Its timing, and without replay its stream, may differ from those of
-  // the launches that it stands for: match on name, device, grid, block and shared memory.
+  // the launches that it stands for: match on name, code, device, grid, block and shared memory.
   Id<KernelSite> site;
   uint32_t correlation = 0;  // of the first launch measured; 0 if unknown
   std::vector<MetricValue> values;
@@ -108,7 +108,31 @@ constexpr std::string_view kThrottled = "clock.throttled";     // 1 while power 
 constexpr std::string_view kSmUtilization = "utilization.sm";  // %, like the next two
 constexpr std::string_view kTensorUtilization = "utilization.tensor";
 constexpr std::string_view kDramUtilization = "utilization.dram";
+constexpr double kNotSampled = -1;  // the value of those three over a span whose samples were lost
 }  // namespace series_metric
+
+// The Series of --set live. They come in bursts, and all of a device's have the same times.
+namespace live_metric {
+constexpr std::string_view kPrefix = "live.";
+constexpr std::string_view kInterval = "live.interval";  // ns since the sample began
+// Counts within the sample, summed over the GPU.
+constexpr std::string_view kActiveCycles = "live.sm_active_cycles";
+constexpr std::string_view kBlocks = "live.blocks_launched";
+constexpr std::string_view kInstructions = "live.instructions";
+constexpr std::string_view kThreadInstructions = "live.thread_instructions";
+constexpr std::string_view kDramRead = "live.dram_read_bytes";
+constexpr std::string_view kDramWrite = "live.dram_write_bytes";
+constexpr std::string_view kL2Sectors = "live.l2_sectors";
+constexpr std::string_view kSharedWavefronts = "live.shared_wavefronts";
+// In % of the peak over the sample.
+constexpr std::string_view kSmActive = "live.sm_active";
+constexpr std::string_view kWarpsActive = "live.warps_active";
+constexpr std::string_view kTensorActive = "live.tensor_active";
+constexpr std::string_view kL2Active = "live.l2_active";
+constexpr std::string_view kL1Active = "live.l1_active";
+constexpr std::string_view kFp64Active = "live.fp64_active";
+constexpr std::string_view kSpecialActive = "live.special_active";  // the pipe for conversions and special functions
+}  // namespace live_metric
 
 struct Sample {
   int64_t time_ns = 0;  // for a value measured over an interval, its end

@@ -69,12 +69,14 @@ struct KernelSite {
   StringId group;       // the same on every rank of the group
   StringId element_type;
   Maybe<uint32_t> group_size;
-  uint32_t padding = 0;
+  // A hash of the compiled code, for a kernel whose module the program loaded itself; else 0. It tells apart the
+  // variants that a compiler makes under one name.
+  uint32_t code = 0;
   Maybe<uint64_t> collective_bytes;  // the larger of this rank's input and output
 
   KERF_SITE(KernelSite, "kernel", "kernels", name, stream, grid, block, cluster, registers, static_shared_bytes,
             dynamic_shared_bytes, local_bytes, carveout_bytes, timing, cooperative, graph, graph_ranges, graph_node,
-            graph_stack, collective, group, element_type, group_size, collective_bytes);
+            graph_stack, collective, group, element_type, group_size, code, collective_bytes);
 };
 
 enum class Direction : uint32_t { unknown, host_to_device, device_to_host, device_to_device, host_to_host, peer };
@@ -240,19 +242,12 @@ struct StackSite {
 
 #undef KERF_SITE
 
-// Sites are hashed as bytes, so one that needs padding spells it out.
-template <class Site>
-constexpr size_t member_bytes() {
-  if constexpr (requires { Site::padding; }) return sizeof(Site) - sizeof(Site::padding);
-  return sizeof(Site);
-}
-
 // Calls `visit` with each member of `site`, in order.
 template <class Site, class Visit>
 void for_each_member(Site& site, const Visit& visit) {
   std::apply(
       [&visit](auto&... members) {
-        static_assert((sizeof members + ...) == member_bytes<Site>(),
+        static_assert((sizeof members + ...) == sizeof(Site),
                       "KERF_SITE lacks a member, or the site has padding");
         (visit(members), ...);
       },

@@ -68,6 +68,7 @@ void write_site(JsonWriter& json, const Report& report, const Site& site) {
     json.field("group", report.strings[site.group]);
     json.field("group_size", site.group_size.optional());
     json.field("collective_bytes", site.collective_bytes.optional());
+    json.field("code", site.code);
   }
 }
 

@@ -7,6 +7,7 @@
 #include "support/output_file.h"
 #include "support/text/formatted.h"
 #include "support/text/utf8.h"
+#include "viewer/core/browser.h"
 
 namespace kerf::view {
 namespace {
@@ -33,6 +34,7 @@ App::App(const StartOptions& options, Settings settings)
     : workspace_(std::move(settings), options.filter),
       page_chosen_(!options.page.empty()),
       wanted_kernel_(options.kernel) {
+  if (!options.theme.empty()) workspace_.settings.dark = options.theme == "dark";
   if (!options.baseline.empty()) workspace_.open_baseline(to_path(options.baseline));
   for (const std::string& file : options.files) workspace_.open(to_path(file));
   if (!options.files.empty()) workspace_.open(to_path(options.files.front()));
@@ -93,29 +95,29 @@ void App::draw() {
 }
 
 void App::ask(Asking what) {
+  if (browser != nullptr) return browser->choose_file(what == Asking::baseline);
   asking_ = what;
   dialog_.ask_to_open(what == Asking::baseline ? "Choose a baseline" : "Open a report",
                       workspace_.current != nullptr ? workspace_.current->file.path().parent_path() : "");
 }
 
 void App::take_shortcuts() {
-  const auto with_ctrl = [](ImGuiKeyChord key) { return ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | key); };
-  if (with_ctrl(ImGuiKey_Q)) quitting_ = true;
+  if (browser == nullptr && shortcut_pressed(ImGuiKey_Q)) quitting_ = true;
   if (ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup)) return;
   Settings& settings = workspace_.settings;
-  if (with_ctrl(ImGuiKey_O)) ask(Asking::report);
-  if (with_ctrl(ImGuiKey_B)) ask(Asking::baseline);
-  if (with_ctrl(ImGuiKey_T)) settings.dark = !settings.dark;
-  if (with_ctrl(ImGuiKey_Equal) || with_ctrl(ImGuiKey_KeypadAdd)) settings.zoom_by(10);
-  if (with_ctrl(ImGuiKey_Minus) || with_ctrl(ImGuiKey_KeypadSubtract)) settings.zoom_by(-10);
-  if (with_ctrl(ImGuiKey_0)) settings.zoom_percent = 100;
+  if (shortcut_pressed(ImGuiKey_O)) ask(Asking::report);
+  if (shortcut_pressed(ImGuiKey_B)) ask(Asking::baseline);
+  if (shortcut_pressed(ImGuiKey_T)) settings.dark = !settings.dark;
+  if (shortcut_pressed(ImGuiKey_Equal) || shortcut_pressed(ImGuiKey_KeypadAdd)) settings.zoom_by(10);
+  if (shortcut_pressed(ImGuiKey_Minus) || shortcut_pressed(ImGuiKey_KeypadSubtract)) settings.zoom_by(-10);
+  if (browser == nullptr && shortcut_pressed(ImGuiKey_0)) settings.zoom_percent = 100;
   if (keys_are_free() &&
       (ImGui::IsKeyPressed(ImGuiKey_F1) || ImGui::IsKeyChordPressed(ImGuiMod_Shift | ImGuiKey_Slash))) {
     help_wanted_ = true;
   }
   if (workspace_.current == nullptr) return;
-  if (with_ctrl(ImGuiKey_R)) workspace_.current->file.reload();
-  if (with_ctrl(ImGuiKey_W)) return workspace_.close(*workspace_.current);
+  if (shortcut_pressed(ImGuiKey_R)) workspace_.current->file.reload();
+  if (shortcut_pressed(ImGuiKey_W)) return workspace_.close(*workspace_.current);
   if (!keys_are_free()) return;
   for (size_t i = 0; i < all_pages().size(); ++i) {
     const auto key = static_cast<ImGuiKey>(ImGuiKey_1 + i);
@@ -180,6 +182,7 @@ void App::draw_document(Document& document) {
 
 void App::draw_file_dialog() {
   if (std::optional<ExportRequest> request = std::exchange(surface().export_request, std::nullopt)) {
+    if (browser != nullptr) return browser->download(request->file_name, request->content);
     asking_ = Asking::export_path;
     export_content_ = std::move(request->content);
     dialog_.ask_to_save("Export as CSV", "", std::move(request->file_name));

@@ -9,16 +9,9 @@
 
 #include "viewer/app/workspace.h"
 #include "viewer/widgets/file_dialog.h"
+#include "viewer/app/start_options.h"
 
 namespace kerf::view {
-
-struct StartOptions {
-  std::vector<std::string> files;
-  std::string baseline;
-  std::string page;    // empty: the summary, or the comparison where there is a baseline
-  std::string kernel;  // a pattern for the kernel to select
-  Filter filter;
-};
 
 // Needs a Surface, which must outlive it.
 class App {

@@ -5,6 +5,7 @@
 #include "support/text/utf8.h"
 #include "support/version.h"
 #include "viewer/app/app.h"
+#include "viewer/core/browser.h"
 
 namespace kerf::view {
 namespace {
@@ -115,7 +116,7 @@ void App::draw_view_menu() {
   if (menu_item(settings.dark ? "Light theme" : "Dark theme", shortcut_name("T"))) settings.dark = !settings.dark;
   if (menu_item("Larger", shortcut_name("="))) settings.zoom_by(10);
   if (menu_item("Smaller", shortcut_name("-"))) settings.zoom_by(-10);
-  if (menu_item("Usual size", shortcut_name("0"))) settings.zoom_percent = 100;
+  if (menu_item("Default size", browser == nullptr ? shortcut_name("0") : "")) settings.zoom_percent = 100;
   if (workspace_.current != nullptr && menu_item("Read the file again", shortcut_name("R")))
     workspace_.current->file.reload();
   ImGui::EndPopup();
@@ -217,6 +218,7 @@ void draw_help(bool open) {
     label(title, Tone::accent);
     const float left = ImGui::GetCursorPosX();
     for (const auto& [keys, meaning] : lines) {
+      if (keys.empty()) continue;
       label(keys, Tone::normal, 150);
       ImGui::SameLine();
       ImGui::SetCursorPosX(left + 155);
@@ -224,16 +226,16 @@ void draw_help(bool open) {
     }
   };
   ImGui::BeginGroup();
-  section("Everywhere", {{"1 to 7", "Go to a page"},
+  section("Everywhere", {{formatted("1 to {}", all_pages().size()), "Go to a page"},
                          {", and .", "Previous and next report"},
                          {shortcut_name("O"), "Open a report"},
                          {shortcut_name("B"), "Choose a baseline"},
                          {shortcut_name("R"), "Read the file again"},
                          {shortcut_name("W"), "Close the report"},
-                         {shortcut_name("F") + " or /", "Search"},
+                         {browser == nullptr ? shortcut_name("F") + " or /" : "/", "Search"},
                          {shortcut_name("T"), "Dark or light theme"},
                          {shortcut_name("= and -"), "Larger and smaller"},
-                         {shortcut_name("Q"), "Quit"}});
+                         {browser == nullptr ? shortcut_name("Q") : "", "Quit"}});
   section("Tables", {{"Click a heading", "Sort"},
                      {"↑ ↓ and Enter", "Select and open a row"},
                      {shortcut_name("C"), "Copy the table"},
@@ -248,6 +250,8 @@ void draw_help(bool open) {
                        {"Double click", "Zoom to an event"},
                        {"F", "Zoom to the selection"},
                        {"Home or 0", "Show all"},
+{"Right click a name", "Pin or hide a track"},
+{"Drag under a name", "Resize a track"},
                        {"N and Shift+N", "Next and previous match or launch"},
                        {"Esc", "Clear the selection and the search"}});
   section("Details and source", {{"[ and ]", "Previous and next kernel"},

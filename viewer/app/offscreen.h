@@ -2,6 +2,7 @@
 
 #include "viewer/app/app.h"
 #include "viewer/app/image.h"
+#include "viewer/app/frame_loop.h"
 
 namespace kerf::view {
 
@@ -28,8 +29,5 @@ class Offscreen {
   std::vector<ShownText> transcript_;
   double now_s_ = 0;
 };
-
-// ImGui needs this many frames to lay out what a change brings.
-constexpr int kFramesToRest = 4;
 
 }  // namespace kerf::view

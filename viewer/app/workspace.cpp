@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/text/utf8.h"
+#include "viewer/core/browser.h"
 
 namespace kerf::view {
 
@@ -41,7 +42,7 @@ bool Workspace::poll(double now_s) {
     news |= document->file.poll(now_s);
     if (document->remembered || !document->file.contents()) continue;
     document->remembered = true;
-    settings.remember(document->file.path());
+    if (browser == nullptr) settings.remember(document->file.path());
   }
   return news;
 }

@@ -1,50 +1,45 @@
 #pragma once
 
-#include <atomic>
 #include <exception>
 #include <memory>
 #include <optional>
-#include <thread>
 #include <utility>
 
+#include "support/in_background.h"
+
 namespace kerf::view {
+
+// Whether get() would not wait for another thread. Without threads, it does the work.
+template <class Value>
+bool can_take(const std::future<Value>& future) {
+  return future.wait_for(std::chrono::seconds(0)) != std::future_status::timeout;
+}
 
 // A value that is computed off the UI thread whenever its key changes. One computation runs at a time, so a key that
 // changes in every frame, as in a drag, skips to the latest.
 template <class Key, class Value>
 class Background {
  public:
-  Background() = default;
-  Background(const Background&) = delete;
-  Background& operator=(const Background&) = delete;
-  ~Background() {
-    if (thread_.joinable()) thread_.join();
-  }
-
   // The value for `key`, or null while that is under way. `compute` must own what it reads; what it throws is thrown
   // here.
   template <class Compute>
   const Value* get(const Key& key, Compute compute) {
-    if (thread_.joinable() && done_) {
-      thread_.join();
-      value_ = std::move(next_);
-      failure_ = std::exchange(next_failure_, nullptr);
+    if (next_.valid()) {
+      if (!can_take(next_)) return nullptr;
+      value_.reset();
+      failure_ = nullptr;
+      try {
+        value_ = next_.get();
+      } catch (...) {
+        failure_ = std::current_exception();
+      }
     }
-    if (thread_.joinable()) return nullptr;
     if (key_ == key) {
       if (failure_) std::rethrow_exception(failure_);
       return value_.get();
     }
     key_ = key;
-    done_ = false;
-    thread_ = std::thread([this, work = std::move(compute)] {
-      try {
-        next_ = std::make_unique<Value>(work());
-      } catch (...) {
-        next_failure_ = std::current_exception();
-      }
-      done_ = true;
-    });
+    next_ = in_background(true, [work = std::move(compute)] { return std::make_unique<Value>(work()); });
     return nullptr;
   }
 
@@ -53,10 +48,9 @@ class Background {
 
  private:
   std::optional<Key> key_;
-  std::unique_ptr<Value> value_, next_;
-  std::exception_ptr failure_, next_failure_;
-  std::atomic<bool> done_ = false;
-  std::thread thread_;
+  std::unique_ptr<Value> value_;
+  std::exception_ptr failure_;
+  std::future<std::unique_ptr<Value>> next_;
 };
 
 }  // namespace kerf::view

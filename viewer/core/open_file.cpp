@@ -2,19 +2,16 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
-#include <thread>
 
 #include "analyze/load/load.h"
 #include "format/convert/open.h"
 #include "support/freed_memory.h"
 #include "support/text/utf8.h"
+#include "viewer/core/background.h"
+#include "viewer/core/browser.h"
 
 namespace kerf::view {
 
-namespace {
-
-// A folder holds the ranks of one job. Those that can be read are shown, with a word on the rest.
 ScopedReport load_path(const std::filesystem::path& path, const Filter& filter, const Progress& progress) {
   if (std::error_code missing; !std::filesystem::is_directory(path, missing)) return load({&path, 1}, filter, progress);
   std::vector<std::filesystem::path> files = openable_files(path);
@@ -25,45 +22,32 @@ ScopedReport load_path(const std::filesystem::path& path, const Filter& filter, 
   return job;
 }
 
-}  // namespace
-
+// Reading and then analysing, each a task of its own, so that the timeline can be shown in between.
 struct OpenFile::Load {
-  std::atomic<bool> cancelled = false;
-  std::atomic<bool> analysing = false;
-  std::atomic<bool> done = false;
-  std::atomic<double> share = 0;
-  std::string error;  // to be read once done
-  std::mutex mutex;
-  std::shared_ptr<const Contents> ready;  // under the mutex
-  std::thread thread;
+  using Result = std::shared_ptr<const Contents>;
 
-  // With `early`, the timeline is handed over before the analysis.
-  void run(const std::filesystem::path& path, const Filter& filter, bool early) {
-    const Progress progress = [this](double so_far) {
+  std::atomic<bool> cancelled = false;
+  std::atomic<double> share = 0;
+  bool analysing = false;
+  int frames_to_wait = 0;
+  std::future<Result> task;
+
+  void start(const std::string& name, std::function<Result(const Progress&)> work) {
+    share = 0;
+    // Without threads the task holds up every frame, so what is there by now is drawn first.
+    frames_to_wait = kHasThreads ? 0 : 2;
+    const Progress progress = [this, text = (analysing ? "Analysing " : "Reading ") + name](double so_far) {
       share = so_far;
       if (analysing) return_freed_memory();
+      if (browser != nullptr) browser->show_progress(text, so_far);
       return !cancelled;
     };
-    try {
-      const std::shared_ptr<const Contents> laid_out = lay_out(load_path(path, filter, progress));
-      if (early) publish(laid_out);
-      analysing = true;
+    task = in_background(true, [progress, work = std::move(work)] {
       if (!progress(0)) throw Cancelled();
-      publish(add_insights(*laid_out, from_path(path), progress));
-    } catch (const Cancelled&) {
-      error = "Loading was cancelled.";
-    } catch (const std::bad_alloc&) {
-      error = from_path(path) + ": it does not fit in memory. Close other reports, or use kerf-analyze";
-    } catch (const std::exception& failure) {
-      error = failure.what();
-    }
-    return_freed_memory();
-    done = true;
-  }
-
-  void publish(std::shared_ptr<const Contents> contents) {
-    const std::lock_guard lock(mutex);
-    ready = std::move(contents);
+      Result result = work(progress);
+      return_freed_memory();
+      return result;
+    });
   }
 };
 
@@ -76,7 +60,7 @@ OpenFile::OpenFile(std::filesystem::path path, Filter filter)
 
 OpenFile::~OpenFile() {
   cancel();
-  if (load_) load_->thread.join();
+  load_.reset();
   contents_.reset();
   return_freed_memory();
 }
@@ -94,7 +78,33 @@ void OpenFile::reload() {
   stamp_ = current_stamp();
   load_began_s_.reset();
   load_ = std::make_unique<Load>();
-  load_->thread = std::thread(&Load::run, load_.get(), path_, filter_, contents_ == nullptr);
+  load_->start(name_, [this](const Progress& progress) {
+    ScopedReport scoped = load_path(path_, filter_, progress);
+    if (browser != nullptr) check_fits_browser(name_, scoped.report.event_count());
+    return lay_out(std::move(scoped));
+  });
+}
+
+// Returns whether the loading is over.
+bool OpenFile::advance() try {
+  if (load_->frames_to_wait-- > 0 || !can_take(load_->task)) return false;
+  const std::shared_ptr<const Contents> result = load_->task.get();
+  if (load_->analysing || !contents_) contents_ = result;
+  if (std::exchange(load_->analysing, true)) {
+    error_.clear();
+    return true;
+  }
+  load_->start(name_, [this, result](const Progress& progress) { return add_insights(*result, from_path(path_), progress); });
+  return false;
+} catch (const Cancelled&) {
+  error_ = "Loading was cancelled.";
+  return true;
+} catch (const std::bad_alloc&) {
+  error_ = from_path(path_) + ": it does not fit in memory. Close other reports, or narrow it with --from and --to";
+  return true;
+} catch (const std::exception& failure) {
+  error_ = failure.what();
+  return true;
 }
 
 void OpenFile::cancel() {
@@ -112,14 +122,7 @@ bool OpenFile::poll(double now_s) {
     reload();
   }
   if (!load_began_s_) load_began_s_ = now_s;
-  const bool done = load_->done;
-  {
-    const std::lock_guard lock(load_->mutex);
-    if (load_->ready) contents_ = std::move(load_->ready);
-  }
-  if (done) {
-    load_->thread.join();
-    error_ = std::move(load_->error);
+  if (advance()) {
     load_.reset();
     // Following a large file takes at most a third of a core.
     next_look_s_ = now_s + std::max(0.5, 2 * (now_s - *load_began_s_));
@@ -133,7 +136,7 @@ std::optional<OpenFile::Activity> OpenFile::activity() const {
 }
 
 bool OpenFile::watching() const {
-  if (cancelled_) return false;
+  if (cancelled_ || browser != nullptr) return false;
   return !error_.empty() || (contents_ && contents_->report->integrity() != Integrity::complete);
 }
 

@@ -10,6 +10,9 @@
 
 namespace kerf::view {
 
+// A folder holds the ranks of one job. Those that can be read are shown, with a word on the rest.
+ScopedReport load_path(const std::filesystem::path& path, const Filter& filter, const Progress& progress);
+
 // Its methods are for the UI thread.
 class OpenFile {
  public:
@@ -49,6 +52,7 @@ class OpenFile {
   };
 
   std::optional<Stamp> current_stamp() const;
+  bool advance();
 
   std::filesystem::path path_;
   std::string name_;

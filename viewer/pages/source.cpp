@@ -97,14 +97,11 @@ class SourcePage : public Page {
     row_ = listing_.row_of(line.number);
   }
 
-  // Its hottest instruction comes into view beside it.
+  // Its guiltiest instruction comes into view beside it.
   void select_line(uint32_t index) {
     reveal_line(index);
     of_instruction_ = false;
-    const std::vector<uint32_t>& instructions = view_->lines[index].instructions;
-    if (instructions.empty()) return;
-    instruction_ =
-        std::ranges::max(instructions, {}, [&](uint32_t i) { return view_->instructions[i].costs.blamed_samples; });
+    if (!view_->lines[index].instructions.empty()) instruction_ = guiltiest_instruction(*view_, view_->lines[index]);
   }
 
   void select_instruction(size_t index) {
@@ -129,7 +126,7 @@ class SourcePage : public Page {
     ImGui::SameLine();
     if (note.empty() && change != nullptr && change->per_launch) {
       const Change& mean = *change->per_launch;
-      return label(formatted("A launch: {} in the baseline, {} now ({})", format_duration(mean.base_ns),
+      return label(formatted("Per launch: {} in the baseline, {} now ({})", format_duration(mean.base_ns),
                              format_duration(mean.new_ns), change_cell(&mean).text),
                    tone_of(mean.verdict));
     }
@@ -156,6 +153,7 @@ class SourcePage : public Page {
                                          .sortable = false,
                                          .keyboard = !of_instruction_,
                                          .dense = true,
+                                         .reveals_code = true,
                                          .selected = row_,
                                          .version = version_});
     if (!event.selected) return;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "support/text/utf8.h"
+#include "viewer/core/browser.h"
 
 namespace kerf::view {
 namespace {
@@ -270,8 +271,15 @@ void copy_to_clipboard(const std::string& text, std::string_view what) {
   surface().notice = "Copied " + std::string(what);
 }
 
+// A browser keeps Ctrl and Cmd for itself, so there the letter alone serves. W already zooms, and so X closes.
 std::string shortcut_name(std::string_view key) {
+  if (browser != nullptr && key != "C") return std::string(key == "W" ? "X" : key);
   return (ImGui::GetIO().ConfigMacOSXBehaviors ? "Cmd+" : "Ctrl+") + std::string(key);
+}
+
+bool shortcut_pressed(ImGuiKey key) {
+  if (browser == nullptr) return ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | key);
+  return keys_are_free() && ImGui::IsKeyChordPressed(key == ImGuiKey_W ? ImGuiKey_X : key);
 }
 
 bool keys_are_free() { return !ImGui::GetIO().WantTextInput && !ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup); }

@@ -64,6 +64,7 @@ void copy_to_clipboard(const std::string& text, std::string_view what);
 
 // "Ctrl+O", or "Cmd+O" on macOS, where ImGui reports that key as Ctrl.
 std::string shortcut_name(std::string_view key);
+bool shortcut_pressed(ImGuiKey key);
 // False while a text box or a popup has the keyboard.
 bool keys_are_free();
 

@@ -172,6 +172,14 @@ class TableFrame {
     }
   }
 
+  // A newly selected line moves left until its end shows: what a statement reads is on its right.
+  void reveal_code(size_t row, const std::string& code, float width) {
+    if (!options_.reveals_code || std::exchange(state_.code_shown_for, std::pair(row, width)) == std::pair(row, width)) return;
+    const FontScope font(ImGui::GetFontSize(), true);
+    const float end = text_width(std::string_view(code).substr(0, code.find("  //")));
+    state_.code_scroll = std::max(end + 12 - width, 0.0F);
+  }
+
   void draw_row(size_t row) {
     ImGui::TableNextRow(0, row_height());
     ImGui::PushID(static_cast<int>(row));
@@ -192,6 +200,7 @@ class TableFrame {
             2);
       }
       const Column& kind = table_.columns[column];
+      if (kind.kind == Column::Kind::code && options_.selected == row) reveal_code(row, cell.text, width);
       const bool whole = kind.kind == Column::Kind::code
                              ? draw_code(at, width, cell.text, cell.tone == Tone::dim, state_.code_scroll)
                              : draw_text(at, width, cell.text, palette().of(cell.tone), alignment(kind));

@@ -9,6 +9,7 @@
 #include "support/text/utf8.h"
 #include "viewer/app/offscreen.h"
 #include "viewer/window/window.h"
+#include "viewer/window/html.h"
 
 namespace kerf::view {
 namespace {
@@ -17,7 +18,6 @@ constexpr const char* kTool = "kerf-view";
 constexpr int kMaxPoints = 4096;
 
 Settings with_options(Settings settings, const RunOptions& options) {
-  if (!options.theme.empty()) settings.dark = options.theme == "dark";
   if (options.size.empty()) return settings;
   const char* end = options.size.data() + options.size.size();
   int width = 0;
@@ -81,8 +81,8 @@ void show_window(const RunOptions& options, std::optional<float> scale) try {
   }
 } catch (const NoWindow& cause) {
   throw Error(
-      formatted("{}.\nCopy the report to a machine with one, write a picture with --screenshot OUT.png, or read "
-                "it here with kerf-analyze",
+      formatted("{}.\nWrite a page for any browser with --html OUT.html, or a picture with --screenshot OUT.png, or "
+                "read the report here with kerf-analyze",
                 cause.what()));
 }
 
@@ -91,6 +91,10 @@ void show_window(const RunOptions& options, std::optional<float> scale) try {
 void run(const RunOptions& options) {
   validate(options.start.filter);
   const Pattern checked(options.start.kernel, "--kernel");
+  if (options.html) {
+    if (!options.screenshot.empty()) throw Error("--html and --screenshot each write one file: give one of them");
+    return write_html(options.start, to_path(*options.html), options.force);
+  }
   if (options.scale && (*options.scale < 0.5 || *options.scale > 4)) throw Error("--scale must be from 0.5 to 4");
   const std::optional<float> scale = options.scale;
   options.screenshot.empty() ? show_window(options, scale) : take_screenshot(options, scale);

@@ -13,10 +13,12 @@ struct RunOptions {
   std::string screenshot;
   std::string size;
   std::optional<double> scale;
-  std::string theme;
+  std::optional<std::string> html;
+  bool force = false;
 };
 
-// Shows the window until it is closed, or writes the screenshot, which ignores the saved settings. Throws Error.
+// Shows the window until it is closed, or writes the page or the screenshot, which ignore the saved settings. Throws
+// Error.
 void run(const RunOptions& options);
 
 }  // namespace kerf::view

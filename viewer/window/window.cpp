@@ -11,14 +11,10 @@
 
 #include "support/text/formatted.h"
 #include "support/text/utf8.h"
-#include "viewer/app/offscreen.h"
 
 namespace kerf::view {
 namespace {
 
-// Tooltips appear a moment after the mouse comes to rest, when no input brings another frame.
-constexpr double kLingerS = 0.4;
-constexpr double kLingerIntervalS = 0.1;
 constexpr double kFrameIntervalS = 1.0 / 240;  // where the display does not pace the frames
 
 [[maybe_unused]] bool is_set(const char* variable) {
@@ -26,12 +22,8 @@ constexpr double kFrameIntervalS = 1.0 / 240;  // where the display does not pac
   return value != nullptr && *value != '\0';
 }
 
-// ImGui takes queued keys together until one key changes twice. Where frames are slow, Ctrl's release would so join the
-// key that it modified, and the shortcut be lost.
-void end_frame_of_input() {
-  ImGui::GetIO().AddKeyEvent(ImGuiKey_F24, true);
-  ImGui::GetIO().AddKeyEvent(ImGuiKey_F24, false);
-}
+// Through GLFW, so that the viewer starts where there is no OpenGL.
+#define KERF_GL(function) reinterpret_cast<decltype(&(function))>(glfwGetProcAddress(#function))
 
 std::string glfw_failure() {
   const char* description = nullptr;
@@ -108,7 +100,7 @@ Window::~Window() {
 
 Window& Window::of(GLFWwindow* handle) {
   Window& window = *static_cast<Window*>(glfwGetWindowUserPointer(handle));
-  window.had_input_ = true;
+  window.loop_.note_input();
   return window;
 }
 
@@ -166,7 +158,7 @@ void Window::draw_frame() {
   ImGui::NewFrame();
   app_.draw();
   ImGui::Render();
-  glClear(GL_COLOR_BUFFER_BIT);
+  KERF_GL(glClear)(GL_COLOR_BUFFER_BIT);
   ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
   if (std::string title = app_.title(); title != title_) {
     title_ = std::move(title);
@@ -175,24 +167,11 @@ void Window::draw_frame() {
 }
 
 void Window::run() {
-  int frames_left = 0;
-  double linger_until_s = 0;
   while (glfwWindowShouldClose(native_.handle) == GLFW_FALSE && !app_.quitting()) {
-    const double now_s = glfwGetTime();
-    const bool news = app_.poll(now_s);
-    if (had_input_) linger_until_s = now_s + kLingerS;
-    if (had_input_ || surface_.has_queued_input() || (news && app_.settled())) frames_left = kFramesToRest;
-    had_input_ = false;
-    const bool lingering = now_s < linger_until_s;
-    if (frames_left > 0 || news || lingering) {
-      const bool was_settled = app_.settled();
+    const std::optional<double> wait_s = loop_.turn(app_, glfwGetTime(), [this] {
       draw_frame();
       glfwSwapBuffers(native_.handle);
-      frames_left = !was_settled && app_.settled() ? kFramesToRest : std::max(frames_left - 1, 0);
-    }
-    std::optional<double> wait_s = app_.idle_wait_s();
-    if (lingering) wait_s = std::min(wait_s.value_or(kLingerIntervalS), kLingerIntervalS);
-    if (frames_left > 0) wait_s = 0;
+    });
     wait_s ? glfwWaitEventsTimeout(std::max(*wait_s, kFrameIntervalS)) : glfwWaitEvents();
   }
   int width = 0;
@@ -215,8 +194,8 @@ Image Window::capture() {
   glfwGetFramebufferSize(native_.handle, &image.width, &image.height);
   const size_t row_bytes = size_t{3} * image.width;
   image.rgb.resize(row_bytes * image.height);
-  glPixelStorei(GL_PACK_ALIGNMENT, 1);
-  glReadPixels(0, 0, image.width, image.height, GL_RGB, GL_UNSIGNED_BYTE, image.rgb.data());
+  KERF_GL(glPixelStorei)(GL_PACK_ALIGNMENT, 1);
+  KERF_GL(glReadPixels)(0, 0, image.width, image.height, GL_RGB, GL_UNSIGNED_BYTE, image.rgb.data());
   for (int y = 0; y < image.height / 2; ++y) {
     const auto row = image.rgb.begin() + y * row_bytes;
     std::swap_ranges(row, row + row_bytes, image.rgb.end() - (y + 1) * row_bytes);

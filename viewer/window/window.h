@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "support/error.h"
-#include "viewer/app/app.h"
+#include "viewer/app/frame_loop.h"
 #include "viewer/app/image.h"
 
 struct GLFWwindow;
@@ -22,7 +22,7 @@ bool may_have_display();
 
 class Window {
  public:
-  // `scale` is in pixels a point; none takes the display's. Throws NoWindow.
+  // `scale` is in pixels per point; none takes the display's. Throws NoWindow.
   Window(const StartOptions& options, const Settings& settings, std::optional<float> scale);
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
@@ -53,7 +53,7 @@ class Window {
   Surface surface_;
   App app_;
   std::string title_;
-  bool had_input_ = true;
+  FrameLoop loop_;
 };
 
 }  // namespace kerf::view

@@ -8,6 +8,7 @@
 #include "capture/cupti/cupti.h"
 #include "support/error.h"
 #include "support/text/formatted.h"
+#include "capture/trace/kernel_code.h"
 
 namespace kerf::capture {
 namespace {
@@ -16,7 +17,7 @@ template <class Shape>
 Launch with_shape(const CUpti_CallbackData& call, CUfunction function, const Shape& shape, void** arguments) {
   return {.key = {.symbol = call.symbolName != nullptr ? call.symbolName : "",
                   .context = reinterpret_cast<uintptr_t>(call.context),
-                  .function = reinterpret_cast<uintptr_t>(function),
+                  .code = code_of(function),
                   .grid = {shape.gridDimX, shape.gridDimY, shape.gridDimZ},
                   .block = {shape.blockDimX, shape.blockDimY, shape.blockDimZ},
                   .shared_bytes = shape.sharedMemBytes},
@@ -53,14 +54,6 @@ CUresult submit(const Launch& launch) {
                      launch.key.shared_bytes, nullptr, launch.arguments, launch.extra);
 }
 
-// None past the last argument.
-std::optional<size_t> argument_size(CUfunction function, size_t index) {
-  size_t offset = 0;
-  size_t size = 0;
-  if (KERF_DRIVER(cuFuncGetParamInfo, function, index, &offset, &size) != CUDA_SUCCESS) return std::nullopt;
-  return size;
-}
-
 bool is_outside(CUdeviceptr address, CUdevice device) {
   unsigned type = 0;
   unsigned managed = 0;
@@ -82,7 +75,8 @@ bool points_outside(std::string_view bytes, CUdevice device) {
   return false;
 }
 
-// All arguments in one buffer, which is the driver's other way to take them.
+}  // namespace
+
 std::string_view packed_arguments(void** extra) {
   const char* buffer = nullptr;
   size_t size = 0;
@@ -93,7 +87,12 @@ std::string_view packed_arguments(void** extra) {
   return buffer != nullptr ? std::string_view(buffer, size) : std::string_view();
 }
 
-}  // namespace
+std::optional<size_t> argument_size(CUfunction function, size_t index) {
+  size_t offset = 0;
+  size_t size = 0;
+  if (KERF_DRIVER(cuFuncGetParamInfo, function, index, &offset, &size) != CUDA_SUCCESS) return std::nullopt;
+  return size;
+}
 
 void check_driver(CUresult result, std::string_view doing) {
   if (result != CUDA_SUCCESS) throw Error(formatted("{} failed with {}", doing, driver_error(result)));
@@ -135,6 +134,13 @@ void preload(const Launch& launch) { KERF_DRIVER(cuFuncLoad, as_function(launch.
 void relaunch(const Launch& launch) {
   check_driver(submit(launch), "replaying the kernel");
   check_driver(KERF_DRIVER(cuCtxSynchronize), "the replayed kernel");
+}
+
+bool is_own_memory(CUdeviceptr address) {
+  CUdevice device = 0;
+  unsigned type = 0;
+  return KERF_DRIVER(cuCtxGetDevice, &device) == CUDA_SUCCESS && !is_outside(address, device) &&
+         KERF_DRIVER(cuPointerGetAttribute, static_cast<void*>(&type), CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) == CUDA_SUCCESS;
 }
 
 bool reaches_outside(const Launch& launch) {

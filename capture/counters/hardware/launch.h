@@ -7,8 +7,12 @@
 #include <optional>
 
 #include "capture/counters/plan/selection.h"
+#include <memory>
+#include <vector>
 
 namespace kerf::capture {
+
+struct GraphSteps;
 
 // It points into the program's arguments, so it is good only until the launch call returns.
 struct Launch {
@@ -20,6 +24,10 @@ struct Launch {
   void** extra = nullptr;
   bool cooperative = false;
   const CUlaunchConfig* config = nullptr;  // from cuLaunchKernelEx only
+
+  // For the launch of a graph, which has only a correlation and a context besides.
+  std::shared_ptr<const GraphSteps> graph;
+  std::vector<size_t> chosen_kernels;  // of GraphSteps::kernels
 };
 
 // None for any other call.
@@ -33,6 +41,14 @@ void relaunch(const Launch& launch);
 
 // Whether an argument points into host memory or another GPU's, through which a kernel can wait for someone.
 bool reaches_outside(const Launch& launch);
+
+// Whether it is the current GPU's.
+bool is_own_memory(CUdeviceptr address);
+
+// None past the last argument.
+std::optional<size_t> argument_size(CUfunction function, size_t index);
+// All arguments in one buffer, which is the driver's other way to take them.
+std::string_view packed_arguments(void** extra);
 
 // Throws Error("DOING failed with CUDA_ERROR_...").
 void check_driver(CUresult result, std::string_view doing);

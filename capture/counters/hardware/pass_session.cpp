@@ -55,7 +55,7 @@ PassSession::PassSession(const Cupti& cupti, CUcontext context, const CounterPla
   const CUptiResult begun = KERF_CUPTI(cupti_, cuptiProfilerBeginSession, &begin);
   if (begun == CUPTI_ERROR_NOT_SUPPORTED || begun == CUPTI_ERROR_API_NOT_IMPLEMENTED) {
     throw Error("counting without replay needs CUPTI's earlier profiler API, which this GPU or CUPTI " +
-                cupti.release() + " no longer has: use --replay kernel");
+                cupti.release() + " no longer has: use --set live, which replays nothing, or --replay kernel");
   }
   check_counters(cupti_, begun, "cuptiProfilerBeginSession");
   empty_image_.take(image_);

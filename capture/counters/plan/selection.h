@@ -30,7 +30,7 @@ class Pattern {
 struct LaunchKey {
   std::string symbol;
   uintptr_t context = 0;
-  uintptr_t function = 0;  // tells apart the variants that an autotuner compiles under one name
+  uint32_t code = 0;  // as in KernelSite
   Dim3 grid;
   Dim3 block;
   uint32_t shared_bytes = 0;

@@ -2,14 +2,10 @@
 // the saved memory for each instrument. A kernel for which that is not safe is handed to the strategy without replay.
 
 #include <map>
-#include <optional>
 #include <set>
 
-#include "capture/counters/hardware/checkpoint.h"
-#include "capture/counters/replay/strategy.h"
+#include "capture/counters/replay/replayer.h"
 #include "capture/system/host.h"
-#include "format/model/kernel_name.h"
-#include "support/error.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
 
@@ -24,7 +20,7 @@ class KernelReplay final : public Strategy {
     kind_ = choice.kind;
     spreading_ = spread_->wants(launch, {kind_, choice.eligible, false});
     chosen_ = !spread_kinds_.contains(kind_) && (choice.chosen || (choice.eligible && postponed_.contains(kind_)));
-    return spreading_ || chosen_ || checkpoint_;
+    return spreading_ || chosen_ || replayer_.has_saved_memory();
   }
 
   void passed_over(const Launch& launch, const std::string& reason) override {
@@ -34,15 +30,15 @@ class KernelReplay final : public Strategy {
   }
 
   bool before(const Launch& launch) override {
-    checkpoint_.reset();  // left by a kernel that was still running, since freeing memory would have waited for it
+    replayer_.drop_memory();  // left by a kernel that was still running, since freeing memory would have waited for it
     if (chosen_) {
       postponed_.erase(kind_);
-      const char* danger = suspicion(launch);
+      const char* danger = replayer_.suspicion(launch);
       if (danger == nullptr && save_memory(launch)) return true;
       context_.joiner.note({Severity::note, "not-replayed",
                             formatted("kernels were not replayed because {}. Their passes come from their own later "
                                       "launches, as with --replay none",
-                                      danger != nullptr ? danger : kPinnedWrites),
+                                      danger != nullptr ? danger : Replayer::kPinnedWrites),
                             1});
       spread_kinds_.insert(kind_);
       spreading_ = true;
@@ -56,21 +52,7 @@ class KernelReplay final : public Strategy {
     ProfiledKernel kernel{launch.key.symbol, launch.correlation, outcome.duration_ns,
                           unfit_reason(outcome, context_.request)};
     if (outcome.finished) {
-      Instruments& instruments = context_.instruments;
-      const int64_t ran_ns = system::now_ns();
-      for (uint32_t pass = instruments.plan().passes(); pass < instruments.passes(); ++pass) {
-        checkpoint_->restore();
-        run_again(launch, [&] { instruments.begin(pass, kernel); });
-      }
-      const int64_t source_ns = system::now_ns() - ran_ns;  // which is no less without replay
-      if (instruments.plan().passes() > 0) {
-        checkpoint_->restore();
-        checkpoint_.reset();  // CUPTI needs the room for a copy of its own
-        run_again(launch, [&] { instruments.begin_all(kernel); });
-      }
-      checkpoint_.reset();
-      instruments.close();  // another process may be waiting for the counters
-      ++replayed_;
+      const int64_t source_ns = replayer_.count(launch, kernel);  // which is no less without replay
       const int64_t spent_ns = system::now_ns() - started_ns_;
       spent_ns_ += spent_ns;
       avoidable_ns_[kind_] += spent_ns - source_ns;
@@ -87,62 +69,13 @@ class KernelReplay final : public Strategy {
   }
 
  private:
-  static constexpr const char* kPinnedWrites =
-      "another thread was writing to pinned memory, which a replay would have undone";
-
-  // Null where there is none. With --replay kernel the user vouches for the kernel.
-  const char* suspicion(const Launch& launch) {
-    if (saw_pinned_writes_) return kPinnedWrites;
-    if (context_.request.replay != replay_mode::kAuto) return nullptr;
-    if (named_as_communication(launch.key.symbol) || reaches_outside(launch)) {
-      return "they may wait for a peer or the host, going by their names or by arguments that point into their memory";
-    }
-    if (context_.pinned.has_loader())
-      return "a thread like a data loader has pinned memory, and a replay would undo its writes";
-    return nullptr;
-  }
-
-  // False, with nothing saved, if pinned memory changes meanwhile.
   bool save_memory(const Launch& launch) {
-    constexpr int64_t kLeastWatchNs = 30 * system::kMillisecondNs;
-    context_.show_progress(formatted("replaying kernel {} in {} passes: {}", replayed_ + 1,
-                                     context_.instruments.passes(), short_name(demangle(launch.key.symbol))));
+    replayer_.show_progress(launch);
     started_ns_ = system::now_ns();
-    context_.instruments.end_session();
-    const size_t pinned = context_.pinned.fingerprint();
     preload(launch);
-    try {
-      checkpoint_.emplace(context_.cupti, launch.context);
-    } catch (const Error& error) {
-      throw Error(std::string(error.what()) + ". --replay none needs no copy of it");
-    }
+    const bool saved = replayer_.save_memory(launch.context);
     context_.joiner.watch(launch.correlation, true);  // the copying has emptied the caches
-    if (pinned == 0) return true;
-    system::sleep_ns(std::max<int64_t>(0, started_ns_ + kLeastWatchNs - system::now_ns()));
-    saw_pinned_writes_ = context_.pinned.fingerprint() != pinned;
-    if (saw_pinned_writes_) checkpoint_.reset();
-    return !saw_pinned_writes_;
-  }
-
-  // Memory is now as it was before the launch, so the kernel has to run whatever becomes of the instrument.
-  template <class Begin>
-  void run_again(const Launch& launch, const Begin& begin) {
-    try {
-      begin();
-    } catch (...) {
-      context_.instruments.abort();
-      relaunch(launch);
-      throw;
-    }
-    try {
-      relaunch(launch);
-    } catch (const Error&) {
-      // A launch that CUPTI refuses has not run. One that faulted has spoilt the context, and fails here too.
-      context_.instruments.abort();
-      relaunch(launch);
-      throw;
-    }
-    context_.instruments.end(true);
+    return saved;
   }
 
   void advise_no_replay() const {
@@ -165,10 +98,8 @@ class KernelReplay final : public Strategy {
   uint32_t kind_ = 0;
   bool chosen_ = false;
   bool spreading_ = false;
-  bool saw_pinned_writes_ = false;
-  std::optional<Checkpoint> checkpoint_;
+  Replayer replayer_{context_};
   std::map<uint32_t, ProfiledKernel> postponed_;  // by kind: to be tried at its next launch
-  size_t replayed_ = 0;
   int64_t started_ns_ = 0;
   int64_t spent_ns_ = 0;
   std::map<uint32_t, int64_t> avoidable_ns_;  // by kind: what --replay none would spare

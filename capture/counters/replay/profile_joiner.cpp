@@ -5,6 +5,7 @@
 
 #include "support/text/formatted.h"
 #include "support/text/units.h"
+#include "format/model/kernel_name.h"
 
 namespace kerf::capture {
 
@@ -47,7 +48,9 @@ bool ProfileJoiner::review(const Report& part, uint32_t correlation, int64_t dur
   if (name == "WaitNs") return false;  // CUPTI runs it before a counted launch, under that launch's correlation
   if (watched->second.disturbed && site.timing == Timing::measured) site.timing = Timing::disturbed;
   const Stream& stream = part.streams[site.stream];
-  watched->second.record = {site, std::string(name), stream, part.devices[stream.device], duration_ns};
+  std::vector<Record>& records = watched->second.records;
+  if (site.graph == 0) records.clear();
+  records.push_back({site, std::string(name), stream, part.devices[stream.device], duration_ns});
   return true;
 }
 
@@ -61,9 +64,18 @@ void ProfileJoiner::note(Diagnostic diagnostic) {
   diagnostics_.push_back(std::move(diagnostic));
 }
 
-const ProfileJoiner::Record* ProfileJoiner::record_of(uint32_t correlation) const {
+const ProfileJoiner::Record* ProfileJoiner::record_of(uint32_t correlation, const std::optional<LaunchKey>& node) const {
   const auto watched = watched_.find(correlation);
-  return watched != watched_.end() && watched->second.record ? &*watched->second.record : nullptr;
+  if (watched == watched_.end()) return nullptr;
+  const std::string name = node ? demangle(node->symbol) : "";
+  for (const Record& record : watched->second.records) {
+    const KernelSite& site = record.site;
+    if (!node || (record.name == name && site.grid == node->grid && site.block == node->block &&
+                  site.dynamic_shared_bytes == node->shared_bytes && (site.code == 0 || site.code == node->code))) {
+      return &record;
+    }
+  }
+  return nullptr;
 }
 
 void ProfileJoiner::publish(ReportBuilder& part, RecordingId recording, bool last) {
@@ -74,7 +86,7 @@ void ProfileJoiner::publish(ReportBuilder& part, RecordingId recording, bool las
   }
   const auto arrived = [this](uint32_t correlation) { return record_of(correlation) != nullptr; };
   for (Measurement& measurement : std::exchange(waiting_, {})) {
-    if (arrived(measurement.correlation) && (last || std::ranges::all_of(measurement.pass_correlations, arrived))) {
+    if (record_of(measurement.correlation, measurement.node) != nullptr && (last || std::ranges::all_of(measurement.pass_correlations, arrived))) {
       add_profile(measurement, part, recording);
     } else if (last) {
       part.add({Severity::warning, "counters-lost", "counters were left out because their launch was not traced", 1,
@@ -86,11 +98,14 @@ void ProfileJoiner::publish(ReportBuilder& part, RecordingId recording, bool las
 }
 
 void ProfileJoiner::add_profile(const Measurement& measurement, ReportBuilder& part, RecordingId recording) const {
-  Record record = *record_of(measurement.correlation);
+  Record record = *record_of(measurement.correlation, measurement.node);
   record.device.recording = recording;
   record.site.name = part.string(record.name);
   record.site.stream =
       part.stream({recording, part.device(record.device), record.stream.context, record.stream.number});
+  // The other ids were an earlier part's.
+  record.site.graph_ranges = record.site.collective = record.site.group = record.site.element_type = {};
+  record.site.graph_stack = {};
   KernelProfile profile{part.site(record.site), measurement.correlation};
 
   std::vector<int64_t> durations_ns;

@@ -11,6 +11,7 @@
 
 #include "capture/counters/plan/counter_plan.h"
 #include "capture/counters/source/source_finder.h"
+#include "capture/counters/plan/selection.h"
 
 namespace kerf::capture {
 
@@ -25,6 +26,8 @@ struct Measurement {
   // Where the passes were taken from different launches: those, all watched.
   std::vector<uint32_t> pass_correlations;
   uint32_t patched_passes = 0;
+
+  std::optional<LaunchKey> node;  // as in ProfiledKernel
 };
 
 class ProfileJoiner {
@@ -53,10 +56,10 @@ class ProfileJoiner {
   };
   struct Watched {
     bool disturbed = false;
-    std::optional<Record> record;
+    std::vector<Record> records;  // several for a graph
   };
 
-  const Record* record_of(uint32_t correlation) const;
+  const Record* record_of(uint32_t correlation, const std::optional<LaunchKey>& node = {}) const;
   void add_profile(const Measurement& measurement, ReportBuilder& part, RecordingId recording) const;
 
   mutable std::mutex mutex_;

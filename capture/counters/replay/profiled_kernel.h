@@ -7,6 +7,7 @@
 
 #include "capture/counters/plan/metric_catalog.h"
 #include "capture/counters/source/code_counts.h"
+#include "capture/counters/plan/selection.h"
 
 namespace kerf::capture {
 
@@ -21,6 +22,7 @@ struct ProfiledKernel {
   std::vector<uint32_t> pass_correlations;
   CodeCounts code;
   std::string code_failure;
+  std::optional<LaunchKey> node;  // which of the kernels that a graph's launch has under its correlation
 };
 
 // For carrying a kernel from one run of the program to the next. Correlations do not carry.

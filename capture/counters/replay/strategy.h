@@ -50,6 +50,7 @@ class Strategy {
 };
 
 std::unique_ptr<Strategy> make_kernel_replay(const StrategyContext& context);
+std::unique_ptr<Strategy> make_graph_replay(const StrategyContext& context);  // for launches of graphs alone
 std::unique_ptr<Strategy> make_no_replay(const StrategyContext& context);
 std::unique_ptr<Strategy> make_application_replay(const StrategyContext& context);
 

@@ -134,6 +134,16 @@ int list_metrics(const Options& options) {
   return 0;
 }
 
+int prepare_block(const Options& options) {
+  Settings settings = settings_of(options);
+  settings.cupti = cupti_for(options);
+  settings.cupti_forced = !options.cupti.empty();
+  settings.in_blocks = settings.start_paused = true;
+  settings.output = std::filesystem::absolute(create_report(expand_name(options.output), options.force).path).string();
+  write_stdout(encode_settings(settings));
+  return 0;
+}
+
 int capture_locally(const Options& options) {
   Settings settings = settings_of(options);
   settings.cupti = cupti_for(options);

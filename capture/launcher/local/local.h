@@ -6,6 +6,7 @@
 namespace kerf::capture {
 
 int capture_locally(const Options& options);
+int prepare_block(const Options& options);
 int attach(const Options& options);
 int list_metrics(const Options& options);
 int run_doctor(const Options& options);

@@ -24,6 +24,7 @@ int main(int argc, char** argv) {
     if (options->serve) return serve();
     if (options->served) system::Interrupts::never_forward();
     if (options->counters.list_metrics) return list_metrics(*options);
+    if (options->prepare_block) return prepare_block(*options);
     if (options->doctor) return run_doctor(*options);
     return options->attach ? attach(*options) : capture_locally(*options);
 #else

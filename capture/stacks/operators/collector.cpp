@@ -108,6 +108,7 @@ void Operators::on_call(StackId stack) {
 void Operators::publish(Part& part, bool last) {
   std::unique_lock lock(mutex_);
   const std::vector<Operator> closed = std::exchange(closed_, {});
+  if (last) schedule_ = {};  // for the next block
   lock.unlock();
   ReportBuilder& builder = part.builder();
   for (const Operator& one : closed) {
@@ -125,7 +126,7 @@ void Operators::publish(Part& part, bool last) {
                   "PyTorch could not give a tensor's sizes, as for a nested or symbolic one, and may have printed a "
                   "warning. Operators after that have no shapes");
   }
-  if (last && count_ == 0)
+  if (last && count_.exchange(0) == 0)
     part.diagnose(Severity::note, "no-operators", "there are no operators: no loop in this process ran any");
 }
 

@@ -12,6 +12,7 @@ Curve::Curve(const std::vector<Sample>& samples, int64_t end_ns) : end_ns_(end_n
     times_ns_.push_back(sample.time_ns);
     levels_[0].push_back(sample.value);
   }
+  lowest_ = std::ranges::min(levels_[0]);
   while (levels_.back().size() > 1) {
     const std::vector<double>& below = levels_.back();
     std::vector<double> maxima;

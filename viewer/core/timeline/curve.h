@@ -16,6 +16,8 @@ class Curve {
   Curve(const std::vector<Sample>& samples, int64_t end_ns);
 
   double peak() const { return levels_.empty() ? 0 : levels_.back().front(); }
+  // Whether it stays within 2% of its peak, so that a drawing would show nothing.
+  bool is_flat() const { return lowest_ >= 0.98 * peak(); }
   // The highest value from `from_ns` to `to_ns`, both included. None where nothing was sampled.
   std::optional<double> peak(int64_t from_ns, int64_t to_ns) const;
 
@@ -25,6 +27,7 @@ class Curve {
   std::vector<int64_t> times_ns_;
   std::vector<std::vector<double>> levels_;  // the values, then the maxima of each kFanOut of the level before
   int64_t end_ns_ = 0;
+  double lowest_ = 0;
 };
 
 }  // namespace kerf::view

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "support/text/formatted.h"
 
@@ -76,8 +77,14 @@ std::vector<Tick> ticks(const Viewport& viewport, float spacing) {
   while (decade_ns <= step_ns / 10) decade_ns *= 10;
   std::vector<Tick> result;
   const auto first = static_cast<int64_t>(std::max(viewport.offset_ns, 0.0)) / step_ns * step_ns;
+  // Far into a run, whole times would differ only in their last digits. The first in view then has its time, and the
+  // others their distance from it.
+  constexpr int64_t kMostStepsSpelt = 1000;
+  std::optional<int64_t> anchor;
   for (int64_t at = first; static_cast<double>(at) <= viewport.offset_ns + viewport.span_ns; at += step_ns) {
-    result.push_back({viewport.x_of(viewport.bounds.start_ns + at), format_time(at, decade_ns)});
+    const float x = viewport.x_of(viewport.bounds.start_ns + at);
+    result.push_back({x, anchor ? "+" + format_time(at - *anchor, decade_ns) : format_time(at, decade_ns)});
+    if (!anchor && x >= 0 && first / step_ns >= kMostStepsSpelt) anchor = at;
     if (at > viewport.bounds.duration_ns() - step_ns) break;
   }
   return result;

@@ -36,6 +36,16 @@ Cell stall_cell(const SourceCosts& costs) {
   return {notable ? costs.blamed_stalls.front().label : "", {}, Tone::dim};
 }
 
+// How many times the ideal number of wavefronts or sectors an instruction takes.
+Cell excess_cell(const SourceCosts& costs) {
+  constexpr double kLeastFactor = 1.5;
+  const auto factor = [](Figure actual, Figure ideal) { return actual && ideal > 0.0 ? *actual / *ideal : 0; };
+  const double conflicts = factor(costs.shared_wavefronts, costs.ideal_shared_wavefronts);
+  const double sectors = factor(costs.global_sectors, costs.ideal_global_sectors);
+  if (conflicts >= kLeastFactor) return {formatted("{:.3g}-way conflict", conflicts), conflicts, Tone::warning};
+  return sectors >= kLeastFactor ? Cell{formatted("{:.3g}× sectors", sectors), sectors, Tone::warning} : Cell();
+}
+
 const SourceCosts& hottest_line(const SourceView& view) {
   return view.hottest_lines.empty() ? view.total : view.lines[view.hottest_lines.front()].costs;
 }
@@ -97,20 +107,35 @@ TableModel source_table(const SourceView& view, const Listing& listing, const Ke
 }
 
 TableModel sass_table(const SourceView& view) {
-  return {{number_column("Offset", 40),
-           heat_column(view),
-           {"Instruction", 0, Column::Kind::code},
-           spare({"Main stall", 124})},
-          view.instructions.size(),
-          [&view](size_t row, size_t column) -> Cell {
-            const SourceView::Code& code = view.instructions[row];
-            if (column == 0) return {formatted("{:04x}", code.offset), code.offset, Tone::dim};
-            if (column == 1) return heat_cell(code.costs, hottest_instruction(view));
-            if (column == 3) return stall_cell(code.costs);
-            const bool enters =
-                !code.function.empty() && (row == 0 || view.instructions[row - 1].function != code.function);
-            return {expand_tabs(code.sass) + (enters ? "  // start of " + code.function : "")};
-          }};
+  float stall_width = text_width("Main stall");
+  for (const uint32_t hot : view.hottest_instructions)
+    stall_width = std::max(stall_width, text_width(stall_cell(view.instructions[hot].costs).text));
+  TableModel table = {{number_column("Offset", 40), heat_column(view), {"Instruction", 0, Column::Kind::code}},
+                      view.instructions.size(),
+                      [&view](size_t row, size_t column) -> Cell {
+                        const SourceView::Code& code = view.instructions[row];
+                        if (column == 0) return {formatted("{:04x}", code.offset), code.offset, Tone::dim};
+                        if (column == 1) return heat_cell(code.costs, hottest_instruction(view));
+                        const bool enters =
+                            !code.function.empty() && (row == 0 || view.instructions[row - 1].function != code.function);
+                        return {expand_tabs(code.sass) + (enters ? "  // start of " + code.function : "")};
+                      }};
+  if (view.total.excess_shared_wavefronts > 0.0 || view.total.excess_global_sectors > 0.0) {
+    add_column(table,
+               {"Access", text_width("32-way conflict") + 2, Column::Kind::text, "",
+                "Bank conflicts in shared memory, or global sectors, against the least that its threads need"},
+               [&view](size_t row) { return excess_cell(view.instructions[row].costs); });
+  }
+  add_column(table, spare({"Main stall", stall_width + 2}),
+             [&view](size_t row) { return stall_cell(view.instructions[row].costs); });
+  return table;
+}
+
+uint32_t guiltiest_instruction(const SourceView& view, const SourceView::Line& line) {
+  return std::ranges::max(line.instructions, {}, [&view](uint32_t i) {
+    const SourceCosts& costs = view.instructions[i].costs;
+    return std::pair(excess_cell(costs).number, costs.blamed_samples);
+  });
 }
 
 TableModel hottest_table(const SourceView& view) {
@@ -142,7 +167,10 @@ void draw_costs(const SourceCosts& costs) {
   add("Shared wavefronts", costs.shared_wavefronts, costs.ideal_shared_wavefronts);
   ImGui::BeginChild("stalls", {std::round(ImGui::GetContentRegionAvail().x * 0.48F), 0}, ImGuiChildFlags_AutoResizeY);
   if (costs.blamed_stalls.empty()) label("No stall was sampled here.", Tone::dim);
-  bar_chart("stalls", stall_bars(costs.blamed_stalls, nullptr, 4), 0, 1, 175);
+  const std::vector<Bar> bars = stall_bars(costs.blamed_stalls, nullptr, 4);
+  float label_width = 0;
+  for (const Bar& bar : bars) label_width = std::max(label_width, text_width(bar.label) + 10);
+  bar_chart("stalls", bars, 0, 1, label_width);
   ImGui::EndChild();
   ImGui::SameLine(0, 20);
   draw_facts(facts, 145);

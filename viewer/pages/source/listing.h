@@ -22,6 +22,8 @@ Listing list_file(const SourceView& view, uint32_t file);
 // `change` is the kernel's, where there is a baseline.
 TableModel source_table(const SourceView& view, const Listing& listing, const KernelChange* change);
 TableModel sass_table(const SourceView& view);
+// Of a line that has instructions: the one with the worst conflicts or excess sectors, or else the hottest.
+uint32_t guiltiest_instruction(const SourceView& view, const SourceView::Line& line);
 
 // The hottest lines, or without line information the hottest instructions.
 TableModel hottest_table(const SourceView& view);

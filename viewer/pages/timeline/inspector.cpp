@@ -116,11 +116,12 @@ void draw_steps(const PageContext& context, TimelineState& state, TableState& ta
   TableModel table = model_of(process_steps_table(context.analysis(), process));
   constexpr size_t kTime = 2;
   table.columns[kTime].width = 220;
-  table.columns[kTime].help = "The bar is full for the longest step after warm-up";
+  table.columns[kTime].help = "The bar is full for the longest step after warm-up. A longer warm-up step has none";
   table.cell = [plain = table.cell, &process](size_t row, size_t column) {
     Cell cell = plain(row, column);
-    if (column == kTime)
-      cell.bar = static_cast<float>(cell.number.value_or(0) / std::max<double>(process.steady.max_ns, 1));
+    const double share = cell.number.value_or(0) / std::max<double>(process.steady.max_ns, 1);
+    if (column == kTime && share <= 1) cell.bar = static_cast<float>(share);
+    if (column == kTime && share > 1) cell = {formatted("{} ({:.1f}× the bar)", cell.text, share), cell.number, Tone::warning};
     return cell;
   };
   std::optional<size_t> selected;

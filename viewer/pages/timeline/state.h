@@ -6,6 +6,7 @@
 #include "viewer/core/background.h"
 #include "viewer/core/timeline/search.h"
 #include "viewer/pages/shared/parts.h"
+#include "viewer/pages/timeline/track_choices.h"
 
 namespace kerf::view {
 
@@ -20,6 +21,8 @@ struct TimelineState {
   bool scroll_to_event = false;    // a request to the tracks
   bool selection_changed = false;  // news for the inspector
   std::set<std::string> collapsed_groups;
+  TrackChoices tracks;
+  std::optional<size_t> resized_track;  // during a drag
   int64_t drag_start_ns = 0;
   bool dragging_range = false;
   bool critical_path = false;  // whether it is marked

@@ -12,8 +12,6 @@ namespace {
 
 constexpr float kGroupHeight = 24;
 constexpr float kThreadHeight = 20;
-constexpr float kLaneHeight = 20;
-constexpr float kCurveHeight = 24;
 constexpr float kTrackGap = 3;
 constexpr size_t kMaxFaintArrows = 80;  // more would only be a haze
 
@@ -57,6 +55,7 @@ class TrackCanvas {
     paint_arrows();
     list_.PopClipRect();
     if (!moving) take_hover();
+    take_track_choices();
     if (clicked_ && mouse_.x >= origin_.x && !on_header_) take_click();
     if (hovered_ && hit_ && ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) view_.fit(hit_->span, 0.2);
     if (std::exchange(state_.scroll_to_event, false) && state_.event) scroll_to(*state_.event);
@@ -81,6 +80,7 @@ class TrackCanvas {
     const bool dragging = ImGui::IsItemActive() && (ImGui::IsMouseDragging(ImGuiMouseButton_Left, 3) ||
                                                     !ImGui::IsMouseDown(ImGuiMouseButton_Left));
     float scroll = 0;
+    if (state_.resized_track) return true;
     if (dragging && state_.dragging_range) {
       state_.drag_range(x);
     } else if (dragging) {
@@ -117,13 +117,47 @@ class TrackCanvas {
     return dragging;
   }
 
-  bool in_view(float y, float height) const { return y + height >= top_ && y <= bottom_; }
-  bool under_mouse(float y, float height) const { return hovered_ && mouse_.y >= y && mouse_.y < y + height; }
+  bool in_view(float y, float height) const { return y + height >= shown_top_ && y <= bottom_; }
+  bool under_mouse(float y, float height) const {
+    return hovered_ && mouse_.y >= std::max(y, shown_top_) && mouse_.y < y + height;
+  }
   void clip_to_lanes() { list_.PushClipRect({origin_.x, top_}, {origin_.x + view_.width, bottom_}, true); }
 
   // Places every track, and with `paint` draws those in view. Returns their height.
   float walk(bool paint) {
-    float y = origin_.y;
+    shown_top_ = top_;
+    shown_top_ = walk_pinned(paint);
+    list_.PushClipRect({origin_.x - kTrackNameWidth, shown_top_}, {origin_.x + view_.width, bottom_}, true);
+    float y = walk_groups(origin_.y + shown_top_ - top_, paint);
+    if (const size_t hidden = choices_.hidden_count(); hidden > 0 && paint) {
+      draw_text({origin_.x - kTrackNameWidth + 8, y + 3}, 300, "Show " + format_counted(hidden, "hidden track", "hidden tracks"),
+                palette().accent);
+      on_header_ |= under_mouse(y, kLaneHeight);
+      if (clicked_ && under_mouse(y, kLaneHeight)) choices_.show_all();
+    }
+    list_.PopClipRect();
+    return y + kLaneHeight - origin_.y;
+  }
+
+  float place(size_t index, float y, bool paint) {
+    track_tops_[index] = y;
+    const float height = choices_.height(timeline_.tracks[index]);
+    if (paint && in_view(y, height)) paint_track(index, y, height);
+    return y + height + kTrackGap;
+  }
+
+  // They stay in view, above those that scroll.
+  float walk_pinned(bool paint) {
+    float y = top_;
+    for (size_t index = 0; index < timeline_.tracks.size(); ++index) {
+      if (choices_.is_pinned(timeline_.tracks[index])) y = place(index, y, paint);
+    }
+    if (y == top_) return y;
+    if (paint) list_.AddRectFilled({origin_.x - kTrackNameWidth, y}, {origin_.x + view_.width, y + 1}, palette().dim);
+    return y + 1 + kTrackGap;
+  }
+
+  float walk_groups(float y, bool paint) {
     bool collapsed = false;
     for (size_t index = 0; index < timeline_.tracks.size(); ++index) {
       const Track& track = timeline_.tracks[index];
@@ -141,12 +175,20 @@ class TrackCanvas {
         }
         y += kThreadHeight;
       }
-      track_tops_[index] = y;
-      const float height = track.lanes ? kLaneHeight * static_cast<float>(track.lanes->size()) : kCurveHeight;
-      if (paint && in_view(y, height)) paint_track(index, y, height);
-      y += height + kTrackGap;
+      if (!choices_.is_pinned(track) && !choices_.is_hidden(track)) y = place(index, y, paint);
     }
-    return y - origin_.y;
+    return y;
+  }
+
+  void take_track_choices() {
+    if (grip_ && ImGui::IsMouseClicked(ImGuiMouseButton_Left)) state_.resized_track = grip_;
+    if (!ImGui::IsMouseDown(ImGuiMouseButton_Left) || state_.resized_track >= timeline_.tracks.size())
+      state_.resized_track.reset();
+    if (state_.resized_track && !ImGui::IsMouseClicked(ImGuiMouseButton_Left))
+      choices_.resize(timeline_.tracks[*state_.resized_track], ImGui::GetIO().MouseDelta.y);
+    if (grip_ || state_.resized_track) ImGui::SetMouseCursor(ImGuiMouseCursor_ResizeNS);
+    const FontScope font(kTextSize);
+    choices_.draw_menu(ImGui::IsMouseReleased(ImGuiMouseButton_Right) ? named_under_mouse_ : nullptr);
   }
 
   void paint_group(const std::string& name, bool collapsed, float y) {
@@ -164,18 +206,21 @@ class TrackCanvas {
   void paint_track(size_t index, float y, float height) {
     const Track& track = timeline_.tracks[index];
     const float indent = track.on_thread() ? 20 : 8;
-    const float name_y =
-        std::max(y, std::min(top_, y + height - kLaneHeight)) + 3;  // stays in view while any lane does
+    const float lane_height = choices_.lane_height(track);
+    // It stays in view while any lane does.
+    const float name_y = std::max(y, std::min(shown_top_, y + height - kLaneHeight)) + (height < kLaneHeight ? 1 : 3);
+    if (mouse_.x < origin_.x && under_mouse(y, height)) named_under_mouse_ = &track;
+    if (mouse_.x < origin_.x && under_mouse(y + height - 2, kTrackGap + 2)) grip_ = index;
     if (!draw_text({origin_.x - kTrackNameWidth + indent, name_y}, kTrackNameWidth - indent - 6, track.name,
                    palette().dim) &&
         under_mouse(y, height) && mouse_.x < origin_.x) {
       note_ = track.name;
     }
     clip_to_lanes();
-    if (track.curve) paint_curve(track, y);
-    const auto first = static_cast<size_t>(std::max((top_ - y) / kLaneHeight, 0.0F));
+    if (track.curve) paint_curve(track, y, height);
+    const auto first = static_cast<size_t>(std::max((shown_top_ - y) / lane_height, 0.0F));
     for (size_t lane = first; track.lanes && lane < track.lanes->size(); ++lane) {
-      const float lane_y = y + kLaneHeight * static_cast<float>(lane);
+      const float lane_y = y + lane_height * static_cast<float>(lane);
       if (lane_y > bottom_) break;
       const Lane& all = (*track.lanes)[lane];
       const bool searched = state_.matches != nullptr;
@@ -187,8 +232,8 @@ class TrackCanvas {
       } else if (state_.kernel_launches != nullptr && !state_.kernel_launches->lanes[index].empty()) {
         state_.kernel_launches->lanes[index][lane].layout(timeline_.tables, view_, boxes_);
         for (const Box& box : boxes_) {
-          list_.AddRectFilled({origin_.x + box.left, lane_y + kLaneHeight - 1},
-                              {origin_.x + box.right, lane_y + kLaneHeight + 2}, palette().warning);
+          list_.AddRectFilled({origin_.x + box.left, lane_y + lane_height - 1},
+                              {origin_.x + box.right, lane_y + lane_height + 2}, palette().warning);
         }
       }
     }
@@ -214,7 +259,11 @@ class TrackCanvas {
     }
   }
 
-  void paint_curve(const Track& track, float y) {
+  void paint_curve(const Track& track, float y, float height) {
+    if (height <= kFoldedHeight && track.curve->is_flat()) {
+      draw_text({origin_.x + 4, y + 1}, 300, "steady at " + format_curve_value(track.kind, track.curve->peak()), palette().dim);
+      return;
+    }
     const double top_value = track.kind == Track::Kind::utilization ? 100 : track.curve->peak();
     const ImU32 colour = palette().series[track.kind == Track::Kind::memory  ? 2
                                           : track.kind == Track::Kind::clock ? 6
@@ -227,8 +276,8 @@ class TrackCanvas {
       const std::optional<double> value = track.curve->peak(view_.time_at(x), view_.time_at(x + kStep));
       if (value == run && x < view_.width) continue;
       if (run && top_value > 0) {
-        const float level = y + (kCurveHeight - 1) * (1 - static_cast<float>(std::clamp(*run / top_value, 0.0, 1.0)));
-        list_.AddRectFilled({origin_.x + run_x, level}, {origin_.x + x, y + kCurveHeight}, with_alpha(colour, 0.16F));
+        const float level = y + (height - 1) * (1 - static_cast<float>(std::clamp(*run / top_value, 0.0, 1.0)));
+        list_.AddRectFilled({origin_.x + run_x, level}, {origin_.x + x, y + height}, with_alpha(colour, 0.16F));
         list_.AddRectFilled({origin_.x + run_x, level}, {origin_.x + x, level + 1}, colour);
       }
       run = value;
@@ -239,7 +288,7 @@ class TrackCanvas {
                 Align::right);
     }
     const float x = mouse_.x - origin_.x;
-    if (!under_mouse(y, kCurveHeight) || x < 0) return;
+    if (!under_mouse(y, height) || x < 0) return;
     const std::optional<double> value = track.curve->peak(view_.time_at(x), view_.time_at(x + 1));
     if (value) note_ = track.name + ": " + format_curve_value(track.kind, *value);
   }
@@ -271,7 +320,8 @@ class TrackCanvas {
 
   void paint_lane(const Track& track, const Lane& lane, float y, float opacity) {
     lay_out_lane(lane, opacity < 1);
-    const float mouse_x = under_mouse(y, kLaneHeight) && mouse_.x >= origin_.x ? mouse_.x - origin_.x : -1e9F;
+    const float height = choices_.lane_height(track);
+    const float mouse_x = under_mouse(y, height) && mouse_.x >= origin_.x ? mouse_.x - origin_.x : -1e9F;
     float nearest = 4;  // narrow boxes are hit from this far
     for (const Box& box : boxes_) {
       const EventRef event = lane[box.first];
@@ -279,15 +329,17 @@ class TrackCanvas {
       const float left = std::max(box.left, -4.0F);
       const float right = std::min(box.right, view_.width + 4);
       const bool wide = box.count == 1 && right - left >= kCellPixels;
-      // A crowd of unlike events gets one calm colour, as dense as they are.
-      const bool crowd = !wide && track.kind != Track::Kind::ranges && track.kind != Track::Kind::projected;
-      const ImU32 colour = !crowd ? colour_of(event) : track.on_thread() ? palette().series[6] : palette().series[0];
-      const ImVec2 low = {origin_.x + left, y + 1};
-      list_.AddRectFilled(low, {origin_.x + right - (right - left > 5 ? 1.0F : 0), y + kLaneHeight - 1},
-                          with_alpha(colour, opacity * (wide ? 1 : 0.4F + 0.6F * box.busy)), right - left > 16 ? 2 : 0);
-      if (wide && right - std::max(left, 0.0F) > 28) {
-        draw_text({std::max(low.x, origin_.x) + 4, y + 3}, right - std::max(left, 0.0F) - 8, label_of(event),
-                  opacity < 1 ? with_alpha(palette().text, 0.5F) : palette().ink);
+      // A crowd of unlike events gets one calm colour, and is as tall as they are dense.
+      const bool of_ranges = track.kind == Track::Kind::ranges || track.kind == Track::Kind::projected;
+      ImU32 colour = wide || of_ranges ? colour_of(event) : palette().series[track.on_thread() ? 6 : 0];
+      // Neighbours often have one name, and so one hue.
+      colour = with_alpha(colour, opacity * (wide && of_ranges && box.first % 2 == 1 ? 0.74F : 1));
+      const float filled = wide ? height - 2 : std::max((height - 2) * std::min(box.busy, 1.0F), 2.0F);
+      const ImVec2 high = {origin_.x + right - (right - left > 5 ? 1.0F : 0), y + height - 1};
+      list_.AddRectFilled({origin_.x + left, high.y - filled}, high, colour, right - left > 16 ? 2 : 0);
+      if (wide && right - std::max(left, 0.0F) > 28 && height >= kFoldedHeight) {
+        draw_text({origin_.x + std::max(left, 0.0F) + 4, y + (height - kLaneHeight) / 2 + 3}, right - std::max(left, 0.0F) - 8,
+                  label_of(event), opacity < 1 ? with_alpha(palette().text, 0.5F) : palette().ink);
       }
       if (track.kind == Track::Kind::stream && opacity == 1) {
         work_in_view_ += box.count;
@@ -304,19 +356,26 @@ class TrackCanvas {
     }
   }
 
-  // The top of its lane; none while its group is collapsed.
-  std::optional<float> lane_top(EventRef event) const {
+  struct Band {
+    float top = 0;
+    float height = 0;
+  };
+
+  // None while its track is hidden or its group collapsed.
+  std::optional<Band> band_of(EventRef event) const {
     const std::optional<LanePlace> place = locate(timeline_, context_.report(), event);
     if (!place || !track_tops_[place->track]) return std::nullopt;
-    return *track_tops_[place->track] + kLaneHeight * static_cast<float>(place->lane);
+    const Track& track = timeline_.tracks[place->track];
+    const float height = choices_.lane_height(track);
+    return Band{*track_tops_[place->track] + height * static_cast<float>(place->lane), height};
   }
 
   void outline(EventRef event, ImU32 colour) {
-    const std::optional<float> y = lane_top(event);
-    if (!y) return;
+    const std::optional<Band> band = band_of(event);
+    if (!band) return;
     const TimeSpan span = timeline_.tables.span(event);
-    list_.AddRect({origin_.x + std::max(view_.x_of(span.start_ns), -9.0F) - 1, *y},
-                  {origin_.x + std::min(view_.x_of(span.end_ns), view_.width + 9) + 1.5F, *y + kLaneHeight}, colour, 2,
+    list_.AddRect({origin_.x + std::max(view_.x_of(span.start_ns), -9.0F) - 1, band->top},
+                  {origin_.x + std::min(view_.x_of(span.end_ns), view_.width + 9) + 1.5F, band->top + band->height}, colour, 2,
                   0, 2);
   }
 
@@ -333,10 +392,10 @@ class TrackCanvas {
     const Position position = work ? context_.contents->insights->attribution.call_of(*work) : Position();
     if (!position) return;
     const EventRef call = {EventKind::call, *position};
-    const std::optional<float> from_y = lane_top(call);
-    const std::optional<float> to_y = lane_top(event);
-    if (!from_y || !to_y) return;
-    const float down = *to_y > *from_y ? 1 : -1;
+    const std::optional<Band> source = band_of(call);
+    const std::optional<Band> target = band_of(event);
+    if (!source || !target) return;
+    const float down = target->top > source->top ? 1 : -1;
     // It ends near the start of the work, and leaves the call where that is nearest.
     const auto x_in = [&](EventRef end, float wanted) {
       const TimeSpan span = timeline_.tables.span(end);
@@ -346,8 +405,8 @@ class TrackCanvas {
       return std::max(std::min(wanted, right - inset), left + inset);
     };
     const float tip_x = x_in(event, -FLT_MAX);
-    const ImVec2 from = {origin_.x + x_in(call, tip_x), *from_y + (1 + down) * kLaneHeight / 2};
-    const ImVec2 tip = {origin_.x + tip_x, *to_y + (1 - down) * kLaneHeight / 2};
+    const ImVec2 from = {origin_.x + x_in(call, tip_x), source->top + (1 + down) * source->height / 2};
+    const ImVec2 tip = {origin_.x + tip_x, target->top + (1 - down) * target->height / 2};
     const ImVec2 to = tip - ImVec2(0, 6 * down);
     const ImVec2 bend = {0, (to.y - from.y) / 2};
     list_.AddBezierCubic(from, from + bend, to - bend, to, colour, thickness, 20);
@@ -392,21 +451,25 @@ class TrackCanvas {
 
   void scroll_to(EventRef event) {
     if (const std::optional<LanePlace> place = locate(timeline_, context_.report(), event)) {
-      state_.scroll_to_event =
-          state_.collapsed_groups.erase(timeline_.groups[timeline_.tracks[place->track].group]) > 0;
+      const Track& track = timeline_.tracks[place->track];
+      if (choices_.is_pinned(track)) return;
+      state_.scroll_to_event = state_.collapsed_groups.erase(timeline_.groups[track.group]) > 0 || choices_.is_hidden(track);
+      choices_.show(track);
     }
-    const std::optional<float> y = lane_top(event);
-    if (y && (*y < top_ || *y + kLaneHeight > bottom_))
-      ImGui::SetScrollY(std::max(*y - origin_.y - (bottom_ - top_) / 2, 0.0F));
+    const std::optional<Band> band = band_of(event);
+    if (band && (band->top < shown_top_ || band->top + band->height > bottom_))
+      ImGui::SetScrollY(std::max(band->top - origin_.y - (shown_top_ - top_) - (bottom_ - shown_top_) / 2, 0.0F));
   }
 
   PageContext& context_;
   TimelineState& state_;
+  TrackChoices& choices_ = state_.tracks;
   Viewport& view_;
   const Timeline& timeline_;
   ImDrawList& list_;
   const float top_;  // these two bound what is in view
   const float bottom_;
+  float shown_top_ = 0;  // of the tracks being placed: those that scroll begin under the pinned ones
   const ImVec2 origin_;  // of the lanes, scrolled
   const ImVec2 mouse_;
   std::vector<std::optional<float>> track_tops_;
@@ -414,6 +477,8 @@ class TrackCanvas {
   std::vector<EventRef> arrow_ends_;
   size_t work_in_view_ = 0;
   std::optional<Hit> hit_;
+  const Track* named_under_mouse_ = nullptr;
+  std::optional<size_t> grip_;  // the track whose lower edge is under the mouse
   std::string note_;  // a tooltip for what is no event
   bool hovered_ = false;
   bool clicked_ = false;

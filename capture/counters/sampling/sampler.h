@@ -1,0 +1,55 @@
+// CUPTI's PM sampling: counters of a whole GPU, read at a fixed interval. Everything throws Error when CUPTI refuses.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "capture/counters/hardware/counter_lock.h"
+#include "capture/counters/plan/gauges.h"
+#include "capture/counters/plan/metric_catalog.h"
+
+struct CUpti_PmSampling_Object;
+
+namespace kerf::capture {
+
+struct CounterSample {
+  int64_t start_ns = 0;
+  int64_t end_ns = 0;
+  std::vector<double> values;  // for Sampler::gauges()
+};
+
+class Sampler {
+ public:
+  // Takes those of the gauges that this GPU counts in one pass. It holds up to `capacity` samples between readings.
+  Sampler(const Cupti& cupti, uint32_t device, const std::vector<Gauge>& wanted, uint32_t capacity);
+  Sampler(const Sampler&) = delete;
+  Sampler& operator=(const Sampler&) = delete;
+  ~Sampler();
+
+  const std::vector<Metric>& gauges() const { return chosen_.series; }
+
+  // The interval must be a power of two.
+  void start(int64_t interval_ns);
+  void stop();
+  // Those since the last reading.
+  std::vector<CounterSample> read();
+  bool has_lost_samples() const { return lost_; }  // at the last reading
+
+  bool more = false; size_t hw = size_t{64} << 20; int64_t t_init=0,t_decode=0,t_eval=0; size_t bytes() const { return image_.size(); }
+ private:
+  void configure(int64_t interval_ns);
+
+  const Cupti& cupti_;
+  CounterLock lock_;
+  uint32_t capacity_;
+  std::unique_ptr<MetricCatalog> catalog_;
+  ChosenGauges chosen_;
+  MetricCatalog::Schedule schedule_;  // CUPTI keeps reading it
+  CUpti_PmSampling_Object* object_ = nullptr;
+  int64_t interval_ns_ = 0;
+  CounterImage image_;
+  bool lost_ = false;
+};
+
+}  // namespace kerf::capture

@@ -1,0 +1,58 @@
+# The module kerf._core. Kerf's own build lays the package out in python/ for the tests. A wheel's build starts here, and
+# takes the libraries and tools from a finished build of Kerf, so that each further Python costs only the bindings.
+cmake_minimum_required(VERSION 3.26)
+if(SKBUILD)
+  project(KerfPython LANGUAGES CXX)
+  set(CMAKE_CXX_STANDARD 20)
+  set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+  # The variables come from that build's KerfBuild.cmake, as the initial cache.
+  find_package(Threads REQUIRED)
+  find_package(simdjson CONFIG REQUIRED)
+  find_package(re2 CONFIG REQUIRED)
+  find_package(zlib-ng CONFIG QUIET)
+  find_package(ZLIB REQUIRED)
+  set(libraries ${KERF_LIBRARIES} simdjson::simdjson re2::re2 $<IF:$<TARGET_EXISTS:zlib-ng::zlib>,zlib-ng::zlib,ZLIB::ZLIB>
+                Threads::Threads ${CMAKE_DL_LIBS})
+  include_directories(${KERF_INCLUDES})
+  add_compile_options($<$<CXX_COMPILER_ID:MSVC>:/utf-8>)
+else()
+  set(libraries kerf_analyzer kerf_diff)
+endif()
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module OPTIONAL_COMPONENTS Development.SABIModule)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
+nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS ${sources})
+foreach(library nanobind-static nanobind-static-abi3)
+  if(TARGET ${library} AND NOT MSVC)
+    target_compile_options(${library} PRIVATE -w)
+  endif()
+endforeach()
+target_link_libraries(_core PRIVATE ${libraries})
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # The process may have loaded an older C++ library already.
+  target_link_options(_core PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+endif()
+
+if(SKBUILD)
+  set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS _core DESTINATION kerf)
+  install(PROGRAMS ${KERF_PACKAGED_FILES} DESTINATION kerf/bin)
+  install(FILES ${KERF_WEB_PAGE} DESTINATION kerf/share/kerf OPTIONAL)
+  install(FILES ${KERF_BUILD}/THIRD-PARTY-NOTICES.txt DESTINATION kerf/share/kerf OPTIONAL)
+  return()
+endif()
+
+set(package ${PROJECT_BINARY_DIR}/python/kerf)
+file(MAKE_DIRECTORY ${package})
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+add_dependencies(_core kerf_tools)
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/bin ${package}/bin SYMBOLIC)
+kerf_sources(modules kerf/*.py kerf/*.pyi kerf/py.typed)
+foreach(module IN LISTS modules)
+  cmake_path(GET module FILENAME name)
+  file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
+endforeach()

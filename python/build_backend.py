@@ -1,0 +1,49 @@
+"""scikit-build-core, after Kerf's own build and before the step that copies shared libraries into the wheel.
+
+KERF_BUILD names Kerf's build folder. On Windows that must be a finished build; elsewhere ./dev brings it up to date.
+"""
+
+from __future__ import annotations
+
+import os
+import pathlib
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+from typing import Any
+
+from scikit_build_core import build as backend
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+
+build_sdist = backend.build_sdist
+get_requires_for_build_sdist = backend.get_requires_for_build_sdist
+get_requires_for_build_wheel = backend.get_requires_for_build_wheel
+
+
+def _repair(wheel: pathlib.Path, folder: pathlib.Path) -> None:
+    command = {
+        "linux": ["auditwheel", "repair", "--only-plat", f"--plat=manylinux_2_28_{platform.machine()}"],
+        "darwin": ["delocate.cmd.delocate_wheel"],
+        "win32": ["delvewheel", "repair", "--analyze-existing-exes"],
+    }[sys.platform]
+    subprocess.run([sys.executable, "-m", *command, "-w", folder, wheel], check=True)
+
+
+def build_wheel(
+    wheel_directory: str, config_settings: dict[str, Any] | None = None, metadata_directory: str | None = None
+) -> str:
+    build = pathlib.Path(os.environ.get("KERF_BUILD", ROOT / "build")).resolve()
+    if sys.platform != "win32":
+        subprocess.run([ROOT / "dev", "build-portable"], check=True)
+    elif not (build / "KerfBuild.cmake").exists():
+        raise SystemExit("On Windows, build Kerf with the CMake preset `windows`, and name its folder in KERF_BUILD")
+    settings = {**(config_settings or {}), "cmake.args": [f"-C{build / 'KerfBuild.cmake'}", f"-DKERF_BUILD={build}"]}
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = pathlib.Path(scratch)
+        _repair(folder / backend.build_wheel(scratch, settings), folder / "repaired")
+        (wheel,) = (folder / "repaired").iterdir()
+        shutil.move(wheel, pathlib.Path(wheel_directory, wheel.name))
+        return wheel.name
