@@ -6,6 +6,7 @@
 #include "analyze/consistency/ranges.h"
 #include "analyze/consistency/work.h"
 #include "analyze/kernel/describe/describer.h"
+#include "analyze/kernel/live/estimates.h"
 #include "analyze/labels/kernel_patterns.h"
 #include "analyze/rules/kernel/kernel_rules.h"
 #include "analyze/rules/run/run_rule.h"
@@ -208,12 +209,19 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
   const std::shared_ptr<Analysis> later = after_set_up.get();
   analysis.after_set_up = later;
   if (later) analysis.set_up = describe_set_up(analysis, *later, *part);
+  if (has_live_samples(report)) {
+    const auto sampled = scope.sampled ? scope.sampled : std::make_shared<const SampledLaunches>(share_samples(report));
+    const int64_t from_ns = part ? part->work_from_ns : INT64_MIN;
+    add_live_counters(report, *sampled, from_ns, analysis.details);
+    if (later) add_live_counters(report, *sampled, from_ns, later->details);
+  }
+  timeline.utilization = measure_utilization(report, timeline.time_split, main_steps(timeline.steps));
 
   if (blame) {
     std::ranges::for_each(timeline.gaps, facts.explain_by_stack);
     std::ranges::for_each(later_gaps, facts.explain_by_stack);
-    analysis.stacks =
-        profile_stacks(report, attribution, kernels, timeline.steps, analysis.critical_path, scope, user_frames);
+    analysis.stacks = profile_stacks(report, attribution, kernels, timeline.steps, analysis.critical_path, scope,
+                                     user_frames, roof_times_by_site(report, analysis.steady().details));
   }
   if (later) later->timeline->gaps = std::move(later_gaps);
 
@@ -240,6 +248,7 @@ std::string describe(const SetUp& set_up) {
 
 void Analysis::forget_joins() {
   if (timeline) timeline->ranges.row_of_range = {};
+  scope.sampled = nullptr;
   model = nullptr;
   critical_path = {};
 }
@@ -277,8 +286,11 @@ Analysis analyze_summary(Summary summary, const Report& report, std::span<const 
   }
   analysis.details.reserve(analysis.summary.kernels.rows.size());
   const std::shared_ptr<const KernelPatterns> patterns = KernelPatterns::load(scope.patterns);
-  for (const KernelSummary& kernel : analysis.summary.kernels.rows)
-    analysis.details.emplace_back(describer.describe(kernel)).kind = patterns->classify(kernel.name);
+  for (const KernelSummary& kernel : analysis.summary.kernels.rows) {
+    KernelClass& kind = analysis.details.emplace_back(describer.describe(kernel)).kind;
+    kind = patterns->classify(kernel.plain_name());
+    kind.label += kernel.name.substr(kernel.plain_name().size());
+  }
   return analysis;
 }
 

@@ -50,8 +50,8 @@ template <class AnySettings, class Visit>
 void for_each_setting(AnySettings& s, const Visit& visit) {
   visit(s.output, s.output_mark, s.control, s.cupti, s.cupti_forced, s.all_calls, s.unified_memory, s.whole_graphs);
   visit(s.stacks, s.stack_source, s.symbol_socket, s.operators);
-  visit(s.start_unix_ns, s.duration_ns, s.period_ns, s.start_paused, s.in_blocks, s.profiler_api, s.capture_range, s.described,
-        s.tags);
+  visit(s.start_unix_ns, s.duration_ns, s.period_ns, s.start_paused, s.in_blocks, s.profiler_api, s.capture_range,
+        s.described, s.tags);
   for_each_counter_setting(s.counters, visit);
 }
 

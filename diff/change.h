@@ -30,7 +30,7 @@ struct Change {
   int64_t base_ns = 0;  // both are means over the runs of their side
   int64_t new_ns = 0;
   Verdict verdict = Verdict::same;
-  std::optional<ChangeInterval> interval;  // only with several runs a side
+  std::optional<ChangeInterval> interval;  // only with several runs per side
   std::optional<int> more_runs;            // a side, likely to settle an inconclusive interval
   std::optional<double> least_increase;    // from the slowest base run to the fastest new one, as a fraction
 

@@ -28,7 +28,7 @@ command_cupti_test() {
     say "CUPTI $version"
     export KERF_TEST_CUPTI=$library KERF_TEST_CUPTI_RELEASE=${version%.*}
     if ! "$build/tests/bin/capture_test" --gtest_brief=1 --gtest_filter='RealCupti*:Buffers.*' ||
-      ! "$build/tests/bin/counters_test" --gtest_brief=1 --gtest_filter='HostApi.*:Chips/*:CounterOptions.*'; then
+      ! "$build/tests/bin/counters_test" --gtest_brief=1 --gtest_filter='HostApi.*:Gauges.*:Chips/*:CounterOptions.*'; then
       failed="$failed $version"
     fi
   done

@@ -6,8 +6,8 @@
 #include <mach-o/dyld.h>
 #endif
 
-#include <string>
 #include <cstdint>
+#include <string>
 
 namespace kerf {
 

@@ -18,7 +18,7 @@ struct BatchRequest {
   bool recursive = false;
   bool merge = false;         // all files are the ranks of one job, and make one report
   bool summary_only = false;  // see analyze_summary(); without a filter, files are then streamed
-  size_t threads = 0;         // 0 for one a core
+  size_t threads = 0;         // 0 for one per core
   Filter filter;
   std::vector<Budget> budgets;
   std::vector<Scenario> scenarios;

@@ -83,7 +83,7 @@ class BudgetParser : public TomlReader {
       names += ", " + std::string(rule);
     }
     if (budget.quantity == kAnyRule) return budget;
-    refuse(node, formatted("'{}' is no rule for this check: use one of {}", shown(budget.quantity), names));
+    refuse(node, formatted("'{}' is not a rule for this check: use one of {}", shown(budget.quantity), names));
   }
 
   double limit(const toml::node& node, const std::string& key, Unit unit) const {

@@ -60,7 +60,8 @@ class Columns {
     ArrowColumn table = {.length = rows_.size()};
     table.children.resize(makers_.size());
     const auto make_every_other = [&](size_t first) {
-      for (size_t i = first; i < makers_.size(); i += 2) table.children[i] = std::make_shared<ArrowColumn>(makers_[i]());
+      for (size_t i = first; i < makers_.size(); i += 2)
+        table.children[i] = std::make_shared<ArrowColumn>(makers_[i]());
     };
     auto odd = in_background(rows_.size() >= kRowsWorthThreads, [&] { make_every_other(1); });
     make_every_other(0);

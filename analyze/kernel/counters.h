@@ -139,7 +139,9 @@ struct MemoryTraffic {
   MemoryLevel l1;
   MemoryLevel l2;
   MemoryLevel dram;
-  Figure async_copy_bytes;     // from global to shared memory; their sectors count as global loads
+  Figure async_copy_bytes;  // from global to shared memory; their sectors count as global loads
+  Figure tma_read_bytes;    // likewise by the tensor memory accelerator, and in no row
+  Figure tma_write_bytes;
   Figure l1_wavefronts;        // of global, local and shared memory
   Figure shared_wavefronts;    // matrix loads and asynchronous copies too
   Figure atomic_unit;          // how busy, in the average L2 slice
@@ -190,6 +192,8 @@ struct KernelCounters {
   std::vector<SectionValues> sections;   // those of which something was asked for
   std::vector<MetricReading> metrics;    // every raw metric, with or without a value, by name
   std::string absent_reason;             // why there are no values at all, where capture said so
+  std::string cache_note;                // why DRAM traffic, and perhaps the bound, are withheld
+  bool sampled = false;                  // from --set live, which counts only threads whose predicate is true
 
   const MetricReading* find(std::string_view metric) const;
 };

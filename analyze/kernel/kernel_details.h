@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analyze/kernel/counters.h"
+#include "analyze/kernel/live/live_counters.h"
 #include "analyze/kernel/occupancy.h"
 #include "analyze/kernel/source_view.h"
 #include "analyze/labels/kernel_class.h"
@@ -31,6 +32,7 @@ struct ShapeDetails {
 
   std::shared_ptr<const KernelCounters> counters;  // null when this shape was not profiled
   std::shared_ptr<const SourceView> source;        // null without source-level data
+  std::shared_ptr<const LiveCounters> live;        // null without --set live
 };
 
 struct KernelDetails {
@@ -40,12 +42,17 @@ struct KernelDetails {
   Figure theoretical_occupancy;      // the shapes', weighted by time
   Figure overlapped;                 // of its time, how much other kernels ran beside it; only analyze() knows
 
-  // Over the profiled shapes: counts are means over launches, and rates are weighted by time. Null as for a shape.
+  // Those of one shape, since a mean over shapes would describe no launch: the profiled one with the most time.
   std::shared_ptr<const KernelCounters> counters;
   std::shared_ptr<const SourceView> source;
-  double profiled_fraction = 0;  // of total_ns, in shapes that were profiled
+  std::shared_ptr<const LiveCounters> live;
+  size_t leading_shape = 0;
+  double profiled_fraction = 0;  // of total_ns, in all the shapes that were profiled
   std::string source_note;       // why source-level data, lines or SASS are missing, and the remedy
   KernelClass kind;
+
+  // Sets the five members from `counters` on, after the shapes' have changed.
+  void choose_leading_shape();
 };
 
 }  // namespace kerf

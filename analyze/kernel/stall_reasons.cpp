@@ -71,8 +71,13 @@ const Portion* dominant_stall(const std::vector<Portion>& stalls) {
 }
 
 std::string explain_stall(const Portion& stall) {
-  return formatted("Warps spend {} of their time waiting {}.", format_percent(stall.fraction),
-                   find_stall_reason(stall.id)->meaning);
+  std::string usual = stall.id;
+  std::ranges::replace(usual, '_', ' ');
+  for (const auto& [lower, upper] : {std::pair("lg ", "LG"), {"mio ", "MIO"}, {"gmma", "GMMA"}, {"imc ", "IMC"}}) {
+    if (usual.starts_with(lower)) usual.replace(0, std::string_view(upper).size(), upper);
+  }
+  return formatted("Warps spend {} of their time waiting {} ({}).", format_percent(stall.fraction),
+                   find_stall_reason(stall.id)->meaning, usual);
 }
 
 }  // namespace kerf

@@ -63,7 +63,7 @@ class EntryReader : TomlReader {
     const toml::node& match = required(keys, "match");
     Entry result = {std::make_unique<RE2>(text(match, "match"), RE2::Quiet)};
     if (!result.match->ok())
-      refuse(match, formatted("'match' is no regular expression ({})", shown(result.match->error())));
+      refuse(match, formatted("'match' is not a regular expression ({})", shown(result.match->error())));
     if (const toml::node* label = keys.get("label")) result.label = text(*label, "label");
     if (const toml::node* library = keys.get("library")) result.library = text(*library, "library");
     if (const toml::node* category = keys.get("category"))

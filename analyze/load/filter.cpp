@@ -5,6 +5,7 @@
 
 #include "analyze/consistency/durations.h"
 #include "analyze/consistency/work.h"
+#include "analyze/kernel/live/sharing.h"
 #include "analyze/labels/kernel_patterns.h"
 #include "analyze/pattern/pattern.h"
 #include "analyze/steps/steps.h"
@@ -357,6 +358,7 @@ ScopedReport apply_filter(Report report, const Filter& filter) {
   Selection::Flags kept = selection.select();
   scope.doubts = selection.check_kept_work();
   scope.work_checked = true;
+  if (has_live_samples(report)) scope.sampled = std::make_shared<const SampledLaunches>(share_samples(report));
   std::erase_if(report.profiles, [&](const KernelProfile& profile) { return !selection.passes(profile.site); });
   std::erase_if(report.series,
                 [&](const Series& s) { return !selection.passes(s.recording) || !selection.passes(s.device); });

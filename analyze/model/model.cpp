@@ -11,7 +11,7 @@ namespace kerf {
 Model::Model(const Report& report, RecordingId process, Graph graph)
     : graph_(std::move(graph)),
       process_(process),
-      knows_cost_(tracing_cost(report.recordings[process]).has_value()),
+      knows_cost_(tracing_cost(report, process).has_value()),
       costs_(unprofiled_costs(report, process, graph_)),
       recorded_(run(recorded_costs(graph_))),
       unprofiled_(run(costs_)) {}

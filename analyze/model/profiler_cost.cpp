@@ -29,16 +29,19 @@ void subtract(TaskCost& cost, int64_t added_ns) {
 
 }  // namespace
 
-std::optional<TracingCost> tracing_cost(const Recording& recording) {
-  const std::optional<int64_t> per_launch_ns = setting_ns(recording, "cost-per-launch-ns");
-  const std::optional<int64_t> per_node_ns = setting_ns(recording, "cost-per-graph-node-ns");
-  if (!per_launch_ns || !per_node_ns) return std::nullopt;
-  return TracingCost{*per_launch_ns, *per_node_ns};
+std::optional<TracingCost> tracing_cost(const Report& report, RecordingId process) {
+  for (const Recording& recording : report.recordings) {
+    const std::optional<int64_t> per_launch_ns = setting_ns(recording, "cost-per-launch-ns");
+    const std::optional<int64_t> per_node_ns = setting_ns(recording, "cost-per-graph-node-ns");
+    if (per_launch_ns && per_node_ns && recording.host == report.recordings[process].host)
+      return TracingCost{*per_launch_ns, *per_node_ns};
+  }
+  return std::nullopt;
 }
 
 Costs unprofiled_costs(const Report& report, RecordingId process, const Graph& graph) {
   Costs costs = recorded_costs(graph);
-  const std::optional<TracingCost> known = tracing_cost(report.recordings[process]);
+  const std::optional<TracingCost> known = tracing_cost(report, process);
   const Overheads overheads(report);
   const auto profilers_ns = [&](ThreadId thread, TimeSpan span) {
     return overheads.may_be_profilers(span) ? overheads.profilers_own(thread, span).covered_ns(span) : 0;

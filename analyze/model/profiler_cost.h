@@ -7,12 +7,12 @@
 
 namespace kerf {
 
-// What tracing added on the capturing machine, from a recording's settings.
+// What tracing added on the capturing machine, from the settings of the launcher that ran the process.
 struct TracingCost {
   int64_t per_launch_ns = 0;
   int64_t per_graph_node_ns = 0;
 };
-std::optional<TracingCost> tracing_cost(const Recording& recording);
+std::optional<TracingCost> tracing_cost(const Report& report, RecordingId process);
 
 // Without a TracingCost, that is the profiler's recorded overheads and its time in graph launches.
 Costs unprofiled_costs(const Report& report, RecordingId process, const Graph& graph);

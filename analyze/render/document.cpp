@@ -23,12 +23,11 @@ void add_report(Document& document, const AnalyzedReport& report, const Layout& 
     if (timeline.steps.size() > 1 || timeline.breakdowns.empty()) add_steps(page);
     if (timeline.time_split.size() > 1 || timeline.breakdowns.empty()) add_time_split(page);
     add_kernels(page);
+    for (const auto make : {live_table, roofs_table, utilization_table}) page.table_section(make({report.analysis}));
     if (timeline.breakdowns.size() != 1) add_ranges(page);
     document.paragraph(
         "--all explains every warning, and adds steps, ranges, operators, copies, API calls, idle gaps, throughput, "
-        "collectives and memory, where "
-        "the "
-        "report has them. --what-if predicts a change, and --brief gives 4 KB.",
+        "collectives and memory, where the report has them. --what-if predicts a change, and --brief gives 4 KB.",
         Tone::faint);
   }
   page.end_section();

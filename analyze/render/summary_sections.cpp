@@ -63,7 +63,7 @@ void add_kernels(ReportPage& page) {
                        format_counted(kernels.rows.size() - count, "kernel", "kernels"),
                        share_cell(rest_ns, kernels.added_ns()).text);
   }
-  if (!page.layout.details && !page.has_charts()) notes += " For all about one, add --kernel NAME.";
+  if (!page.layout.details && !page.has_charts()) notes += " For one kernel's details, add --kernel NAME.";
   page.document.paragraph(notes, Tone::faint);
   add_timing_notes(page);
   if (page.has_charts()) page.document.figure(roofline_chart(analysis));

@@ -35,8 +35,8 @@ void add_split_chart(ReportPage& page, const std::vector<TimeSplit>& splits, con
   page.document.figure(
       stacked_bar_chart("From each GPU's first work to its last",
                         {{"Compute", Colour::blue},
-                         {"Communication alone", Colour::purple},
-                         {"Copies alone", Colour::orange},
+                         {"Communication (not overlapped)", Colour::purple},
+                         {"Copies (not overlapped)", Colour::orange},
                          {page.analysis.scope.all_work() ? "Idle" : "Idle or filtered out", Colour::grey}},
                         bars, format_duration));
 }

@@ -40,12 +40,12 @@ std::optional<CaptureAdvice> advise_capture(const Report& report, const Summary&
   const bool tried = std::ranges::count(report.diagnostics, "no-stacks", &Diagnostic::code) > 0;
   if (in_python && report.frames.empty() && !tried && std::ranges::any_of(findings, lacks_line))
     return {{"A capture with stacks would name the lines of your program:", "kerf-capture -- " + program_of(report)}};
-  // Counters tell a kernel's author what to change, and kernels in graphs get none.
+  // Counters tell a kernel's author what to change.
   constexpr int64_t kPartsOfAll = 10;
   int64_t own_ns = 0;
   for (const KernelDetails& kernel : details) {
     const bool is_own = kernel.kind.library.empty() && kernel.kind.category != KernelCategory::communication;
-    if (is_own && kernel.shapes.front().site.graph == 0) own_ns += kernel.total_ns;
+    if (is_own && !is_whole_graph(kernel.shapes.front().site)) own_ns += kernel.total_ns;
   }
   if (own_ns < summary.kernels.added_ns() / kPartsOfAll) return std::nullopt;
   // A full capture that still lacks something says why in its diagnostics.

@@ -40,6 +40,10 @@ constexpr Remedy kForTriton[] = {
     {"tail-effect", "choose block sizes that make the grid a multiple of what the GPU holds, or much larger."},
     {"low-occupancy",
      "lower num_stages or the block sizes to use less shared memory and fewer registers, or raise num_warps."},
+    {"data-reuse", "use larger block sizes, so that each value that a program loads is used more often."},
+    {"unused-tensor-cores",
+     "give tl.dot 16-bit inputs, or input_precision=\"tf32\" for float32, if that is precise enough."},
+    {"pipeline-depth", "raise num_stages to 3 or 4, so that the next tiles load during the arithmetic."},
     {"dominant-stall", "raise num_stages to keep more loads in flight, or num_warps to hide them."},
 };
 

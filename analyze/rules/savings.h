@@ -10,7 +10,7 @@ namespace kerf {
 
 // Shares of the steady run.
 constexpr double kNoteShare = 0.01;     // less is lost in the noise between runs
-constexpr double kWarningShare = 0.05;  // what one run a side can show in a comparison
+constexpr double kWarningShare = 0.05;  // what one run per side can show in a comparison
 
 // Replaces the finding's saving. Where that is under half of the rule's own figure, a warning needs `warning_share` to
 // stay one. Returns false if the finding is then not even worth a note.

@@ -23,10 +23,11 @@ constexpr int64_t kLongestLatencyNs = 1'000'000;
 class Sweep {
  public:
   Sweep(const Report& report, const Attribution& attribution, const KernelTable& kernels, RecordingId process,
-        const Steps* steps, const CriticalPath& critical, bool knows_idle)
+        const Steps* steps, const CriticalPath& critical, bool knows_idle, const std::vector<RoofTime>& roofs)
       : report_(report),
         attribution_(attribution),
         kernels_(kernels),
+        roofs_(roofs),
         stacks_(report),
         process_(process),
         wall_(report, attribution, process, steps, critical) {
@@ -51,10 +52,11 @@ class Sweep {
     const uint32_t name = work.is_kernel()                  ? kernel_of(work, kernels_).index
                           : work.ref.kind == WorkKind::copy ? kCopies
                                                             : kMemsets;
-    of_work[{stack_of(report_, attribution_, work.ref), name}].add(
-        {.wall_ns = wall_ns,
-         .gpu_ns = counted ? natural_duration_ns(work, kernels_) - attribution_.early_ns(work.ref) : 0,
-         .launches = counted && work.is_kernel()});
+    StackCost added = {.wall_ns = wall_ns,
+                       .gpu_ns = counted ? natural_duration_ns(work, kernels_) - attribution_.early_ns(work.ref) : 0,
+                       .launches = counted && work.is_kernel()};
+    if (work.is_kernel() && !roofs_.empty()) added.roofs.add(roofs_[work.site], static_cast<double>(added.gpu_ns));
+    of_work[{stack_of(report_, attribution_, work.ref), name}].add(added);
   }
 
   [[gnu::noinline]] void add_idle(TimeSpan gap, Position next_call) {
@@ -100,6 +102,7 @@ class Sweep {
   const Report& report_;
   const Attribution& attribution_;
   const KernelTable& kernels_;
+  const std::vector<RoofTime>& roofs_;
   const HostStacks stacks_;
   RecordingId process_;
   WallTime wall_;
@@ -206,18 +209,20 @@ void StackCost::add(const StackCost& other) {
   gpu_ns += other.gpu_ns;
   wait_ns += other.wait_ns;
   launches += other.launches;
+  roofs.add(other.roofs);
 }
 
 std::optional<StackProfile> profile_stacks(const Report& report, const Attribution& attribution,
                                            const KernelTable& kernels, const std::vector<Steps>& steps,
                                            const CriticalPath& critical, const Scope& scope,
-                                           const std::vector<FrameId>& user_frames) {
+                                           const std::vector<FrameId>& user_frames,
+                                           const std::vector<RoofTime>& roofs) {
   const auto has_stack = [](const CallSite& site) { return site.stack.valid(); };
   if (!has_timeline(report) || std::ranges::none_of(report.calls.sites, has_stack)) return std::nullopt;
   const Steps* main = main_steps(steps);
   StackProfile profile = {main_process(report, steps), main != nullptr ? main->steady_count() : 0, scope.all_work()};
   if (!profile.process.valid()) return std::nullopt;
-  const Sweep sweep(report, attribution, kernels, profile.process, main, critical, profile.knows_idle);
+  const Sweep sweep(report, attribution, kernels, profile.process, main, critical, profile.knows_idle, roofs);
   profile.no_stack = sweep.of_none;
 
   const auto user_of = [&user_frames](FrameId frame) { return frame.valid() ? user_frames[frame.index] : frame; };

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "analyze/kernel/live/live_counters.h"
 #include "analyze/summary/host_line.h"
 #include "analyze/summary/scope.h"
 #include "analyze/timeline/wall_time.h"
@@ -20,6 +21,7 @@ struct StackCost {
   int64_t gpu_ns = 0;     // the added times of the kernels, copies and memsets
   int64_t wait_ns = 0;    // the host spent it waiting for the GPU
   uint64_t launches = 0;  // of kernels
+  RoofTime roofs;
 
   void add(const StackCost& other);
 };
@@ -57,11 +59,12 @@ struct StackProfile {
 };
 
 // Of the process whose steps stand for the run, or else the one with most GPU work. None if no call has a stack.
-// `user_frames` is from find_user_frames().
+// `user_frames` is from find_user_frames(), and `roofs` from roof_times_by_site().
 std::optional<StackProfile> profile_stacks(const Report& report, const Attribution& attribution,
                                            const KernelTable& kernels, const std::vector<Steps>& steps,
                                            const CriticalPath& critical, const Scope& scope,
-                                           const std::vector<FrameId>& user_frames);
+                                           const std::vector<FrameId>& user_frames,
+                                           const std::vector<RoofTime>& roofs = {});
 
 // The stack that launched the work, or in which it was captured into a graph; may be none.
 inline FrameId stack_of(const Report& report, const Attribution& attribution, WorkRef work) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "format/model/kernel_name.h"
+#include "support/text/formatted.h"
 
 namespace kerf {
 namespace {
@@ -69,6 +69,19 @@ void finish_row(const Report& report, KernelSummary& row) {
   std::sort(row.full_names.begin(), row.full_names.end());
 }
 
+// By time, but a kernel's first variant takes the highest of its variants' places.
+void sort_rows(std::vector<KernelSummary>& rows) {
+  std::sort(rows.begin(), rows.end(), [](const KernelSummary& a, const KernelSummary& b) {
+    return a.added_ns() != b.added_ns() ? a.added_ns() > b.added_ns() : a.name < b.name;
+  });
+  std::map<std::string, size_t> highest;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i].variant == 0) continue;
+    const size_t place = highest.try_emplace(std::string(rows[i].plain_name()), i).first->second;
+    if (rows[i].variant == 1 && place != i) std::swap(rows[place], rows[i]);
+  }
+}
+
 }  // namespace
 
 const KernelSummary* KernelTable::find(std::string_view name) const {
@@ -114,8 +127,8 @@ LaunchTimes KernelSummarizer::Tally::finish() const {
 
 KernelSummarizer::Place KernelSummarizer::place(const Report& report, Id<KernelSite> id) {
   const KernelSite& site = report.kernels.sites[id];
-  const auto [kernel, new_kernel] = kernel_by_name_.try_emplace(std::string(short_name(report.strings[site.name])),
-                                                                static_cast<uint32_t>(shapes_of_kernel_.size()));
+  const auto [kernel, new_kernel] =
+      kernel_by_key_.try_emplace(Variants::key_of(report, site), static_cast<uint32_t>(shapes_of_kernel_.size()));
   if (new_kernel) shapes_of_kernel_.emplace_back();
   const auto [shape, new_shape] = shape_by_key_.try_emplace(
       shape_key(kernel->second, site, report.streams[site.stream].device), static_cast<uint32_t>(shapes_.size()));
@@ -140,6 +153,7 @@ void KernelSummarizer::add(const Report& report, size_t first, size_t last) {
 
 void KernelSummarizer::add(const Report& batch, size_t first, size_t last, EarlyStarts* starts) {
   places_.resize(batch.kernels.sites.size());
+  variants_.add(batch);
   for (size_t i = first; i < last; ++i) {
     const Event<KernelSite> launch = batch.kernels[i];
     Place& where = places_[launch.site.index];
@@ -156,9 +170,11 @@ KernelTable KernelSummarizer::finish(const Report& report) const {
   int64_t room_ns = kMaxTimeNs;
   std::vector<std::optional<int64_t>> natural_ns_of_shape(shapes_.size());
   std::vector<KernelSummary> rows(shapes_of_kernel_.size());
-  for (const auto& [name, kernel] : kernel_by_name_) {
+  const std::map<Variants::Key, uint32_t> variants = variants_.numbers(report);
+  for (const auto& [key, kernel] : kernel_by_key_) {
     KernelSummary& row = rows[kernel];
-    row.name = name;
+    if (const auto variant = variants.find(key); variant != variants.end()) row.variant = variant->second;
+    row.name = row.variant > 1 ? formatted("{} [variant {}]", key.first, row.variant) : key.first;
     Tally all;
     const bool one_shape = shapes_of_kernel_[kernel].size() == 1;
     for (const uint32_t shape : shapes_of_kernel_[kernel]) {
@@ -178,9 +194,7 @@ KernelTable KernelSummarizer::finish(const Report& report) const {
     rows[where.kernel].sites.emplace_back(site);
     if (where.timing == Timing::disturbed) table.natural_ns_of_site[site] = natural_ns_of_shape[where.shape];
   }
-  std::sort(rows.begin(), rows.end(), [](const KernelSummary& a, const KernelSummary& b) {
-    return a.added_ns() != b.added_ns() ? a.added_ns() > b.added_ns() : a.name < b.name;
-  });
+  sort_rows(rows);
 
   table.row_of_site.resize(report.kernels.sites.size());
   std::vector<KernelId> row_of_kernel(rows.size());
@@ -196,9 +210,8 @@ KernelTable KernelSummarizer::finish(const Report& report) const {
   }
   for (size_t site = 0; site < table.row_of_site.size(); ++site) {
     if (table.row_of_site[site].valid()) continue;
-    const StringId name = report.kernels.sites[Id<KernelSite>(site)].name;
-    const auto kernel = kernel_by_name_.find(std::string(short_name(report.strings[name])));
-    if (kernel != kernel_by_name_.end()) table.row_of_site[site] = row_of_kernel[kernel->second];
+    const auto kernel = kernel_by_key_.find(Variants::key_of(report, report.kernels.sites[Id<KernelSite>(site)]));
+    if (kernel != kernel_by_key_.end()) table.row_of_site[site] = row_of_kernel[kernel->second];
   }
   return table;
 }

@@ -1,4 +1,4 @@
-// Kernel launches by short name.
+// Kernel launches by short name and compiled code.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +7,10 @@
 #include <unordered_map>
 #include <vector>
 
+#include <map>
 #include "analyze/summary/durations.h"
 #include "analyze/summary/early_start.h"
+#include "analyze/summary/variants.h"
 #include "format/model/report.h"
 
 namespace kerf {
@@ -45,18 +47,23 @@ struct LaunchShape : LaunchTimes {
 };
 
 struct KernelSummary : LaunchTimes {
-  std::string name;                     // short_name()
+  std::string name;                     // short_name(), and after the first variant " [variant 2]" and so on
+  uint32_t variant = 0;                 // from 1, where one name has several compiled codes; else 0
   std::vector<std::string> full_names;  // more than one for overloads
   double share = 0;                     // of all kernels' total_ns
   double added_share = 0;               // and of their added_ns()
   std::vector<LaunchShape> shapes;      // most added time first; never empty
   std::vector<Id<KernelSite>> sites;
+
+  std::string_view plain_name() const {
+    return std::string_view(name).substr(0, variant > 1 ? name.rfind(" [") : name.npos);
+  }
 };
 using KernelId = Id<KernelSummary>;
 
 struct KernelTable : LaunchTimes {  // its own counts and total are those of all kernels; it has no statistics
-  Table<KernelSummary> rows;        // most added time first, then by name
-  bool knows_early = true;          // false if the launches were streamed, in no order
+  Table<KernelSummary> rows;  // most added time first, then by name; but a kernel's first variant leads its others
+  bool knows_early = true;    // false if the launches were streamed, in no order
   // By the position of a KernelSite, profiles' sites too: the row with its name. None if that was never launched.
   std::vector<KernelId> row_of_site;
 
@@ -102,7 +109,8 @@ class KernelSummarizer {
   void add(const Report& report, size_t first, size_t last, EarlyStarts* starts);
 
   std::vector<Place> places_;  // by site
-  std::unordered_map<std::string, uint32_t> kernel_by_name_;
+  std::map<Variants::Key, uint32_t> kernel_by_key_;
+  Variants variants_;
   std::unordered_map<std::string, uint32_t> shape_by_key_;
   std::vector<Tally> shapes_;
   std::vector<Id<KernelSite>> shape_sites_;

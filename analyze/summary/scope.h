@@ -5,10 +5,13 @@
 #include <string>
 #include <vector>
 
+#include <memory>
 #include "analyze/summary/doubt.h"
 #include "format/model/report.h"
 
 namespace kerf {
+
+struct SampledLaunches;
 
 struct Scope {
   enum class Kept {
@@ -27,6 +30,8 @@ struct Scope {
   std::string code;  // these three as in Filter
   std::string steps;
   std::string patterns;
+  // The samples of --set live, where a filter has removed work that they also count. Null without either.
+  std::shared_ptr<const SampledLaunches> sampled;
 
   // Otherwise the gaps between the work are not idle time.
   bool all_work() const { return kept == Kept::all_work; }

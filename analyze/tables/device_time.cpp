@@ -66,12 +66,14 @@ DataTable splits_table(const Analysis& analysis, const std::vector<TimeSplit>& s
   split.add("compute_ns", "Compute", DataUnit::ns, &TimeSplit::compute_ns)
       .shown_as(with_share_of_span(&TimeSplit::compute_ns));
   split.add("communication_ns", "Communication", DataUnit::ns, &TimeSplit::communication_ns);
-  split.add("exposed_communication_ns", "Communication alone", DataUnit::ns, &TimeSplit::exposed_communication_ns)
+  split
+      .add("exposed_communication_ns", "Communication (not overlapped)", DataUnit::ns,
+           &TimeSplit::exposed_communication_ns)
       .shown_as(with_share_of_span(&TimeSplit::exposed_communication_ns));
   split.add("communication_overlap", "Overlapped", DataUnit::fraction, &TimeSplit::communication_overlap);
   const auto with_copies = split.known_if(!analysis.scope.some_kernels_only());
   with_copies.add("copy_ns", "Copies", DataUnit::ns, &TimeSplit::copy_ns);
-  with_copies.add("exposed_copy_ns", "Copies alone", DataUnit::ns, &TimeSplit::exposed_copy_ns)
+  with_copies.add("exposed_copy_ns", "Copies (not overlapped)", DataUnit::ns, &TimeSplit::exposed_copy_ns)
       .shown_as(with_share_of_span(&TimeSplit::exposed_copy_ns));
   split.add("unrecorded_ns", "Not recorded", DataUnit::ns, &TimeSplit::unrecorded_ns);
   const auto latency_of = [&](const TimeSplit& s) {

@@ -13,7 +13,7 @@ DataTable findings_table(const TableSource& source) {
   finding.add("range_path", "Range path", DataUnit::name, &Finding::range_path).unless_empty();
   add_device(finding.part(&Finding::device), source.analysis);
   add_span(finding.part(&Finding::when), source.analysis);
-  finding.add("estimated_saving_ns", "Could save", DataUnit::ns, &Finding::estimated_saving_ns);
+  finding.add("estimated_saving_ns", "Saving", DataUnit::ns, &Finding::estimated_saving_ns);
   finding.add("message", "Message", DataUnit::name, &Finding::message);
   finding.add("remedy", "Fix", DataUnit::name, &Finding::remedy).unless_empty();
   const auto place = finding.group("source", "", &Finding::source);
@@ -27,7 +27,7 @@ DataTable findings_table(const TableSource& source) {
   });
   add_host_line(finding.group("host_source", "Host", &Finding::host_source));
   finding.add("saving_per_step_ns", "Per step", DataUnit::ns, &Finding::saving_per_step_ns);
-  finding.add("step_ns", "Of a step of", DataUnit::ns, &Finding::step_ns);
+  finding.add("step_ns", "Step time", DataUnit::ns, &Finding::step_ns);
   table.view = {"severity", "rule", "estimated_saving_ns", "kernel", "range_path", "message"};
   return table;
 }

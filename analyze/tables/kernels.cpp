@@ -193,6 +193,7 @@ DataTable kernels_table(const TableSource& source) {
       });
   kind.add("category", "Category", DataUnit::text, &KernelClass::category);
   kind.add("library", "Library", DataUnit::text, &KernelClass::library).unless_empty();
+  kernel.where(&KernelSummary::variant).add("variant", "Variant", DataUnit::count, &KernelSummary::variant);
   table.view = charged_view(analysis.summary.kernels,
                             {"label", "launches", "total_ns", "share", "mean_ns", spare("median_ns"), spare("p95_ns"),
                              spare("launch"), spare("registers"), spare("theoretical_occupancy")});
@@ -218,7 +219,7 @@ DataTable metrics_table(const TableSource& source) {
   const auto metric = row.part(&Row::second);
   row.part(&Row::first).add("kernel", "Kernel", DataUnit::name, &KernelSummary::name);
   metric.add("metric", "Metric", DataUnit::text, &MetricReading::name);
-  metric.add("value", "For one launch", DataUnit::number, &MetricReading::value);
+  metric.add("value", "Per launch", DataUnit::number, &MetricReading::value);
   metric.add("unit", "Unit", DataUnit::text, &MetricReading::unit);
   metric.add("absent_reason", "Why it is missing", DataUnit::name, &MetricReading::absent_reason);
   return table;

@@ -87,9 +87,7 @@ DataTable modules_table(const TableSource& source) {
   const StackProfile& profile = profile_of(source.analysis);
   DataTable table("Modules", "module", "modules");
   const auto row = set_rows(table, profile, profile.modules);
-  row.part(&Row::line)
-      .part(&LineCost::place)
-      .add("module", "Module, with those inside it", DataUnit::name, &HostLine::function);
+  row.part(&Row::line).part(&LineCost::place).add("module", "Module (inclusive)", DataUnit::name, &HostLine::function);
   add_costs(table, row, profile);
   table.view.front() = "module";
   return table;

@@ -44,7 +44,7 @@ DataTable ranges_table(const TableSource& source) {
   DataTable table("NVTX ranges", "range", "ranges");
   const auto range = table.set_rows(ranges.rows);
   range.add("name", "Range", DataUnit::name, &RangeSummary::name).shown_as([](const RangeSummary& r) {
-    Cell name = r.unclosed > 0 ? r.name + " (not all whole)" : r.name;
+    Cell name = r.unclosed > 0 ? r.name + " (some incomplete)" : r.name;
     name.indent = r.depth;
     return name;
   });
@@ -54,7 +54,7 @@ DataTable ranges_table(const TableSource& source) {
   range.add("instances", "Count", DataUnit::count, &RangeSummary::instances)
       .shown_as(
           [](const RangeSummary& r) -> Cell { return r.instances > 0 ? format_count(r.instances) : kAbsentText; });
-  range.add("unclosed", "Not whole", DataUnit::count, &RangeSummary::unclosed);
+  range.add("unclosed", "Incomplete", DataUnit::count, &RangeSummary::unclosed);
   range.where([](const RangeSummary& r) { return r.instances > 0; })
       .add("host_ns", "Host time", DataUnit::ns, &RangeSummary::host_ns)
       .help("The time that it was open");

@@ -35,7 +35,7 @@ DataTable ranks_table(const TableSource& source) {
   row.add("rank", "Rank", DataUnit::integer,
           [&analysis](const RankTimes& r) { return analysis.summary.recordings[r.process].rank; });
   row.add("collectives", "Collectives", DataUnit::count, &RankTimes::collectives);
-  row.add("times_last", "Came last", DataUnit::count, &RankTimes::times_last);
+  row.add("times_last", "Arrived last", DataUnit::count, &RankTimes::times_last);
   row.add("wait_ns", "Waiting", DataUnit::ns, &RankTimes::wait_ns);
   row.add("transfer_ns", "Transfer", DataUnit::ns, &RankTimes::transfer_ns);
   row.add("late_start_ns", "Started late by", DataUnit::ns, &RankTimes::late_start_ns);

@@ -46,8 +46,8 @@ std::optional<std::string> start_date(const Analysis& analysis) {
     constexpr int64_t kSecondNs = 1'000'000'000;
     const int64_t start_ns = recording.start_ns.value_or(analysis.scope.origin_ns);
     const int64_t offset_ns = *recording.clock.unix_offset_ns;
-    const sys_seconds time(
-        seconds(start_ns / kSecondNs + offset_ns / kSecondNs + (start_ns % kSecondNs + offset_ns % kSecondNs) / kSecondNs));
+    const sys_seconds time(seconds(start_ns / kSecondNs + offset_ns / kSecondNs +
+                                   (start_ns % kSecondNs + offset_ns % kSecondNs) / kSecondNs));
     const year_month_day date(floor<days>(time));
     const hh_mm_ss clock(time - floor<days>(time));
     return formatted("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z", int{date.year()}, unsigned{date.month()},

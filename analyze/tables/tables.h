@@ -42,6 +42,9 @@ struct TableSource {
   TABLE(steady_time_split, timeline, own, other) \
   TABLE(launch_latency, timeline, own, other)    \
   TABLE(gaps, timeline, own, run)                \
+  TABLE(live, timeline, standard, other)         \
+  TABLE(roofs, timeline, standard, other)        \
+  TABLE(utilization, timeline, standard, other)  \
   TABLE(throughput, timeline, standard, other)   \
   TABLE(collectives, timeline, standard, other)  \
   TABLE(ranks, timeline, standard, other)        \

@@ -32,7 +32,7 @@ DataTable throughput_table(const TableSource& source) {
     return r.least_ns && r.time_ns > 0 ? std::optional(*r.least_ns / r.time_ns) : std::nullopt;
   });
   row.add("bytes", "Bytes", DataUnit::bytes, &Throughput::bytes);
-  row.add("bytes_per_s", "Least traffic", DataUnit::bytes_per_s,
+  row.add("bytes_per_s", "Minimum traffic", DataUnit::bytes_per_s,
           [](const Throughput& r) { return per_second(r.bytes, r); })
       .help("With each input read once and each output written once");
   row.add("peak_bytes_share", "Of peak", DataUnit::share, [](const Throughput& r) {

@@ -10,6 +10,7 @@
 #include "analyze/timeline/idle.h"
 #include "analyze/timeline/memory_use.h"
 #include "analyze/timeline/time_split.h"
+#include "analyze/timeline/utilization.h"
 
 namespace kerf {
 
@@ -25,6 +26,7 @@ struct TimelineAnalysis {
   std::vector<Breakdown> breakdowns;  // for each kind of step of the main process; none unless the Scope has all work
   Collectives collectives;
   std::vector<Throughput> throughput;
+  std::vector<Utilization> utilization;
 
   // Summary::paused_by_counters(), for the steps after the warm-up.
   bool steady_steps_paused() const { return std::ranges::any_of(steady_split, &TimeSplit::disturbed); }

@@ -23,7 +23,7 @@ constexpr const char* kDescription =
     "It reads Kerf reports, torch.profiler traces, and exports of Nsight Systems, Nsight Compute and nvprof.";
 constexpr const char* kExamples =
     "  kerf-analyze run.kerf                        Where a step's time goes, what to fix, and the kernels\n"
-    "  kerf-analyze run.kerf --kernel gemm          All about the kernels that match\n"
+    "  kerf-analyze run.kerf --kernel gemm          Details of the kernels that match\n"
     "  kerf-analyze run.kerf --what-if graph        The step if it were one CUDA graph\n"
     "  kerf-analyze run.kerf -o run.html            One page with charts\n"
     "  kerf-analyze nightly/                        One table across many reports\n"
@@ -49,7 +49,7 @@ struct Options {
 
 void declare(CommandLine& line, Options& options) {
   BatchRequest& request = options.request;
-  line.positionals("FILE_OR_FOLDER", request.inputs, "What to analyse");
+  line.positionals("FILE_OR_FOLDER", request.inputs, "What to analyze");
   line.choice("--format", options.format, {"text", "json", "csv", "markdown", "html"},
               "By default text, or what the extension of --output says");
   line.option("-o,--output", "FILE", options.output, "Write there, in place of standard output");
@@ -59,7 +59,7 @@ void declare(CommandLine& line, Options& options) {
   line.flag("--all", options.all, "Every section of the text, and not only the first two screens");
   line.flag("--brief", options.brief, "The whole answer in under 4 KB of text, Markdown or JSON");
   line.flag("--details", options.details,
-            "All about each kernel listed; with many reports, each in full; with --table, every column");
+            "Details of each kernel listed; with many reports, each in full; with --table, every column");
   line.choice("--table", options.table, table_names(), "Only this table, in any format; by default as CSV");
   line.flag("--summary", request.summary_only, "Only kernels, copies and calls: quick, and in little memory");
   line.option("--check", "FILE", options.budgets, "Exit 1 unless every report keeps the limits in this TOML file");
@@ -69,7 +69,7 @@ void declare(CommandLine& line, Options& options) {
   line.group("Many files");
   line.flag("--merge", request.merge, "Treat them as the ranks of one job");
   line.flag("-r,--recursive", request.recursive, "Look in the folders' subfolders too");
-  line.option("-j,--jobs", "N", options.jobs, "How many to analyse at once (default one a core)");
+  line.option("-j,--jobs", "N", options.jobs, "How many to analyze at once (default one per core)");
   line.flag("-q,--quiet", options.quiet, "Show no progress");
   add_filter_options(line, request.filter);
 }

@@ -3,20 +3,20 @@
 #include <algorithm>
 #include <cstdio>
 
+#include <set>
 #include "capture/counters/hardware/counter_lock.h"
+#include "capture/counters/hardware/graph_steps.h"
+#include "capture/counters/plan/timed_launches.h"
 #include "capture/counters/replay/call_barrier.h"
 #include "capture/counters/replay/evaluator.h"
 #include "capture/counters/replay/strategy.h"
 #include "capture/counters/replay/worker.h"
+#include "capture/cupti/launch_calls.h"
 #include "capture/session/session.h"
+#include "capture/stacks/python/interpreter.h"
 #include "support/text/escape.h"
 #include "support/text/units.h"
 #include "support/text/utf8.h"
-#include "capture/counters/hardware/graph_steps.h"
-#include "capture/counters/plan/timed_launches.h"
-#include "capture/cupti/launch_calls.h"
-#include "capture/stacks/python/interpreter.h"
-#include <set>
 
 namespace kerf::capture {
 namespace {
@@ -266,16 +266,18 @@ bool Collector::hold(const Launch& launch, const Selection::Choice& choice) {
   if (!choice.chosen && !contexts_.contains(launch.context)) return false;
   held_since_ns_ = system::now_ns();
   Context& context = context_of(launch.context);
-  if (!context.strategy || !context.strategy_for(launch).wants(launch, choice) || !take_counters(launch, context)) return false;
+  if (!context.strategy || !context.strategy_for(launch).wants(launch, choice) || !take_counters(launch, context))
+    return false;
 
   const int64_t limit_ns = std::min(request_.wait_limit_ns, timeouts_ < kPatientWaits ? INT64_MAX : kImpatientLimitNs);
   const bool was_waiting = !waiter_.wait(0);
   if (was_waiting || !barrier_.wait_until_alone(limit_ns) || captures_ > 0 ||
       !wait_for_idle(launch.context, limit_ns)) {
     timeouts_ += was_waiting ? 0 : 1;
-    context.strategy_for(launch).passed_over(launch,
-                                  "the GPU did not fall idle before it: other work, which may be waiting for it, was "
-                                  "still running. If that work is only slow, raise --wait-limit");
+    context.strategy_for(launch).passed_over(
+        launch,
+        "the GPU did not fall idle before it: other work, which may be waiting for it, was "
+        "still running. If that work is only slow, raise --wait-limit");
     return false;
   }
   CUcontext holder = std::exchange(counter_holders_[context.instruments->device()], launch.context);
@@ -295,7 +297,7 @@ bool Collector::take_counters(const Launch& launch, Context& context) {
   context.strategy_for(launch).passed_over(launch, refusal + ". Raise --wait-limit, or profile one process at a time");
   if (std::exchange(last_refusal_, refusal) != refusal) {
     joiner_.note({Severity::note, "counters-shared",
-                  refusal + " for longer than --wait-limit, so launches of this process went without meanwhile"});
+                  refusal + " for longer than --wait-limit, so launches of this process got no counters in that time"});
   }
   return false;
 }
@@ -388,7 +390,7 @@ void Collector::end_counting(CUcontext handle, const std::string& failure) {
   context.strategy->finish(stuck && failure.empty() ? "the GPU was still busy, or had failed, at the end" : failure);
   // What they hold may only be freed on a context that is alive and idle.
   retired_.push_back({stuck ? std::move(context.instruments) : nullptr, std::move(context.strategy),
- std::move(context.graph_strategy)});
+                      std::move(context.graph_strategy)});
 }
 
 void Collector::finish() {

@@ -4,8 +4,9 @@
 #include <filesystem>
 
 #include "capture/cupti/cupti.h"
-#include "capture/system/host.h"
 #include "capture/system/child.h"
+#include "capture/system/host.h"
+#include "support/own_executable.h"
 
 namespace kerf::capture {
 namespace {
@@ -34,12 +35,13 @@ std::vector<fs::path> toolkits() {
 
 // Where pip puts NVIDIA's wheels: beside Kerf's own package, or in the active environment.
 std::vector<fs::path> package_folders() {
-  std::vector<fs::path> folders = {fs::path(system::own_executable()).parent_path().parent_path().parent_path()};
+  std::vector<fs::path> folders = {own_executable().parent_path().parent_path().parent_path()};
   for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
     for (const fs::path& root : folders_in(variable)) {
       std::error_code error;
       for (fs::directory_iterator entry(root / "lib", error), end; !error && entry != end; entry.increment(error)) {
-        if (entry->path().filename().string().starts_with("python3")) folders.push_back(entry->path() / "site-packages");
+        if (entry->path().filename().string().starts_with("python3"))
+          folders.push_back(entry->path() / "site-packages");
       }
     }
   }

@@ -12,7 +12,8 @@ struct CuptiCopy {
   int major = 0;
 };
 
-// From LD_LIBRARY_PATH, the Python environment, the toolkits that the usual variables and PATH name, and the usual folders, in that order.
+// From LD_LIBRARY_PATH, the Python environment, the toolkits that the usual variables and PATH name, and the usual
+// folders, in that order.
 std::vector<CuptiCopy> installed_cuptis();
 
 // The newest that the driver can run and that knows the GPUs: 13 has dropped those before Turing. Empty for none.

@@ -52,7 +52,8 @@ void flush_caches() {
     CUresult result = buffer == 0 ? KERF_DRIVER(cuMemAlloc, &buffer, bytes) : CUDA_SUCCESS;
     if (result == CUDA_SUCCESS) result = KERF_DRIVER(cuMemsetD8, buffer, uint8_t{0}, bytes);
     if (result != CUDA_SUCCESS)
-      throw Error("a cold cache takes GPU memory of twice the L2 cache's size, which failed with " + driver_error(result));
+      throw Error("a cold cache takes GPU memory of twice the L2 cache's size, which failed with " +
+                  driver_error(result));
   });
 }
 
@@ -92,7 +93,8 @@ void begin_block(const std::string& encoded, void (*add_collectors)(Session&)) {
   if (session == nullptr) throw Error("tracing could not start: " + process.failure());
   if (!session->redirect(*settings) || !set_recording(process, true)) {
     end_block(process);
-    throw Error("tracing could not start: another profiler, such as torch.profiler, has taken CUPTI. Restart the process");
+    throw Error(
+        "tracing could not start: another profiler, such as torch.profiler, has taken CUPTI. Restart the process");
   }
   bool late = false;
   for_each_context([&](CUcontext context, CUdevice) {
@@ -100,9 +102,10 @@ void begin_block(const std::string& encoded, void (*add_collectors)(Session&)) {
     late = true;
   });
   if (!late) return;
-  session->diagnose(Severity::note, "late-start",
-                    "CUDA was already running. Memory allocated before this block is not counted, graphs captured before "
-                    "the first block have no stacks, and libraries that used NVTX outside a block first have no ranges");
+  session->diagnose(
+      Severity::note, "late-start",
+      "CUDA was already running. Memory allocated before this block is not counted, graphs captured before "
+      "the first block have no stacks, and libraries that used NVTX outside a block first have no ranges");
 }
 
 }  // namespace

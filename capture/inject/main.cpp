@@ -1,18 +1,18 @@
 // The library's entry points. The driver calls the first from cuInit, each user of NVTX the next two, and the
 // Python package the last.
 #include "capture/counters/collector.h"
+#include "capture/counters/sampling/live.h"
 #include "capture/counters/sampling/utilization.h"
+#include "capture/inject/blocks.h"
 #include "capture/inject/nvtx.h"
 #include "capture/session/process.h"
 #include "capture/stacks/collector.h"
 #include "capture/trace/collectives.h"
 #include "capture/trace/device_graphs.h"
+#include "capture/trace/kernel_code.h"
 #include "capture/trace/launch_fields.h"
 #include "capture/trace/paused_calls.h"
 #include "capture/trace/waits.h"
-#include "capture/inject/blocks.h"
-#include "capture/trace/kernel_code.h"
-#include "capture/counters/sampling/live.h"
 
 namespace kerf::capture {
 namespace {

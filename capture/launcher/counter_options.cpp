@@ -43,14 +43,15 @@ void declare_counter_options(CommandLine& line, CounterOptions& options) {
               "faster; or a run of the program each. auto is kernel, but for those that may wait for a peer");
   line.option("--kernel", "REGEX", options.kernel, "Profile only kernels whose name matches");
   line.option("--nvtx-range", "NAME", options.range, "Profile only launches within an NVTX range of this name");
-  line.option("--launch-skip", "N", options.launch_skip, "Pass over the first N of those launches");
+  line.option("--launch-skip", "N", options.launch_skip, "Skip the first N of those launches");
   line.option("--launch-count", "N", options.launch_count, "Profile the next N [each kernel and launch shape once]");
   line.flag("--timed-launches", options.timed_launches,
             "Also profile launches that look timed by an autotuner, which can change what it picks");
-  line.option("--wait-limit", "SECONDS", options.wait_limit_s, "Take a longer kernel to be waiting for something [5]");
+  line.option("--wait-limit", "SECONDS", options.wait_limit_s,
+              "Assume that a kernel that runs longer is waiting for something [5]");
   line.flag("--no-source", options.no_source, "Keep source text and SASS out of the report");
   line.flag("--utilization", options.utilization, "Sample SM, tensor and DRAM utilization beside a trace");
-  line.option("--utilization-interval", "MS", options.utilization_interval_ms, "Between those samples [1]");
+  line.option("--utilization-interval", "MS", options.utilization_interval_ms, "Time between those samples [1]");
   line.flag("--list-sections", options.list_sections, "List the built-in sections");
   line.flag("--list-metrics", options.list_metrics, "List a chip's metrics");
   line.option("--chip", "NAME", options.chip, "For --list-metrics, such as GH100; needs no GPU [this machine's]");
@@ -61,7 +62,8 @@ void validate_counter_options(const CommandLine& line, const CounterOptions& opt
     if (wrong) throw Error(message);
   };
   refuse_if(line.given("--chip") && !options.list_metrics, "--chip goes with --list-metrics");
-  for (const char* name : {"--replay", "--kernel", "--nvtx-range", "--launch-skip", "--launch-count", "--wait-limit", "--timed-launches"}) {
+  for (const char* name : {"--replay", "--kernel", "--nvtx-range", "--launch-skip", "--launch-count", "--wait-limit",
+                           "--timed-launches"}) {
     refuse_if(line.given(name) && !options.wanted(set),
               formatted("{} is for counters, and a trace records every kernel: add --set basic or --set full", name));
   }

@@ -33,7 +33,9 @@ struct CounterOptions {
   std::string chip;
 
   // Counters for single launches, which take passes.
-  bool wanted(const std::string& set) const { return set == "basic" || set == "full" || !sections.empty() || !metrics.empty(); }
+  bool wanted(const std::string& set) const {
+    return set == "basic" || set == "full" || !sections.empty() || !metrics.empty();
+  }
 };
 
 void declare_counter_options(CommandLine& line, CounterOptions& options);

@@ -56,11 +56,11 @@ void declare(CommandLine& line, Options& options) {
   line.flag("--profiler-api", options.profiler_api, "Record between cudaProfilerStart and cudaProfilerStop");
   line.option("--capture-range", "NAME", options.capture_range, "Record while an NVTX range of this name is open");
   line.flag("--start-paused", options.start_paused, "Record nothing until --attach starts it");
-  line.option("--attach", "PID", options.attach, "With 'start' or 'stop' for PROGRAM: steer a capture that is running");
+  line.option("--attach", "PID", options.attach, "With 'start' or 'stop' for PROGRAM: control a running capture");
 
   line.group("Several runs (-o names a folder)");
   line.option("--repeat", "N", options.repeat, "Record N runs");
-  line.option("--versus", "'COMMAND'", options.versus, "Take turns with this shell command, as the new side of a diff");
+  line.option("--versus", "'COMMAND'", options.versus, "Alternate with this shell command, as the new side of a diff");
 
   line.group("Another machine");
   line.option("--host", "[USER@]HOST", options.host, "Run there over ssh, and stream the report back");
@@ -85,7 +85,8 @@ void validate(const Options& options) {
         options.command.size() == 1 && (options.command[0] == "start" || options.command[0] == "stop");
     return refuse_if(!is_order, "say what to do, as in: kerf-capture --attach PID start (or stop)");
   }
-  refuse_if(options.command.empty() && !options.prepare_block, "name a program to run, as in: kerf-capture -o out.kerf ./app");
+  refuse_if(options.command.empty() && !options.prepare_block,
+            "name a program to run, as in: kerf-capture -o out.kerf ./app");
   refuse_if(options.delay_s > kMaxSeconds || options.duration_s > kMaxSeconds, "--delay and --duration take seconds");
   refuse_if(options.duration_s && *options.duration_s < 1e-6, "a --duration of 0 would record nothing");
   if (options.every_s) {

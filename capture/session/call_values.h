@@ -29,7 +29,9 @@ class CallValues {
   // A call's record comes within a second or so, in which a program makes fewer calls than this, getters included.
   static constexpr size_t kSlots = size_t{1} << 21;
 
-  std::atomic_ref<uint64_t> slot_of(uint32_t correlation) const { return std::atomic_ref(slots_[correlation % kSlots]); }
+  std::atomic_ref<uint64_t> slot_of(uint32_t correlation) const {
+    return std::atomic_ref(slots_[correlation % kSlots]);
+  }
 
   // calloc() leaves the pages untouched until they are used.
   uint64_t* slots_ = static_cast<uint64_t*>(std::calloc(kSlots, sizeof(uint64_t)));

@@ -29,7 +29,7 @@ class Process {
   Control& control() { return *control_; }
   Schedule& schedule() { return schedule_; }
   RangeLog& ranges() { return ranges_; }
-  Session* session() const { return session_; }  // null until CUDA starts
+  Session* session() const { return session_; }            // null until CUDA starts
   const std::string& failure() const { return failure_; }  // why start_session() has left none
 
   // For cuInit. Starts the recording; when tracing cannot start, the recording says why.

@@ -79,8 +79,8 @@ class Session {
   void diagnose(Severity severity, std::string code, std::string message, uint64_t count = 0);
   void name_stream(CUstream stream, const std::string& name);
   void on_context_created(CUcontext context);  // also for one from before the session
-  bool redirect(const Settings& settings);    // see Recorder
-  void wake();  // has the recorder take what is queued
+  bool redirect(const Settings& settings);     // see Recorder
+  void wake();                                 // has the recorder take what is queued
 
   void set_tracing(bool on);  // for Process::update_schedule() alone
 

@@ -2,13 +2,13 @@
 
 #include <cstdlib>
 
+#include "capture/session/call_values.h"
 #include "capture/session/graph_nodes.h"
 #include "capture/stacks/native/reader.h"
 #include "capture/stacks/operators/collector.h"
 #include "capture/stacks/python/interpreter.h"
 #include "capture/stacks/python/reader.h"
 #include "support/error.h"
-#include "capture/session/call_values.h"
 
 namespace kerf::capture {
 namespace {

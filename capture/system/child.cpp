@@ -156,9 +156,4 @@ Pipe::Pipe() {
   writing = File(ends[1]);
 }
 
-std::string own_executable() {
-  std::error_code ignored;
-  return std::filesystem::read_symlink("/proc/self/exe", ignored).string();
-}
-
 }  // namespace kerf::capture::system

@@ -67,6 +67,4 @@ struct Pipe {
   File writing;
 };
 
-std::string own_executable();
-
 }  // namespace kerf::capture::system

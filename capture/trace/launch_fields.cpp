@@ -8,8 +8,8 @@
 #include <set>
 #include <span>
 
-#include "capture/session/session.h"
 #include "capture/cupti/launch_calls.h"
+#include "capture/session/session.h"
 
 namespace kerf::capture {
 namespace {
@@ -115,12 +115,9 @@ void LaunchFields::correct(const CUpti_ActivityKernel9& record, KernelSite& site
 
 void start_launch_fields(Session& session) {
   auto* fields = new LaunchFields;  // never destroyed, like the session
-  session.listen(
-      CUPTI_CB_DOMAIN_DRIVER_API,
-      kernel_launch_calls(),
-      [fields](CUpti_CallbackId id, const void* data) {
-        fields->note(id, *static_cast<const CUpti_CallbackData*>(data));
-      });
+  session.listen(CUPTI_CB_DOMAIN_DRIVER_API, kernel_launch_calls(), [fields](CUpti_CallbackId id, const void* data) {
+    fields->note(id, *static_cast<const CUpti_CallbackData*>(data));
+  });
   session.on_kernel([fields](const CUpti_ActivityKernel9& record, KernelSite& site, Part&) {
     fields->correct(record, site);
     return true;

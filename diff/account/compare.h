@@ -15,7 +15,7 @@ struct CompareOptions {
   // By default a step when the runs differ in their number of steps, when some were recorded in part, or when
   // warm-up does GPU work of its own.
   std::optional<Basis> basis;
-  double margin = 0.02;     // with several runs a side, a smaller change is "same"
+  double margin = 0.02;     // with several runs per side, a smaller change is "same"
   double threshold = 0.05;  // and without
 };
 

@@ -100,7 +100,7 @@ void check_method(const Sides& sides, const Comparison& comparison, Warnings& wa
     warnings.push_back(
         {"counters-disturb",
          "Counters were collected while the program ran. Kernel times come from undisturbed launches "
-         "where there are any; the span and idle time hold the profiler's own work and are not judged."});
+         "where there are any; elapsed and idle time include the profiler's own work and are not judged."});
   }
   if (difference(sides, [](const RunConditions& run) { return run.whole_graphs ? "whole" : "nodes"; })) {
     warnings.push_back(

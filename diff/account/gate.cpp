@@ -23,8 +23,8 @@ class Checker {
  public:
   Checker(const Comparison& comparison, Gate& gate) : comparison_(comparison), gate_(gate) {}
 
-  // More runs must never let through what one run a side would stop, so GPU work also fails when every new run is over
-  // the limit against every base run, however wide the interval.
+  // More runs must never let through what one run per side would stop, so GPU work also fails when every new run is
+  // over the limit against every base run, however wide the interval.
   void check_work(const std::string& what, const Change& change, const char* excuse) {
     const bool apart =
         change.verdict == Verdict::inconclusive && change.interval && change.least_increase > gate_.limit;
@@ -39,7 +39,7 @@ class Checker {
     if (!certain && excuse == nullptr) {
       excuse = comparison_.different_length ? "the runs seem to differ in length"
                : comparison_.has_intervals  ? "the runs vary too much to tell"
-                                            : "one run a side cannot tell";
+                                            : "one run per side cannot tell";
     }
     if (excuse == nullptr) {
       gate_.failures.push_back(text + ".");
@@ -170,10 +170,10 @@ Gate check_gate(const Comparison& comparison, double limit) {
   if (comparison.basis == Basis::step) check_beside_steps(comparison, excuse, checker, gate);
   if (comparison.span) {
     const Change& elapsed = comparison.by_steps ? comparison.steps->step_time : *comparison.span;
-    checker.check(comparison.by_steps ? "Step time" : "The span", elapsed, elapsed.verdict == Verdict::slower,
+    checker.check(comparison.by_steps ? "Step time" : "Elapsed time", elapsed, elapsed.verdict == Verdict::slower,
                   comparison.elapsed_disturbed ? "it holds the pauses in which counters were collected"
                   : comparison.has_intervals   ? nullptr
-                                               : "elapsed time fails the gate only with several runs a side");
+                                               : "elapsed time fails the gate only with several runs per side");
   }
   check_kernels(comparison, limit, excuse, checker);
   if (!gate.failures.empty()) {

@@ -7,7 +7,7 @@ namespace {
 
 // A launch's duration shifts by a few ticks of the GPU's timer, 32 ns each, between runs of one program.
 constexpr double kFloorPerLaunchNs = 100;
-// With one run a side, idle time may differ by this share between runs of one program: the host's speed decides it.
+// With one run per side, idle time may differ by this share between runs of one program: the host's speed decides it.
 constexpr double kIdleDoubt = 0.4;
 // And copies of pageable memory by this share, since the host moves their bytes through a buffer of the driver's.
 constexpr double kPageableDoubt = 0.6;

@@ -31,7 +31,7 @@ class Standards {
   std::optional<double> typical_variance_;
 };
 
-// Judges GPU time that holds `pageable` copies. With one run a side, what those may move by chance makes no verdict.
+// Judges GPU time that holds `pageable` copies. With one run per side, what those may move by chance makes no verdict.
 Change judge_work(const RunValues& values, const RunValues& pageable, Standard standard);
 
 // One value a run for a pair; zeros on a side that lacks the kernel.

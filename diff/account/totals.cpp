@@ -111,11 +111,11 @@ void add_span(const Sides& sides, const Standards& standards, bool has_steps, Co
                           steady_idle));
   for (const auto& [part, values] : start_up) parts.push_back(part);
 
-  // Start-up varies with disk caches far more than the rest does, so with one run a side it cannot make a verdict.
+  // Start-up varies with disk caches far more than the rest does, so with one run per side it cannot make a verdict.
   const auto judged = [&](const RunValues& whole, const RunValues& steady, double floor_ns) {
     Standard standard = standards.of_elapsed(steady_idle, pageable_ns(sides, basis));
     standard.floor_ns = floor_ns;
-    standard.floor_name = basis == Basis::step ? "small beside the step" : "small beside the span";
+    standard.floor_name = basis == Basis::step ? "small relative to the step" : "small relative to the span";
     Change change = judge(whole, standard);
     if (!comparison.has_intervals && is_change(change.verdict) && judge(steady, standard).verdict != change.verdict) {
       change.verdict = Verdict::inconclusive;
@@ -212,7 +212,7 @@ StepsChange compare_steps(const Sides& sides, const Standards& standards, bool h
   Standard standard = standards.of_total();
   standard.typical_variance.reset();
   standard.floor_ns = standard.threshold * std::min(mean_of(whole_ns.base), mean_of(whole_ns.next));
-  standard.floor_name = "small beside all GPU time";
+  standard.floor_name = "small relative to all GPU time";
   change.outside_gpu_time =
       judge_work(of_steps([](const Steps& steps) { return steps.outside_gpu_ns; }),
                  of_steps([](const Steps& steps) { return steps.outside_pageable_ns; }), standard);

@@ -56,11 +56,11 @@ std::string describe_method(const Comparison& comparison) {
   const size_t base = comparison.base_runs.size();
   const size_t next = comparison.new_runs.size();
   const std::string runs = base != next ? formatted("{} base and {} new runs", base, next)
-                           : base == 1  ? "One run a side"
-                                        : formatted("{} runs a side", base);
+                           : base == 1  ? "One run per side"
+                                        : formatted("{} runs per side", base);
   if (!comparison.has_intervals) {
     return formatted(
-        "{}: verdicts use a plain threshold of {:g}% and claim no significance. Several runs a side give intervals "
+        "{}: verdicts use a plain threshold of {:g}% and claim no significance. Several runs per side give intervals "
         "(kerf-capture --repeat 3).",
         runs, 100 * comparison.margin);
   }
@@ -89,7 +89,7 @@ void conclude(Comparison& comparison) {
 
   if (comparison.span) {
     measures.push_back(comparison.by_steps ? Measure{"mean step time", &comparison.steps->step_time}
-                                           : Measure{"the span", &*comparison.span});
+                                           : Measure{"elapsed time", &*comparison.span});
   }
   measures.push_back(comparison.by_steps ? Measure{"GPU time per step", &comparison.steps->step_gpu_time}
                                          : Measure{"GPU time", &comparison.gpu_time});

@@ -115,7 +115,7 @@ class CounterReader {
                  moved("tensor cores busy", *before, *after, format_percent));
   }
 
-  // The reason for which warps' waiting, in cycles an instruction, moved most.
+  // The reason for which warps' waiting, in cycles per instruction, moved most.
   void stall() {
     const auto cycles = [](const KernelCounters& counters, const std::string& id) {
       const auto found = std::ranges::find(counters.stalls, id, &Portion::id);
@@ -137,7 +137,7 @@ class CounterReader {
       }
     }
     if (most == nullptr) return;
-    cost(Rank::symptom, "stall", formatted("'{}' stall cycles an instruction", lower_first(most->label)),
+    cost(Rank::symptom, "stall", formatted("'{}' stall cycles per instruction", lower_first(most->label)),
          cycles(base_, most->id), cycles(next_, most->id), format_number);
   }
 
@@ -161,16 +161,16 @@ class CounterReader {
 
 void add_counter_reasons(const KernelCounters& base, const KernelCounters& next, ReasonList& reasons) {
   CounterReader reader(base, next, reasons);
-  reader.per_request("sectors-per-request", "sectors a request", {"global_load", "global_store"},
+  reader.per_request("sectors-per-request", "sectors per request", {"global_load", "global_store"},
                      &FirstLevelRow::sectors_per_request);
-  reader.per_request("bank-conflicts", "wavefronts a request (bank conflicts)", {"shared_load", "shared_store"},
+  reader.per_request("bank-conflicts", "wavefronts per request (bank conflicts)", {"shared_load", "shared_store"},
                      &FirstLevelRow::wavefronts_per_request);
   reader.count(Rank::cause, "local-memory", "local memory sectors", {"local_load", "local_store"},
                &FirstLevelRow::sectors);
   // The threads of a request take their turns when they meet on one word.
   reader.count(Rank::cause, "atomics", "global atomic requests", {"global_atomic", "global_reduction"},
                &FirstLevelRow::requests, kWarpThreads);
-  reader.benefit(Rank::cause, "divergence", "active threads an instruction (divergence)",
+  reader.benefit(Rank::cause, "divergence", "active threads per instruction (divergence)",
                  base.scheduler.threads_per_instruction, next.scheduler.threads_per_instruction, format_number);
   reader.instruction_mix();
   reader.tensor_cores();

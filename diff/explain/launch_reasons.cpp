@@ -16,6 +16,8 @@ using Rank = ReasonList::Rank;
 
 // A new shape is a likely cause even where no figure says how it helps: it ranks as a cost that moved by a third.
 constexpr double kShapeStrength = 0.3;
+constexpr double kResourceStrength = 0.05;  // after any cause that was measured
+constexpr double kRegistersOfTiles = 1.5;   // times as many; any edit moves them a little
 
 // The launches of one grid, block and cluster.
 struct Geometry {
@@ -105,13 +107,21 @@ void add_resources(const ShapeDetails& base, const ShapeDetails& next, ReasonLis
     std::string text = moved(label, *before, *after, format);
     reasons.add(strength > 0 ? Rank::cause : Rank::fact, strength, code, std::move(text));
   };
-  add("shared-memory", "shared memory a block", shared_bytes(base.site), shared_bytes(next.site),
-      limiter == OccupancyLimiter::shared_memory ? by_occupancy : 0, format_bytes);
-  add("registers", "registers a thread", base.site.registers.optional(), next.site.registers.optional(),
-      limiter == OccupancyLimiter::registers ? by_occupancy : 0, format_number);
+  // Padding and tiles are paid for in these two, so more of one on the faster side is likely the change itself.
+  const auto add_resource = [&](const char* code, const char* label, OccupancyLimiter which, Figure before,
+                                Figure after, double least_rise, std::string (*format)(double)) {
+    const bool spent = reasons.time_moved() && before && after &&
+                       (reasons.became_faster() ? *after > least_rise * *before : *before > least_rise * *after);
+    add(code, label, before, after, std::max(limiter == which ? by_occupancy : 0, spent ? kResourceStrength : 0),
+        format);
+  };
+  add_resource("shared-memory", "shared memory per block", OccupancyLimiter::shared_memory, shared_bytes(base.site),
+               shared_bytes(next.site), 1, format_bytes);
+  add_resource("registers", "registers per thread", OccupancyLimiter::registers, base.site.registers.optional(),
+               next.site.registers.optional(), kRegistersOfTiles, format_number);
   const Figure base_local = base.site.local_bytes.optional();
   const Figure new_local = next.site.local_bytes.optional();
-  add("local-memory", "local memory a thread", base_local, new_local, reasons.strength(base_local, new_local),
+  add("local-memory", "local memory per thread", base_local, new_local, reasons.strength(base_local, new_local),
       format_bytes);
 }
 

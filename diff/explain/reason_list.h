@@ -16,6 +16,7 @@ class ReasonList {
   // `direction` is 1 when a launch became slower, -1 when faster, and 0 when neither.
   explicit ReasonList(int direction) : direction_(direction) {}
 
+  bool became_faster() const { return direction_ < 0; }
   bool time_moved() const { return direction_ != 0; }
 
   // How far a cost moved the way that the time did, as a logarithm. Zero for a small move, or one the other way.

@@ -111,6 +111,12 @@ class NameMatcher {
 
 bool same_count(double a, double b) { return std::abs(a - b) <= 0.01 * std::max(a, b); }
 
+uint32_t find_kernel(const LaunchPlan& plan, std::string_view name) {
+  const std::vector<uint32_t> found = kernels_called(plan, name);
+  if (found.size() != 1) throw Error(why_not_one(plan, "recorded", name));
+  return found[0];
+}
+
 std::vector<KernelPair> pair_by_name(const LaunchPlan& base, const LaunchPlan& next,
                                      const std::vector<std::string>& overrides) {
   NameMatcher matcher(base, next);

@@ -62,6 +62,9 @@ struct Substitution {
 std::vector<KernelPair> pair_by_name(const LaunchPlan& base, const LaunchPlan& next,
                                      const std::vector<std::string>& overrides);
 
+// By its name, or a part that only its name has. Throws Error unless there is one.
+uint32_t find_kernel(const LaunchPlan& plan, std::string_view name);
+
 // Joins a removed and an added kernel that are launched equally often and stand in each other's place.
 std::vector<KernelPair> infer_renames(const LaunchPlan& base, const LaunchPlan& next, std::vector<KernelPair> pairs);
 

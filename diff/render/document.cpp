@@ -46,7 +46,7 @@ void add_verdict(Document& document, const Comparison& comparison, const std::op
   document.heading(1, "Verdict: " + std::string(to_string(comparison.verdict)));
   document.paragraph(comparison.summary, is_change(comparison.verdict) ? tone_of(comparison.verdict) : Tone::plain);
   if (comparison.more_runs) {
-    document.paragraph(formatted("About {} more {} a side would settle it.", *comparison.more_runs,
+    document.paragraph(formatted("About {} more {} per side would settle it.", *comparison.more_runs,
                                  *comparison.more_runs == 1 ? "run" : "runs"));
   }
   if (gate) add_gate(document, *gate);
@@ -156,7 +156,8 @@ void add_steps(Document& document, const Comparison& comparison) {
   text += formatted(
       " Step time is the mean, with any time between steps; the median, which kerf-analyze gives, is {} → {}.",
       format_ns(steps.base_median_ns), format_ns(steps.new_median_ns));
-  if (steps.profiled_warm_up) text += " Counters were collected before the judged steps, which lengthens the span.";
+  if (steps.profiled_warm_up)
+    text += " Counters were collected before the judged steps, which adds to the elapsed time.";
   document.paragraph(text);
   TextTable table = change_table(comparison, "");
   if (comparison.basis == Basis::run) {

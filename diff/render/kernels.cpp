@@ -64,8 +64,7 @@ void add_reasons(Document& document, const std::vector<const KernelChange*>& ker
     if (!changed && !renamed(*kernel) && kernel->reasons.size() == 1 && kernel->reasons[0].code == "launch-count")
       continue;
     for (const ChangeReason& reason : kernel->reasons) {
-      item.paragraphs.push_back(reason.incidental ? Cell("perhaps unrelated: " + reason.text, Tone::faint)
-                                                  : reason.text);
+      item.paragraphs.push_back(reason.incidental ? Cell("also changed: " + reason.text, Tone::faint) : reason.text);
     }
     if (kernel->from_launch_count_ns != 0 && changed) {
       item.paragraphs.emplace_back(formatted("time per launch {} → {} ({})", format_ns(kernel->per_launch->base_ns),
@@ -190,7 +189,7 @@ void add_metrics(Document& document, const Comparison& comparison) {
   for (const KernelChange& kernel : comparison.kernels) {
     if (kernel.metrics.empty()) continue;
     any = true;
-    TextTable table{{{"Metric, of one launch", Column::name}, {"Base"}, {"New"}, {"%"}}};
+    TextTable table{{{"Metric, per launch", Column::name}, {"Base"}, {"New"}, {"%"}}};
     for (const MetricChange& metric : kernel.metrics) {
       const auto reading = [&](Figure value) {
         return format_reading({.name = metric.name, .unit = metric.unit, .value = value}, false);

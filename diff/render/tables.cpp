@@ -42,7 +42,7 @@ DataTable reasons_table(const std::vector<ChangeReason>& reasons) {
   const auto reason = table.set_rows(reasons);
   reason.add("code", "Code", DataUnit::text, &ChangeReason::code);
   reason.add("text", "Reason", DataUnit::name, &ChangeReason::text);
-  reason.add("incidental", "Perhaps unrelated", DataUnit::text, &ChangeReason::incidental);
+  reason.add("incidental", "Not tied to the time", DataUnit::text, &ChangeReason::incidental);
   return table;
 }
 
@@ -307,7 +307,7 @@ DataTable finding_changes_table(const std::vector<FindingChange>& findings) {
   finding.add("kernel", "Kernel", DataUnit::name, &FindingChange::kernel).unless_empty();
   finding.add("range", "Range", DataUnit::name, &FindingChange::range).unless_empty();
   finding.add("message", "Message", DataUnit::name, &FindingChange::message);
-  finding.add("estimated_saving_ns", "Could save", DataUnit::ns, &FindingChange::estimated_saving_ns);
+  finding.add("estimated_saving_ns", "Saving", DataUnit::ns, &FindingChange::estimated_saving_ns);
   return table;
 }
 

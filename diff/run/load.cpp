@@ -7,6 +7,8 @@
 #include <thread>
 
 #include "analyze/load/load.h"
+#include "analyze/pattern/pattern.h"
+#include "diff/run/parts.h"
 #include "format/convert/open.h"
 #include "support/file_backing.h"
 #include "support/text/formatted.h"
@@ -28,7 +30,21 @@ RunDigest load_run(const RunInput& input, const LoadOptions& options) {
   const auto [report, scope] = load(files, filter, {}, options.merge && input.label != input.files.front());
   Attribution attribution;
   Analysis analysis = analyze(report, scope, attribution);
-  return digest_run(input.label, report, attribution, std::move(analysis));
+  RunDigest run = digest_run(input.label, report, attribution, std::move(analysis));
+  if (!input.kernel.empty()) keep_one_launch(run, input.kernel);
+  if (!input.per_instance) return run;
+  if (run.whole.gpu_ns() == 0)
+    throw Error("no range that matches '" + input.range + "' has GPU work. kerf-analyze --table ranges lists them");
+  const Pattern pattern(input.range, "--ranges");
+  double instances = 0;
+  int64_t end_ns = INT64_MIN;
+  for (const Event<RangeSite> range : report.ranges) {
+    if (range.start_ns < end_ns || !pattern.matches(report.strings[report.ranges.site(range).name])) continue;
+    ++instances;
+    end_ns = range.end_ns();
+  }
+  keep_one_instance(run, instances);
+  return run;
 }
 
 }  // namespace

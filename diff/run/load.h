@@ -17,7 +17,9 @@ struct LoadOptions {
 struct RunInput {
   std::string label;
   std::vector<std::string> files;
-  std::string range;  // if set, in place of the filter's
+  std::string range;          // if set, in place of the filter's
+  std::string kernel;         // if set, the run is one launch of it
+  bool per_instance = false;  // the run is one instance of `range`
 };
 
 // Each file is a run, and so is each report in a folder. Throws Error for a folder without any, or a file given twice.

@@ -19,7 +19,7 @@ double relative_squares(std::span<const double> values) {
   return sum;
 }
 
-// The fewest further runs a side after which `room` would hold half the interval, if the runs go on as they began.
+// The fewest further runs per side after which `room` would hold half the interval, if the runs go on as they began.
 std::optional<int> runs_to_settle(const RunValues& values, double room, double variance, int borrowed_degrees,
                                   double false_alarm_rate) {
   const auto settles = [&](int more) {

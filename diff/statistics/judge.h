@@ -12,7 +12,7 @@ namespace kerf {
 
 // The chance that a comparison of equal programs has any interval that misses zero, among one family of values.
 constexpr double kFalseAlarmRate = 0.05;
-// A change that would take more runs a side than this to settle gets no estimate.
+// A change that would take more runs per side than this to settle gets no estimate.
 constexpr int kMostRuns = 100;
 
 // Nanoseconds, one value a run. Neither side is empty.
@@ -34,18 +34,18 @@ std::optional<double> relative_variance(const RunValues& values);
 
 // What a change is held against.
 struct Standard {
-  double margin = 0;            // with several runs a side: a smaller change is "same"
+  double margin = 0;            // with several runs per side: a smaller change is "same"
   double floor_ns = 0;          // always: so is one below this
   std::string_view floor_name;  // says what that is, for Change::why_same
   double false_alarm_rate = kFalseAlarmRate;
   // The relative variance of values like this one. A few runs estimate their own so poorly that it is blended in.
   std::optional<double> typical_variance;
 
-  double threshold = 0;  // without several runs a side: a smaller change is "same"
+  double threshold = 0;  // without several runs per side: a smaller change is "same"
   double doubt_ns = 0;   // and a larger one that is still below this is "inconclusive"
 };
 
-// With several runs a side: faster or slower when the change exceeds the margin and its interval is clear of half the
+// With several runs per side: faster or slower when the change exceeds the margin and its interval is clear of half the
 // margin; the same when the change is within the margin and its interval within twice the margin; else inconclusive.
 Change judge(const RunValues& values, const Standard& standard);
 

@@ -1,5 +1,6 @@
 #include "diff/tool/command.h"
 
+#include <array>
 #include "diff/render/tables.h"
 #include "support/cli/command_line.h"
 #include "support/cli/terminal.h"
@@ -33,6 +34,27 @@ std::pair<Paths, Paths> choose_sides(const DiffCommand& command) {
       "kerf-diff --help");
 }
 
+std::pair<std::vector<RunInput>, std::vector<RunInput>> find_sides(const DiffCommand& command) {
+  const bool merge = command.load.merge;
+  if (command.kernels.empty() && command.ranges.empty()) {
+    const auto [base_paths, new_paths] = choose_sides(command);
+    return {find_runs(base_paths, merge), find_runs(new_paths, merge)};
+  }
+  const Paths& parts = command.kernels.empty() ? command.ranges : command.kernels;
+  if (command.kernels.size() + command.ranges.size() != 2 || parts.size() != 2 || command.paths.size() != 1 ||
+      !command.base_paths.empty() || !command.new_paths.empty() || parts[0].empty() || parts[1].empty()) {
+    throw Error("give one report or folder and two names, as in: kerf-diff run.kerf --kernels OLD NEW (or --ranges)");
+  }
+  std::array sides = {find_runs(command.paths, merge), find_runs(command.paths, merge)};
+  for (const size_t side : {0, 1}) {
+    for (RunInput& input : sides[side]) {
+      (command.kernels.empty() ? input.range : input.kernel) = parts[side];
+      input.per_instance = command.kernels.empty();
+    }
+  }
+  return {sides[0], sides[1]};
+}
+
 void refuse_to_replace_input(const std::string& output, const std::vector<RunInput>& inputs) {
   for (const RunInput& input : inputs) {
     for (const std::string& file : input.files) refuse_to_replace(to_path(output), to_path(file));
@@ -56,10 +78,9 @@ std::string render(const DiffCommand& command, const Comparison& comparison, con
 }  // namespace
 
 int run_diff(const DiffCommand& command) {
-  const auto [base_paths, new_paths] = choose_sides(command);
-  std::vector<RunInput> inputs = find_runs(base_paths, command.load.merge);
+  auto [inputs, new_inputs] = find_sides(command);
   const size_t base_count = inputs.size();
-  for (RunInput& input : find_runs(new_paths, command.load.merge)) inputs.push_back(std::move(input));
+  inputs.insert(inputs.end(), new_inputs.begin(), new_inputs.end());
   std::optional<OutputFile> file;
   if (!command.output.empty()) {
     refuse_to_replace_input(command.output, inputs);
@@ -68,8 +89,15 @@ int run_diff(const DiffCommand& command) {
 
   const std::vector<RunDigest> runs = load_runs(inputs, command.load);
   const std::optional<double> limit = command.gate_limit;
-  const Comparison comparison = compare(std::span(runs).first(base_count), std::span(runs).subspan(base_count),
-                                        limit ? sensitive_to(*limit, command.compare) : command.compare);
+  CompareOptions options = limit ? sensitive_to(*limit, command.compare) : command.compare;
+  const bool of_parts = !command.kernels.empty() || !command.ranges.empty();
+  if (of_parts) options.basis = Basis::run;
+  if (of_parts && options.pairs.empty() && runs.front().kernels.size() == 1 && runs.back().kernels.size() == 1)
+    options.pairs = {runs.front().kernels[0].name + "=" + runs.back().kernels[0].name};
+  Comparison comparison = compare(std::span(runs).first(base_count), std::span(runs).subspan(base_count), options);
+  if (of_parts)
+    comparison.scope = command.kernels.empty() ? "The tables are of the mean instance of each range."
+                                               : "The tables are of the mean launch.";
   const std::optional<Gate> gate = limit ? std::optional(check_gate(comparison, *limit)) : std::nullopt;
   const std::string text = render(command, comparison, gate);
   if (file) {

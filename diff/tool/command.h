@@ -15,6 +15,8 @@ struct DiffCommand {
   std::vector<std::string> paths;  // BASE and NEW, or one folder that holds base/ and new/
   std::vector<std::string> base_paths;
   std::vector<std::string> new_paths;
+  std::vector<std::string> kernels;  // these two: none, or the parts of the reports that are the two sides
+  std::vector<std::string> ranges;
   LoadOptions load;
   CompareOptions compare;
   std::optional<double> gate_limit;  // as a fraction

@@ -10,9 +10,10 @@ namespace kerf {
 namespace {
 
 constexpr const char* kExamples = R"(  kerf-diff before.kerf after.kerf
-  kerf-diff runs/before/ runs/after/             several runs a side give intervals
+  kerf-diff runs/before/ runs/after/             several runs per side give intervals
   kerf-diff ab/                                  what kerf-capture --versus wrote
   kerf-diff --pair gemm_naive=gemm_tiled --all-metrics a.kerf b.kerf
+  kerf-diff gemm.kerf --kernels gemm_naive gemm_tiled
   kerf-diff --fail-on-regression 5 --format markdown --base main/*.kerf --new branch/*.kerf
 
 Exits 0, or 1 when the gate fails, or 2 for unusable input.
@@ -38,13 +39,16 @@ int run(int argc, char** argv) {
   line.list("--base", "FILE", command.base_paths, "The base side's runs, or folders of them");
   line.list("--new", "FILE", command.new_paths, "The new side's");
   line.flag("--merge", command.load.merge, "Take each folder as one run, whose files are the ranks of a job");
+  line.list("--kernels", "NAME", command.kernels, "OLD NEW: compare two kernels of one report, per launch");
+  line.list("--ranges", "REGEX", command.ranges,
+            "OLD NEW: compare the GPU work in two ranges of one report, per instance");
   line.group("Comparing");
   line.option("--fail-on-regression", "PERCENT", gate_percent,
               "Exit 1 when GPU time, or a kernel that matters, is this much slower");
   line.repeated("--pair", "OLD=NEW", command.compare.pairs, "Pair two kernels, each by its name or a part of it");
   line.choice("--per", per, {"auto", "run", "step"}, "Compare whole runs, or the mean step after warm-up");
   line.option("--margin", "PERCENT", margin_percent,
-              "Call a smaller change the same (default: 2, or 5 with one run a side)");
+              "Call a smaller change the same (default: 2, or 5 with one run per side)");
   line.choice("--detail", detail, {"auto", "full", "kernels"}, "Has no effect: every report is compared in full");
   line.group("Output");
   line.choice("--format", command.format, {"text", "json", "csv", "markdown", "html"},

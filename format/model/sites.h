@@ -247,8 +247,7 @@ template <class Site, class Visit>
 void for_each_member(Site& site, const Visit& visit) {
   std::apply(
       [&visit](auto&... members) {
-        static_assert((sizeof members + ...) == sizeof(Site),
-                      "KERF_SITE lacks a member, or the site has padding");
+        static_assert((sizeof members + ...) == sizeof(Site), "KERF_SITE lacks a member, or the site has padding");
         (visit(members), ...);
       },
       site.members());

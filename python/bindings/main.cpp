@@ -94,13 +94,13 @@ void bind_report(nb::module_& module) {
       .def("table", &report_table, WithoutGil())
       .def("render", &render_report, WithoutGil())
       .def("warnings", &warnings_of, WithoutGil())
-      .def(
-          "tags", [](OpenedReport& report) {
-            std::string text;
-            JsonWriter json(text);
-            write_tags(json, report.scoped().report.tags());
-            return text;
-          })
+      .def("tags",
+           [](OpenedReport& report) {
+             std::string text;
+             JsonWriter json(text);
+             write_tags(json, report.scoped().report.tags());
+             return text;
+           })
       .def(
           "rows",
           [](OpenedReport& report, const std::string& name) {
@@ -131,7 +131,8 @@ struct Compared {
 };
 
 Compared compare_runs(std::vector<RunInput> inputs, const std::vector<RunInput>& next, const Filter& filter, bool merge,
-                      const Words& pairs, const std::string& per, std::optional<double> margin, std::optional<double> limit) {
+                      const Words& pairs, const std::string& per, std::optional<double> margin,
+                      std::optional<double> limit) {
   if (inputs.empty() || next.empty()) throw Error("each side needs at least one report");
   CompareOptions options = {pairs};
   if (per != "auto") options.basis = per == "step" ? Basis::step : Basis::run;

@@ -47,8 +47,12 @@ void export_node(const ArrowColumnPtr& column, Node& node) {
     node = {column->format, column->name.c_str(), nullptr, kNullable};
   } else {
     for (const std::shared_ptr<void>& buffer : column->buffers) owner->buffers.push_back(buffer.get());
-    node = {static_cast<int64_t>(column->length), static_cast<int64_t>(column->null_count), 0,
-            std::ssize(owner->buffers), 0, owner->buffers.data()};
+    node = {static_cast<int64_t>(column->length),
+            static_cast<int64_t>(column->null_count),
+            0,
+            std::ssize(owner->buffers),
+            0,
+            owner->buffers.data()};
   }
   node.child_count = std::ssize(owner->children);
   node.children = owner->children.data();
@@ -137,7 +141,8 @@ ArrowColumn arrow_texts(std::string name, std::span<const DataValue> values) {
   const auto characters = std::make_shared<std::string>();
   for (const DataValue& value : values) {
     if (const auto* text = std::get_if<std::string>(&value)) *characters += valid_utf8(*text);
-    if (characters->size() > INT32_MAX) throw Error("the column " + column.name + " has over 2 GB of text. Use a filter");
+    if (characters->size() > INT32_MAX)
+      throw Error("the column " + column.name + " has over 2 GB of text. Use a filter");
     *ends++ = static_cast<int32_t>(characters->size());
   }
   column.buffers.emplace_back(characters, characters->data());

@@ -1,14 +1,14 @@
-// Columns in Apache Arrow's memory layout, handed out through its C stream interface. That needs no library: the structs
-// below are the whole interface. https://arrow.apache.org/docs/format/CStreamInterface.html
+// Columns in Apache Arrow's memory layout, handed out through its C stream interface. That needs no library: the
+// structs below are the whole interface. https://arrow.apache.org/docs/format/CStreamInterface.html
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
-#include <algorithm>
 
 #include "support/table/table_formats.h"
 
@@ -53,7 +53,8 @@ struct ArrowColumn {
   const char* format = "+s";
   size_t length = 0;
   size_t null_count = 0;
-  std::vector<std::shared_ptr<void>> buffers = {nullptr};  // the first has a bit for each value that is known, or is null
+  std::vector<std::shared_ptr<void>> buffers = {
+      nullptr};  // the first has a bit for each value that is known, or is null
   std::vector<std::shared_ptr<const ArrowColumn>> children;
   std::shared_ptr<const ArrowColumn> dictionary;
 };

@@ -160,7 +160,7 @@ TEST(Cases, AnEarlyStartIsChargedWhatItAddsAndSumsKeepTheirMeaning) {
 
 TEST(Cases, TheGptPairExplainsItsFigures) {
   const Json diff = gated({testdata("gpt-before.kerf"), testdata("gpt-after.kerf")}).json;
-  EXPECT_EQ(diff["steps"]["outside_gpu_time"]["why_same"].text(), "small beside all GPU time");
+  EXPECT_EQ(diff["steps"]["outside_gpu_time"]["why_same"].text(), "small relative to all GPU time");
   EXPECT_EQ(diff["steps"]["base_median_ns"].integer(),
             analyzed({testdata("gpt-before.kerf")}).json["steps"].at(0)["steady"]["median_ns"].integer());
   for (const Json& kernel : diff["kernels"].items()) {

@@ -234,7 +234,7 @@ TEST(Gate, PassesFusionsAndOverlapThatMakeOneKernelSlower) {
 TEST(Gate, JudgesTheSpanOnlyWithSeveralRunsASide) {
   const Program waiting = edited(kPlain, [](Program& p) { p.gap_ns = 200 * kUs; });
   EXPECT_EQ(gate(kPlain, waiting).outcome, Outcome::passed);
-  EXPECT_THAT(gate(kPlain, waiting).notes, ElementsAre(HasSubstr("only with several runs a side")));
+  EXPECT_THAT(gate(kPlain, waiting).notes, ElementsAre(HasSubstr("only with several runs per side")));
   EXPECT_THAT(check_gate(kerf::compare(runs_of(kPlain), runs_of(waiting)), 0.05).failures,
               ElementsAre(HasSubstr("Step time")));
 }
@@ -282,7 +282,7 @@ TEST(Gate, GoesByTheSpanWhereTheVerdictDoes) {
   const Program stalled = edited(kPlain, [](Program& p) { p.first_step = {{"tune", 50'000 * kUs}}; });
   EXPECT_EQ(check_gate(kerf::compare(runs_of(kPlain), runs_of(stalled)), 0.05).outcome, Outcome::passed);
   EXPECT_THAT(check_gate(kerf::compare(runs_of(kPlain), runs_of(stalled), {.basis = Basis::run}), 0.05).failures,
-              testing::Contains(HasSubstr("The span")));
+              testing::Contains(HasSubstr("Elapsed time")));
 }
 
 TEST(Gate, CannotPassEmptyOrIncompleteRuns) {

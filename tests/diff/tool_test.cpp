@@ -42,6 +42,25 @@ class Tool : public testing::Test {
   const std::string slow_ = save("slow.kerf", {{{"extra", 5 * kUs}, {"a", 120 * kUs}, {"b", 50 * kUs}}});
 };
 
+TEST_F(Tool, ComparesTwoKernelsOrRangesOfOneReport) {
+  const std::string report = source_path("testdata/kernels-before.kerf");
+  const Json kernels = json({report, "--kernels", "scale_matrix", "tria"});
+  EXPECT_EQ(kernels["verdict"].text(), "faster");
+  ASSERT_EQ(kernels["kernels"].size(), 1);
+  EXPECT_NEAR(kernels["kernels"].at(0)["new_ns"].number(), 48'000, 5000);  // of one launch, and not of all 40
+  EXPECT_THAT(diff({report, "--kernels", "scale_matrix", "triad"}).out, HasSubstr("sectors per request"));
+  EXPECT_EQ(json({source_path("testdata/gpt-before.kerf"), "--ranges", "^forward", "^backward"})["verdict"].text(),
+            "slower");
+  for (const auto& [option, name, message] : {std::tuple("--kernels", "nothing", "is called 'nothing'"),
+                                              {"--kernels", "tr", "Give more"},
+                                              {"--ranges", "nothing", "no range"}}) {
+    const Outcome refused = diff({report, option, name, "triad"});
+    EXPECT_EQ(refused.status, 2);
+    EXPECT_THAT(refused.err, HasSubstr(message));
+  }
+  EXPECT_THAT(diff({report, report, "--kernels", "a", "b"}).err, HasSubstr("one report or folder and two names"));
+}
+
 TEST_F(Tool, JsonHasTheContractsKeys) {
   const Json result = json({fast_, slow_});
   EXPECT_EQ(result["verdict"].text(), "slower");

@@ -102,6 +102,10 @@ def capture(command, *options, timeout=120):
     return outcome
 
 
+def analysis(outcome):
+    return json.loads(subprocess.check_output([tool("kerf-analyze"), "--format", "json", outcome.path]))["reports"][0]
+
+
 def named(events, name):
     return [event for event in events if event.name == name]
 

@@ -1,13 +1,7 @@
 """Lines, operators and collectives, as kerf-analyze gives them."""
-import json
-import subprocess
 import unittest
 
-from harness import WORKLOADS, capture, frameworks, needs_torch, program, python, run, tool, train_gpt
-
-
-def analysis(outcome):
-    return json.loads(subprocess.check_output([tool("kerf-analyze"), "--format", "json", outcome.path]))["reports"][0]
+from harness import WORKLOADS, analysis, capture, frameworks, needs_torch, program, python, run, train_gpt
 
 
 class Native(unittest.TestCase):

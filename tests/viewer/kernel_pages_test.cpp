@@ -35,7 +35,7 @@ TEST(DetailsPage, ASliderTriesAnotherLaunch) {
   ui.click("Occupancy");
   EXPECT_EQ(ui.after("Theoretical"), "12.5%");
   EXPECT_EQ(ui.after("Limited by"), "shared memory");
-  const ImVec2 slider = ui.find("Shared memory a block: 100 KiB");
+  const ImVec2 slider = ui.find("Shared memory per block: 100 KiB");
   ui.drag(slider, slider - ImVec2(400, 0));
   EXPECT_EQ(ui.after("What if"), "100.0%");
   ui.click("Reset");

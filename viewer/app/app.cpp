@@ -150,7 +150,7 @@ void App::draw_document(Document& document) {
   if (contents && !std::exchange(page_chosen_, true) && workspace_.selection.page == "summary" && !contents->insights &&
       contents->report->event_count() >= kLargeEvents) {
     workspace_.selection.page = "timeline";
-    surface().notice = "Here is the timeline, while the other pages are being worked out";
+    surface().notice = "Here is the timeline, while the other pages are computed";
   }
   const auto pages = all_pages();
   const auto entry = std::find_if(pages.begin(), pages.end(),

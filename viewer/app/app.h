@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "viewer/app/start_options.h"
 #include "viewer/app/workspace.h"
 #include "viewer/widgets/file_dialog.h"
-#include "viewer/app/start_options.h"
 
 namespace kerf::view {
 

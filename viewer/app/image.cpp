@@ -6,7 +6,6 @@
 #include <array>
 #include <cmath>
 
-
 namespace kerf::view {
 namespace {
 

@@ -250,8 +250,8 @@ void draw_help(bool open) {
                        {"Double click", "Zoom to an event"},
                        {"F", "Zoom to the selection"},
                        {"Home or 0", "Show all"},
-{"Right click a name", "Pin or hide a track"},
-{"Drag under a name", "Resize a track"},
+                       {"Right click a name", "Pin or hide a track"},
+                       {"Drag under a name", "Resize a track"},
                        {"N and Shift+N", "Next and previous match or launch"},
                        {"Esc", "Clear the selection and the search"}});
   section("Details and source", {{"[ and ]", "Previous and next kernel"},

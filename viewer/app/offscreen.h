@@ -1,8 +1,8 @@
 #pragma once
 
 #include "viewer/app/app.h"
-#include "viewer/app/image.h"
 #include "viewer/app/frame_loop.h"
+#include "viewer/app/image.h"
 
 namespace kerf::view {
 

@@ -1,9 +1,9 @@
 // What the viewer starts with. A page takes the same words as the command line.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
-#include <functional>
 
 #include "analyze/load/filter.h"
 

@@ -182,7 +182,7 @@ Facts launch_facts(const KernelSite& site) {
   if (site.dynamic_shared_bytes.value_or(0) > 0) {
     add_known(facts, "Dynamic shared", site.dynamic_shared_bytes, format_bytes);
   }
-  if (site.local_bytes.value_or(0) > 0) add_known(facts, "Local, a thread", site.local_bytes, format_bytes);
+  if (site.local_bytes.value_or(0) > 0) add_known(facts, "Local memory per thread", site.local_bytes, format_bytes);
   if (site.graph != 0) facts.push_back({"Graph", plain_number(site.graph)});
   return facts;
 }
@@ -200,10 +200,10 @@ Facts device_facts(const Device& device) {
   add_known(facts, "Memory clock", device.memory_clock_khz, megahertz);
   add_known(facts, "Peak bandwidth", device.memory_bytes_per_s, format_bandwidth);
   add_known(facts, "L2 cache", device.l2_bytes, format_bytes);
-  add_known(facts, "Threads an SM", device.max_threads_per_sm, format_count);
-  add_known(facts, "Blocks an SM", device.max_blocks_per_sm, format_count);
-  add_known(facts, "Registers an SM", device.registers_per_sm, format_count);
-  add_known(facts, "Shared memory an SM", device.shared_bytes_per_sm, format_bytes);
+  add_known(facts, "Threads per SM", device.max_threads_per_sm, format_count);
+  add_known(facts, "Blocks per SM", device.max_blocks_per_sm, format_count);
+  add_known(facts, "Registers per SM", device.registers_per_sm, format_count);
+  add_known(facts, "Shared memory per SM", device.shared_bytes_per_sm, format_bytes);
   add_text(facts, "UUID", device.uuid);
   return facts;
 }

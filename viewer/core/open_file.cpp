@@ -94,7 +94,8 @@ bool OpenFile::advance() try {
     error_.clear();
     return true;
   }
-  load_->start(name_, [this, result](const Progress& progress) { return add_insights(*result, from_path(path_), progress); });
+  load_->start(name_,
+               [this, result](const Progress& progress) { return add_insights(*result, from_path(path_), progress); });
   return false;
 } catch (const Cancelled&) {
   error_ = "Loading was cancelled.";

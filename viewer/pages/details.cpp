@@ -56,7 +56,7 @@ void draw_figures(const PageContext& context, const ShownKernel& shown, bool one
     }
     next("Mean time", duration_cell(stats ? Figure(stats->mean_ns()) : Figure()), remark);
     next("Launches", count_cell(shown.summary.launches));
-    if (stats) next("Of kernel time", {format_percent(shown.summary.added_share)});
+    if (stats) next("Share of kernel time", {format_percent(shown.summary.added_share)});
     if (shown.summary.early_launches > 0) next("Started early", count_cell(shown.summary.early_launches));
   }
   const auto launch = [&](const char* name, const auto& text_of) {

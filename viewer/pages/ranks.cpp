@@ -107,7 +107,7 @@ class RanksPage : public Page {
     const std::array<int64_t, 4> times = times_of(*context.analysis().timeline, rank);
     const auto all_ns = static_cast<float>(std::max<int64_t>(times[0] + times[1] + times[2] + times[3], 1));
     std::string text =
-        formatted("It came last to {} of {}.", format_count(rank.times_last), format_count(rank.collectives));
+        formatted("It arrived last at {} of {}.", format_count(rank.times_last), format_count(rank.collectives));
     for (size_t part = 0; part < times.size(); ++part) {
       const float width = kTimesWidth * static_cast<float>(times[part]) / all_ns;
       ImGui::GetWindowDrawList()->AddRectFilled(at + ImVec2(0, 3), at + ImVec2(width, kRowHeight - 3),

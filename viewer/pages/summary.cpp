@@ -42,7 +42,7 @@ void draw_figures(const PageContext& context) {
   }
   total("Kernel time", &Totals::added_kernel_time_ns, true, "The sum of what all launches add");
   next("Launches", count_cell(as_number(totals.kernel_launches)),
-       change_cell(as_number(base.kernel_launches), as_number(totals.kernel_launches)), "Of kernels");
+       change_cell(as_number(base.kernel_launches), as_number(totals.kernel_launches)), "Distinct kernels");
   if (!analysis.timeline->steps.empty()) {
     const Steps& steps = *main_steps(analysis.timeline->steps);
     const auto all_disturbed = [](const Steps& process) {
@@ -81,8 +81,8 @@ struct Part {
 std::array<Part, 4> parts_of(const TimeSplit& split, bool all_work) {
   const Palette& colours = palette();
   return {{{"Compute", split.compute_ns, colours.series[0]},
-           {"Communication alone", split.exposed_communication_ns, colours.series[2]},
-           {"Copies alone", split.exposed_copy_ns, colours.series[1]},
+           {"Communication (not overlapped)", split.exposed_communication_ns, colours.series[2]},
+           {"Copies (not overlapped)", split.exposed_copy_ns, colours.series[1]},
            {all_work ? "Idle" : "Idle or filtered out", split.idle_ns(), with_alpha(colours.dim, 0.25F)}}};
 }
 

@@ -25,22 +25,37 @@ constexpr const char* kSettingsFile = "/settings";
 
 const Browser kBrowser = {
     [](bool as_baseline) { tell_page("choose", "", "", as_baseline); },
-    [](const std::string& name, const std::string& content) { tell_page("download", content.c_str(), name.c_str(), 0); },
+    [](const std::string& name, const std::string& content) {
+      tell_page("download", content.c_str(), name.c_str(), 0);
+    },
     [](const std::string& text, double share) { tell_page("progress", valid_utf8(text).c_str(), "", share); }};
 
 // From KeyboardEvent's names. A letter comes as it is printed on the key, and the rest by their place.
 ImGuiKey key_named(std::string_view name) {
   if (name.size() == 1 && name[0] >= 'a' && name[0] <= 'z') return static_cast<ImGuiKey>(ImGuiKey_A + name[0] - 'a');
   if (name.size() == 6 && name.starts_with("Digit")) return static_cast<ImGuiKey>(ImGuiKey_0 + name[5] - '0');
-  static const std::map<std::string_view, ImGuiKey> keys = {
-      {"ArrowLeft", ImGuiKey_LeftArrow}, {"ArrowRight", ImGuiKey_RightArrow}, {"ArrowUp", ImGuiKey_UpArrow},
-      {"ArrowDown", ImGuiKey_DownArrow}, {"PageUp", ImGuiKey_PageUp},         {"PageDown", ImGuiKey_PageDown},
-      {"Home", ImGuiKey_Home},           {"End", ImGuiKey_End},               {"Delete", ImGuiKey_Delete},
-      {"Backspace", ImGuiKey_Backspace}, {"Space", ImGuiKey_Space},           {"Enter", ImGuiKey_Enter},
-      {"NumpadEnter", ImGuiKey_Enter},   {"Escape", ImGuiKey_Escape},         {"Comma", ImGuiKey_Comma},
-      {"Period", ImGuiKey_Period},       {"Slash", ImGuiKey_Slash},           {"Minus", ImGuiKey_Minus},
-      {"Equal", ImGuiKey_Equal},         {"BracketLeft", ImGuiKey_LeftBracket}, {"BracketRight", ImGuiKey_RightBracket},
-      {"F1", ImGuiKey_F1}};
+  static const std::map<std::string_view, ImGuiKey> keys = {{"ArrowLeft", ImGuiKey_LeftArrow},
+                                                            {"ArrowRight", ImGuiKey_RightArrow},
+                                                            {"ArrowUp", ImGuiKey_UpArrow},
+                                                            {"ArrowDown", ImGuiKey_DownArrow},
+                                                            {"PageUp", ImGuiKey_PageUp},
+                                                            {"PageDown", ImGuiKey_PageDown},
+                                                            {"Home", ImGuiKey_Home},
+                                                            {"End", ImGuiKey_End},
+                                                            {"Delete", ImGuiKey_Delete},
+                                                            {"Backspace", ImGuiKey_Backspace},
+                                                            {"Space", ImGuiKey_Space},
+                                                            {"Enter", ImGuiKey_Enter},
+                                                            {"NumpadEnter", ImGuiKey_Enter},
+                                                            {"Escape", ImGuiKey_Escape},
+                                                            {"Comma", ImGuiKey_Comma},
+                                                            {"Period", ImGuiKey_Period},
+                                                            {"Slash", ImGuiKey_Slash},
+                                                            {"Minus", ImGuiKey_Minus},
+                                                            {"Equal", ImGuiKey_Equal},
+                                                            {"BracketLeft", ImGuiKey_LeftBracket},
+                                                            {"BracketRight", ImGuiKey_RightBracket},
+                                                            {"F1", ImGuiKey_F1}};
   const auto found = keys.find(name);
   return found != keys.end() ? found->second : ImGuiKey_None;
 }
@@ -110,7 +125,9 @@ EMSCRIPTEN_KEEPALIVE void set_size(float width, float height, float ratio) {
 }
 
 EMSCRIPTEN_KEEPALIVE void use_command_key() { input().ConfigMacOSXBehaviors = true; }
-EMSCRIPTEN_KEEPALIVE void move_mouse(float x, float y) { input().AddMousePosEvent(x / viewer->zoom(), y / viewer->zoom()); }
+EMSCRIPTEN_KEEPALIVE void move_mouse(float x, float y) {
+  input().AddMousePosEvent(x / viewer->zoom(), y / viewer->zoom());
+}
 EMSCRIPTEN_KEEPALIVE void lose_mouse() { input().AddMousePosEvent(-FLT_MAX, -FLT_MAX); }
 EMSCRIPTEN_KEEPALIVE void press_button(int button, bool down) { input().AddMouseButtonEvent(button, down); }
 EMSCRIPTEN_KEEPALIVE void turn_wheel(float x, float y) { input().AddMouseWheelEvent(x, y); }

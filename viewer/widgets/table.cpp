@@ -174,7 +174,8 @@ class TableFrame {
 
   // A newly selected line moves left until its end shows: what a statement reads is on its right.
   void reveal_code(size_t row, const std::string& code, float width) {
-    if (!options_.reveals_code || std::exchange(state_.code_shown_for, std::pair(row, width)) == std::pair(row, width)) return;
+    if (!options_.reveals_code || std::exchange(state_.code_shown_for, std::pair(row, width)) == std::pair(row, width))
+      return;
     const FontScope font(ImGui::GetFontSize(), true);
     const float end = text_width(std::string_view(code).substr(0, code.find("  //")));
     state_.code_scroll = std::max(end + 12 - width, 0.0F);

@@ -127,13 +127,15 @@ void write_html(const StartOptions& options, const fs::path& output, bool force)
   std::string page = read_whole(path);
   const size_t place = page.find(kPlaceOfStart);
   if (place == std::string::npos) {
-    throw Error(formatted("this build has no viewer for browsers: {} is missing. The archives and wheels of ./dev package "
-                          "have it, and ./dev web builds it",
-                          from_path(path)));
+    throw Error(
+        formatted("this build has no viewer for browsers: {} is missing. The archives and wheels of ./dev package "
+                  "have it, and ./dev web builds it",
+                  from_path(path)));
   }
   OutputFile file(output, force ? OutputFile::Existing::replace : OutputFile::Existing::refuse);
   const std::string json = PageFiles(options, output).json();
-  file.write(page.replace(place, kPlaceOfStart.size(), R"(<script type="application/json" id="start">)" + json + "</script>"));
+  file.write(
+      page.replace(place, kPlaceOfStart.size(), R"(<script type="application/json" id="start">)" + json + "</script>"));
   file.commit();
 }
 

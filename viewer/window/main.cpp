@@ -18,7 +18,8 @@ int main(int argc, char** argv) {
       line.flag("-f,--force", options.force, "Replace that page if it exists");
       line.option("--screenshot", "OUT.png", options.screenshot,
                   "Write a picture of the page and exit; needs no display");
-      line.option("--size", "WIDTHxHEIGHT", options.size, "Of the window, in points (a screenshot's default: 1280x800)");
+      line.option("--size", "WIDTHxHEIGHT", options.size,
+                  "Of the window, in points (a screenshot's default: 1280x800)");
       line.option("--scale", "FACTOR", options.scale, "Pixels per point (default: the display's)");
     });
     if (line.parse(argc, argv)) view::run(options);

@@ -8,8 +8,8 @@
 #include "support/text/formatted.h"
 #include "support/text/utf8.h"
 #include "viewer/app/offscreen.h"
-#include "viewer/window/window.h"
 #include "viewer/window/html.h"
+#include "viewer/window/window.h"
 
 namespace kerf::view {
 namespace {
@@ -54,7 +54,7 @@ void take_screenshot(const RunOptions& options, std::optional<float> scale) {
   const std::filesystem::path path = to_path(options.screenshot);
   if (std::filesystem::is_regular_file(path, missing) && std::filesystem::file_size(path, missing) > 0 &&
       InputFile(path).head(4) != "\x89PNG") {
-    throw Error(options.screenshot + " exists and is no PNG file: give --screenshot another name");
+    throw Error(options.screenshot + " exists and is not a PNG file: give --screenshot another name");
   }
   const Settings settings = with_options({}, options);
   StartOptions start = options.start;

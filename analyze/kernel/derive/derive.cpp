@@ -7,8 +7,6 @@
 namespace kerf {
 namespace {
 
-// From here up, a unit is busy enough to be what the kernel waits for.
-constexpr double kBoundLoad = 0.6;
 // SM throughput includes the load-store unit, so a kernel bound by L1 shows both figures alike.
 constexpr double kTie = 0.02;
 
@@ -126,7 +124,9 @@ std::vector<Portion> derive_mix(const Readings& readings) {
   return mix;
 }
 
-void classify(KernelCounters& counters) {
+}  // namespace
+
+void classify_bound(KernelCounters& counters, double bound_load) {
   const SpeedOfLight& speed = counters.speed_of_light;
   std::pair<double, std::string_view> memory = {0, ""};
   for (const auto& [load, name] : {std::pair{speed.dram, "DRAM"}, {speed.l2, "L2"}, {speed.l1, "L1"}}) {
@@ -134,19 +134,19 @@ void classify(KernelCounters& counters) {
   }
   if (speed.memory > memory.first + kTie) memory = {*speed.memory, "the memory system"};
   const double sm = speed.sm.value_or(0);
-  if (std::max(memory.first, sm) < kBoundLoad && speed.busiest_l2_slice >= kBoundLoad) {
+  if (std::max(memory.first, sm) < bound_load && speed.busiest_l2_slice >= bound_load) {
     memory = {*speed.busiest_l2_slice, "one slice of L2"};
   }
   const Portion* pipe = counters.pipes.empty() || counters.pipes[0].fraction + kTie < sm ? nullptr : &counters.pipes[0];
 
-  if (memory.first >= kBoundLoad && memory.first + kTie >= sm) {
+  if (memory.first >= bound_load && memory.first + kTie >= sm) {
     counters.bound = Bound::memory;
     counters.bound_reason = formatted("{} is at {} of its peak", memory.second, format_percent(memory.first));
-  } else if (sm >= kBoundLoad && pipe != nullptr) {
+  } else if (sm >= bound_load && pipe != nullptr) {
     counters.bound = pipe->id == "lsu" || pipe->id == "tex" ? Bound::memory : Bound::compute;
     counters.bound_reason =
         formatted("the busiest pipe ({}) is at {} of its peak", pipe->label, format_percent(pipe->fraction));
-  } else if (sm >= kBoundLoad && speed.memory) {
+  } else if (sm >= bound_load && speed.memory) {
     counters.bound = Bound::compute;
     counters.bound_reason = formatted("the SMs are at {} of their peak", format_percent(sm));
   } else if (speed.sm && speed.memory) {
@@ -157,8 +157,6 @@ void classify(KernelCounters& counters) {
     counters.bound_reason = "that takes both SM throughput and memory throughput";
   }
 }
-
-}  // namespace
 
 KernelCounters derive_counters(Readings readings, const Device& device, std::span<const Section* const> sections,
                                const SourceView* source) {
@@ -177,7 +175,7 @@ KernelCounters derive_counters(Readings readings, const Device& device, std::spa
   }
   counters.instruction_mix = derive_mix(readings);
   counters.roofline = derive_roofline(readings, counters, device, source);
-  classify(counters);
+  classify_bound(counters);
   counters.sections = derive_sections(readings, sections, device.chip);
   if (readings.value_count() == 0) {
     counters.absent_reason = readings.absent_reason.empty() && !readings.metrics.empty()

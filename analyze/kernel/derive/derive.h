@@ -13,6 +13,11 @@ namespace kerf {
 KernelCounters derive_counters(Readings readings, const Device& device, std::span<const Section* const> sections,
                                const SourceView* source);
 
+// From here up, a unit is busy enough to be what the kernel waits for.
+constexpr double kBoundLoad = 0.6;
+// Sets the bound and its reason from the speed of light and the pipes.
+void classify_bound(KernelCounters& counters, double bound_load = kBoundLoad);
+
 MemoryTraffic derive_memory(const Readings& readings, Figure duration_ns);
 // Reads the duration, cycles, speed of light, pipes and memory of `counters`.
 Roofline derive_roofline(const Readings& readings, const KernelCounters& counters, const Device& device,

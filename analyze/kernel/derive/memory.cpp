@@ -130,6 +130,8 @@ MemoryTraffic derive_memory(const Readings& readings, Figure duration_ns) {
   link(MemoryNode::l2, MemoryNode::dram, {}, memory.dram.write_bytes);
 
   memory.async_copy_bytes = readings.value("smsp__sass_data_bytes_mem_global_op_ldgsts.sum");
+  memory.tma_read_bytes = readings.value("l1tex__m_xbar2l1tex_read_bytes_mem_global_op_tma_ld.sum");
+  memory.tma_write_bytes = readings.value("l1tex__m_l1tex2xbar_write_bytes_mem_global_op_tma_st.sum");
   memory.l1_wavefronts = readings.value("l1tex__data_pipe_lsu_wavefronts.sum");
   memory.shared_wavefronts = readings.value("l1tex__data_pipe_lsu_wavefronts_mem_shared.sum");
   memory.atomic_unit = readings.fraction("lts__d_atomic_input_cycles_active.avg.pct_of_peak_sustained_elapsed");

@@ -11,41 +11,6 @@ namespace {
 
 bool has(std::string_view name, std::string_view part) { return name.find(part) != std::string_view::npos; }
 
-bool is_count(const MetricReading& metric) {
-  const std::string_view name = metric.name;
-  return metric.unit != "%" && !has(metric.unit, "/") &&
-         (name.ends_with(".sum") || name.ends_with(".avg") || name.ends_with(".max") || name.ends_with(".min"));
-}
-
-// The count that a rate is a rate of; empty for one over time.
-std::string_view denominator_of(std::string_view name) {
-  if (has(name, "_per_issue_active") || has(name, "_per_inst_")) return "smsp__inst_executed.sum";
-  if (name == "lts__t_sector_hit_rate.pct") return "lts__t_sectors.sum";
-  if (name == "l1tex__t_sector_hit_rate.pct") return "l1tex__t_sectors.sum";
-  if (name.starts_with("sm") && name.ends_with("_active")) return "sm__cycles_active.avg";
-  return {};
-}
-
-struct Mean {
-  double sum = 0;
-  double weight = 0;
-
-  void add(double value, double its_weight) {
-    sum += value * its_weight;
-    weight += its_weight;
-  }
-  Figure value() const { return ratio(sum, weight); }
-};
-
-struct Tally {
-  const MetricReading* example = nullptr;  // one with a value, if any has
-  size_t values = 0;
-  size_t denominators = 0;
-  Mean by_launches;
-  Mean by_time;
-  Mean by_denominator;
-};
-
 }  // namespace
 
 const MetricReading* Readings::find(std::string_view name) const {
@@ -106,37 +71,24 @@ Readings read_profile(const Report& report, const KernelProfile& profile) {
   return readings;
 }
 
-Readings combine_readings(std::span<const WeightedReadings> parts, bool alike) {
-  if (parts.size() == 1) return *parts[0].readings;
+Readings combine_readings(std::span<const Readings> parts) {
+  if (parts.size() == 1) return parts[0];
   Readings combined;
-  std::map<std::string_view, Tally> tallies;
-  for (const WeightedReadings& part : parts) {
-    if (combined.absent_reason.empty()) combined.absent_reason = part.readings->absent_reason;
-    for (const MetricReading& metric : part.readings->metrics) {
-      Tally& tally = tallies[metric.name];
-      if (tally.values == 0) tally.example = &metric;
-      if (!metric.value) continue;
-      ++tally.values;
-      tally.by_launches.add(*metric.value, part.launches);
-      tally.by_time.add(*metric.value, part.time);
-      const std::string_view denominator = denominator_of(metric.name);
-      if (const Figure count = denominator.empty() ? std::nullopt : part.readings->value(denominator)) {
-        ++tally.denominators;
-        tally.by_denominator.add(*metric.value, *count * part.launches);
+  std::map<std::string_view, std::pair<MetricReading, double>> sums;  // with the number of values
+  for (const Readings& part : parts) {
+    if (combined.absent_reason.empty()) combined.absent_reason = part.absent_reason;
+    for (const MetricReading& metric : part.metrics) {
+      auto& [sum, count] = sums[metric.name];
+      if (count == 0) {
+        sum = metric;
+      } else if (metric.value) {
+        sum.value = plus(sum.value, metric.value);
       }
+      count += metric.value ? 1 : 0;
     }
   }
-  for (const auto& [name, tally] : tallies) {
-    MetricReading& metric = combined.metrics.emplace_back(*tally.example);
-    if (tally.values == 0) continue;
-    if (!is_count(metric)) {
-      metric.value = either(tally.denominators == tally.values ? tally.by_denominator.value() : std::nullopt,
-                            either(tally.by_time.value(), tally.by_launches.value()));
-    } else {
-      metric.value = alike || tally.values == parts.size() ? tally.by_launches.value() : std::nullopt;
-    }
-    if (!metric.value) metric.absent_reason = "only some of the kernel's launch shapes have it";
-  }
+  for (const auto& [name, sum] : sums)
+    combined.metrics.emplace_back(sum.first).value = ratio(sum.first.value, sum.second);
   return combined;
 }
 

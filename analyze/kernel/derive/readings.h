@@ -31,14 +31,7 @@ struct Readings {
 
 Readings read_profile(const Report& report, const KernelProfile& profile);
 
-struct WeightedReadings {
-  const Readings* readings = nullptr;
-  double launches = 1;
-  double time = 1;
-};
-
-// Counts become means over launches. A rate is weighted by its own denominator where that was collected, and by time
-// otherwise. Unless the parts are `alike`, a count that some of them lack is absent, as its mean would leave them out.
-Readings combine_readings(std::span<const WeightedReadings> parts, bool alike);
+// The means of several profiles of one shape.
+Readings combine_readings(std::span<const Readings> parts);
 
 }  // namespace kerf

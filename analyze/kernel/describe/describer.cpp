@@ -5,23 +5,16 @@
 #include <set>
 #include <tuple>
 
+#include "analyze/kernel/derive/cache_state.h"
 #include "analyze/kernel/derive/derive.h"
 #include "analyze/kernel/figures.h"
+#include "analyze/kernel/shape_key.h"
 #include "analyze/kernel/source/source_builder.h"
 #include "format/model/report.h"
 #include "support/error.h"
 
 namespace kerf {
 namespace {
-
-// A shape with fewer of the values than this, as when its passes were never finished, stays out of the kernel's means.
-constexpr double kEnoughValues = 0.9;
-
-using ShapeKey = std::tuple<StringId, DeviceId, Dim3, Dim3, Maybe<uint32_t>>;
-
-ShapeKey key_of(const Report& report, const KernelSite& site) {
-  return {site.name, report.streams[site.stream].device, site.grid, site.block, site.dynamic_shared_bytes};
-}
 
 uint32_t narrowed(uint64_t value) { return static_cast<uint32_t>(std::min<uint64_t>(value, UINT32_MAX)); }
 
@@ -76,18 +69,6 @@ Figure mean_occupancy(const std::vector<ShapeDetails>& shapes, bool timed) {
   return ratio(sum, weights);
 }
 
-// A shape with its profiles.
-struct Profiled {
-  const ShapeDetails* shape = nullptr;
-  Readings readings;
-  std::vector<WeightedProfile> sources;  // weighted within the shape: launches and time each sum to 1
-
-  double launches() const { return static_cast<double>(std::max<uint64_t>(shape->launches, 1)); }
-  double time() const {
-    return launches() * either(shape->mean_ns, readings.value("gpu__time_duration.sum")).value_or(0);
-  }
-};
-
 }  // namespace
 
 struct KernelDescriber::Index {
@@ -127,75 +108,32 @@ struct KernelDescriber::Index {
     std::ranges::for_each(user_sections, add);
   }
 
-  Profiled profile_shape(ShapeDetails& shape, const std::vector<const KernelProfile*>& its_profiles) const {
-    Profiled profiled{&shape};
+  void profile_shape(ShapeDetails& shape, const LaunchShape& launches,
+                     const std::vector<const KernelProfile*>& its_profiles) const {
     std::vector<Readings> each;
-    for (const KernelProfile* profile : its_profiles) {
-      each.push_back(read_profile(report, *profile));
-      if (!profile->instructions.empty()) profiled.sources.push_back({profile});
+    for (const KernelProfile* profile : its_profiles) each.push_back(read_profile(report, *profile));
+    Readings readings = combine_readings(each);
+    shape.source = source_builder.build(its_profiles);
+    const Device& device = device_of(shape);
+    KernelCounters counters = derive_counters(readings, device, sections, shape.source.get());
+    const Figure natural_ns =
+        launches.durations && !launches.only_disturbed() ? Figure(launches.durations->median_ns) : std::nullopt;
+    if (const CacheDoubt doubt = doubt_cache_state(counters, natural_ns, device); !doubt.reason.empty()) {
+      withhold_cache_figures(doubt, readings);
+      KernelCounters rest = derive_counters(std::move(readings), device, sections, shape.source.get());
+      rest.bound = doubt.of_bound ? Bound::unknown : counters.bound;
+      rest.bound_reason = doubt.of_bound ? doubt.reason : counters.bound_reason;
+      rest.cache_note = doubt.reason;
+      counters = std::move(rest);
     }
-    std::vector<WeightedReadings> parts;
-    parts.reserve(each.size());
-    for (const Readings& readings : each)
-      parts.push_back({&readings, 1, readings.value("gpu__time_duration.sum").value_or(0)});
-    profiled.readings = combine_readings(parts, true);
-    for (WeightedProfile& part : profiled.sources) {
-      part.launches = part.time = 1 / static_cast<double>(profiled.sources.size());
-    }
-    shape.source = source_builder.build(profiled.sources);
-    shape.counters = std::make_shared<const KernelCounters>(
-        derive_counters(profiled.readings, device_of(shape), sections, shape.source.get()));
-    return profiled;
-  }
-
-  // Overloads, and one kernel on two kinds of GPU, are different code: the one with the most time is shown.
-  std::shared_ptr<const SourceView> combine_sources(const std::vector<Profiled>& profiled) const {
-    const ShapeDetails* lead = nullptr;
-    std::vector<WeightedProfile> parts;
-    for (const Profiled& one : profiled) {
-      if (one.sources.empty()) continue;
-      if (lead == nullptr) lead = one.shape;
-      if (one.shape->site.name != lead->site.name || one.shape->site.registers != lead->site.registers ||
-          device_of(*one.shape).chip != device_of(*lead).chip) {
-        continue;
-      }
-      for (const WeightedProfile& part : one.sources) {
-        parts.push_back({part.profile, part.launches * one.launches(), part.time * one.time()});
-      }
-    }
-    if (lead == nullptr) return nullptr;
-    return profiled.size() == 1 ? lead->source : source_builder.build(parts);
-  }
-
-  void combine_counters(const std::vector<Profiled>& profiled, KernelDetails& details) const {
-    size_t most_values = 0;
-    for (const Profiled& one : profiled) most_values = std::max(most_values, one.readings.value_count());
-    const ShapeDetails* lead = nullptr;
-    std::vector<WeightedReadings> parts;
-    double covered_ns = 0;
-    for (const Profiled& one : profiled) {
-      if (static_cast<double>(one.readings.value_count()) < kEnoughValues * static_cast<double>(most_values)) continue;
-      if (lead == nullptr) lead = one.shape;
-      parts.push_back({&one.readings, one.launches(), one.time()});
-      covered_ns += static_cast<double>(one.shape->total_ns);
-    }
-    KERF_ASSERT(lead != nullptr);
-    details.counters = parts.size() == 1
-                           ? lead->counters
-                           : std::make_shared<const KernelCounters>(derive_counters(
-                                 combine_readings(parts, false), device_of(*lead), sections, details.source.get()));
-    if (most_values == 0) return;
-    details.profiled_fraction =
-        either(fraction_of(covered_ns, static_cast<double>(details.total_ns)),
-               fraction_of(static_cast<double>(parts.size()), static_cast<double>(details.shapes.size())))
-            .value_or(0);
+    shape.counters = std::make_shared<const KernelCounters>(std::move(counters));
   }
 };
 
 KernelDescriber::KernelDescriber(const Report& report, std::span<const KernelProfile> profiles) {
   auto index = std::make_unique<Index>(Index{report, SourceBuilder(report)});
   for (const KernelProfile& profile : profiles) {
-    index->profiles[key_of(report, report.kernels.sites[profile.site])].push_back(&profile);
+    index->profiles[shape_key_of(report, report.kernels.sites[profile.site])].push_back(&profile);
   }
   index->read_sections();
   index_ = std::move(index);
@@ -209,20 +147,16 @@ KernelDetails KernelDescriber::describe(const KernelSummary& kernel) const {
   const Report& report = index_->report;
   KernelDetails details = {kernel.launches, kernel.added_ns()};
   for (const LaunchShape& shape : kernel.shapes) details.shapes.push_back(describe_shape(report, shape));
-  std::vector<Profiled> profiled;
-  for (ShapeDetails& shape : details.shapes) {
-    const auto found = index_->profiles.find(key_of(report, shape.site));
+  for (size_t i = 0; i < details.shapes.size(); ++i) {
+    const auto found = index_->profiles.find(shape_key_of(report, details.shapes[i].site));
     if (found == index_->profiles.end()) continue;
-    profiled.push_back(index_->profile_shape(shape, found->second));
+    index_->profile_shape(details.shapes[i], kernel.shapes[i], found->second);
     for (const KernelProfile* profile : found->second) {
       if (details.source_note.empty()) details.source_note = report.strings[profile->source_note];
     }
   }
   details.theoretical_occupancy = mean_occupancy(details.shapes, details.total_ns > 0);
-  if (!profiled.empty()) {
-    details.source = index_->combine_sources(profiled);
-    index_->combine_counters(profiled, details);
-  }
+  details.choose_leading_shape();
   return details;
 }
 

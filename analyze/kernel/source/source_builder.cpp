@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include <ranges>
 #include "analyze/kernel/figures.h"
 #include "analyze/kernel/source/blame.h"
 #include "format/model/report.h"
@@ -39,6 +40,21 @@ std::vector<std::string> split_lines(std::string_view text) {
 
 Figure excess(Figure actual, Figure ideal) {
   return actual && ideal ? Figure(std::max(0.0, *actual - *ideal)) : std::nullopt;
+}
+
+// Triton inlines the functions of its library, such as tl.max, and does not always say where from. Their instructions
+// go to the user's line that comes next in the code, or to a line shortly before that which calls such a function.
+bool is_tritons(std::string_view path) { return path.find("/triton/language/") != std::string_view::npos; }
+
+uint32_t line_of_triton_call(const std::vector<std::string>& lines, uint32_t next) {
+  constexpr uint32_t kReach = 5;
+  constexpr std::string_view kCalls[] = {".max(",     ".min(",     ".sum(",  ".argmax(",  ".argmin(", ".cumsum(",
+                                         ".cumprod(", ".softmax(", ".sort(", ".sigmoid(", ".rand",    ".flip("};
+  for (uint32_t line = next; line > 0 && line <= lines.size() && line + kReach > next; --line) {
+    const auto is_there = [&](std::string_view call) { return lines[line - 1].find(call) != std::string::npos; };
+    if (std::ranges::any_of(kCalls, is_there)) return line;
+  }
+  return next;
 }
 
 void accumulate(SourceCosts& sum, const SourceCosts& part) {
@@ -108,74 +124,60 @@ SourceBuilder::SourceBuilder(const Report& report) : report_(report) {
   }
 }
 
-double SourceBuilder::samples_of(const KernelProfile& profile) const {
-  double samples = 0;
-  for (const Instruction& instruction : profile.instructions) {
-    for (const InstructionCount& count : instruction.counts) {
-      if (uses_[count.metric.index].stall) samples += static_cast<double>(count.count);
-    }
-  }
-  return samples;
-}
-
-void SourceBuilder::add_counts(std::span<const WeightedProfile> profiles,
+void SourceBuilder::add_counts(std::span<const KernelProfile* const> profiles,
                                const std::vector<std::vector<uint32_t>>& positions, SourceView& view) const {
-  // For each count, the launches of the profiles that collected it; for samples, the same of those that have any.
-  SourceCosts launches;
-  std::vector<double> samples;
-  double sampled_launches = 0;
-  double sampled_time = 0;
-  double weighted_samples = 0;
-  for (const WeightedProfile& part : profiles) {
+  SourceCosts collected;  // by how many of the profiles
+  double sampled = 0;
+  for (const KernelProfile* profile : profiles) {
     for (const auto& [name, count] : kCounts) {
       const auto feeds = [&, wanted = count](MetricId metric) { return uses_[metric.index].count == wanted; };
-      if (std::ranges::any_of(part.profile->instruction_metrics, feeds)) {
-        launches.*count = (launches.*count).value_or(0) + part.launches;
-      }
+      if (std::ranges::any_of(profile->instruction_metrics, feeds))
+        collected.*count = (collected.*count).value_or(0) + 1;
     }
-    if (samples.emplace_back(samples_of(*part.profile)) == 0) continue;
-    sampled_launches += part.launches;
-    sampled_time += part.time;
-    weighted_samples += samples.back() * part.launches;
+    const auto is_stall = [this](MetricId metric) { return uses_[metric.index].stall.has_value(); };
+    sampled += std::ranges::any_of(profile->instruction_metrics, is_stall) ? 1 : 0;
   }
   for (SourceView::Code& code : view.instructions) {
-    for (const auto& [name, count] : kCounts) code.costs.*count = times(launches.*count, 0);
+    for (const auto& [name, count] : kCounts) code.costs.*count = times(collected.*count, 0);
   }
-
   for (size_t p = 0; p < profiles.size(); ++p) {
-    const WeightedProfile& part = profiles[p];
-    const Figure share = either(ratio(part.time, sampled_time), ratio(part.launches, sampled_launches));
-    const double sample_scale = ratio(times(share, ratio(weighted_samples, sampled_launches)), samples[p]).value_or(0);
-    for (size_t i = 0; i < part.profile->instructions.size(); ++i) {
+    for (size_t i = 0; i < profiles[p]->instructions.size(); ++i) {
       SourceCosts& costs = view.instructions[positions[p][i]].costs;
-      for (const InstructionCount& count : part.profile->instructions[i].counts) {
+      for (const InstructionCount& count : profiles[p]->instructions[i].counts) {
         const Use& use = uses_[count.metric.index];
         const auto amount = static_cast<double>(count.count);
-        if (use.stall) add_amount(costs.stalls, *use.stall, amount * sample_scale);
-        if (use.count == nullptr) continue;
-        costs.*use.count = plus(costs.*use.count, times(amount, ratio(part.launches, launches.*use.count)));
+        if (use.stall) add_amount(costs.stalls, *use.stall, amount / std::max(sampled, 1.0));
+        if (use.count != nullptr) costs.*use.count = plus(costs.*use.count, ratio(amount, collected.*use.count));
       }
     }
   }
 }
 
-std::shared_ptr<const SourceView> SourceBuilder::build(std::span<const WeightedProfile> profiles) const {
+std::shared_ptr<const SourceView> SourceBuilder::build(std::span<const KernelProfile* const> profiles) const {
   struct Place {
     const Instruction* instruction = nullptr;
+    SourceLine source;
     uint32_t position = 0;
   };
   std::map<std::pair<StringId, uint32_t>, Place> places;
   std::map<SourceLine, uint32_t> lines;
-  for (const WeightedProfile& part : profiles) {
-    for (const Instruction& instruction : part.profile->instructions) {
-      places.try_emplace({instruction.function, instruction.offset}, Place{&instruction});
+  for (const KernelProfile* profile : profiles) {
+    for (const Instruction& instruction : profile->instructions) {
+      places.try_emplace({instruction.function, instruction.offset}, Place{&instruction, instruction.source});
     }
   }
   if (places.empty()) return nullptr;
 
   auto view = std::make_shared<SourceView>();
-  for (const auto& [address, place] : places) {
-    if (place.instruction->source.file.valid()) lines[place.instruction->source];
+  SourceLine next_own;
+  for (auto& [address, place] : places | std::views::reverse) {
+    if (!place.source.file.valid()) continue;
+    if (!is_tritons(files_[place.source.file.index].path)) {
+      next_own = place.source;
+    } else if (next_own.file.valid()) {
+      place.source = {next_own.file, line_of_triton_call(*files_[next_own.file.index].lines, next_own.line)};
+    }
+    lines[place.source];
   }
   Id<SourceFile> last_file;
   for (auto& [line, position] : lines) {
@@ -192,15 +194,15 @@ std::shared_ptr<const SourceView> SourceBuilder::build(std::span<const WeightedP
     code.function = report_.strings[instruction.function];
     code.offset = instruction.offset;
     code.sass = report_.strings[instruction.sass];
-    if (!instruction.source.file.valid()) continue;
-    code.line = lines[instruction.source];
+    if (!place.source.file.valid()) continue;
+    code.line = lines[place.source];
     view->lines[*code.line].instructions.push_back(place.position);
   }
 
   std::vector<std::vector<uint32_t>> positions;
-  for (const WeightedProfile& part : profiles) {
+  for (const KernelProfile* profile : profiles) {
     std::vector<uint32_t>& of_profile = positions.emplace_back();
-    for (const Instruction& instruction : part.profile->instructions) {
+    for (const Instruction& instruction : profile->instructions) {
       of_profile.push_back(places[{instruction.function, instruction.offset}].position);
     }
   }

@@ -55,7 +55,7 @@ std::string draw_roofline(Figure slope, const std::vector<Roofline::Roof>& roofs
     series.push_back(std::move(points));
   }
   return plot(formatted("Roofline, with DRAM at {}", format_bandwidth(*slope)),
-              {"Operations for each byte of DRAM traffic", nullptr, true}, {"", format_flops, true}, series);
+              {"Operations per byte of DRAM traffic", nullptr, true}, {"", format_flops, true}, series);
 }
 
 Bar bar_of(std::string label, double fraction, Colour colour) {

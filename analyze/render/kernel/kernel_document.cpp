@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analyze/kernel/figures.h"
 #include "analyze/render/kernel/kernel_charts.h"
 #include "analyze/render/kernel/kernel_render.h"
 #include "analyze/render/kernel/source_tables.h"
@@ -20,25 +21,29 @@ std::string shown(Figure value, std::string (*format)(double)) { return value ? 
 
 void add_verdict(Document& document, const KernelDetails& details) {
   const KernelCounters& counters = *details.counters;
+  const ShapeDetails& shape = details.shapes[details.leading_shape];
   if (counters.bound != Bound::unknown) {
     document.paragraph(formatted("Bound by {}: {}.", to_string(counters.bound), counters.bound_reason), Tone::strong);
+  } else if (counters.sampled || !counters.cache_note.empty()) {
+    document.paragraph(formatted("Its bound is withheld: {}.", counters.bound_reason), Tone::strong);
   }
   std::string text;
   if (!counters.roofline.points.empty()) {
     const Roofline::Point& point = counters.roofline.points[0];
     text = formatted("It does {} of {} arithmetic", format_flops(point.flop_per_s), describe(point.arithmetic));
-    if (point.flop_per_byte) text += formatted(" at {} operations a byte", format_number(*point.flop_per_byte));
+    if (point.flop_per_byte) text += formatted(" at {} operations per byte", format_number(*point.flop_per_byte));
     text += point.fraction_of_roof ? formatted(", {} of its roof. ", format_percent(*point.fraction_of_roof)) : ". ";
   }
   if (const Portion* stall = dominant_stall(counters.stalls)) text += explain_stall(*stall) + " ";
   if (counters.achieved_occupancy) {
     text += formatted("Achieved occupancy is {}", format_percent(*counters.achieved_occupancy));
-    const Figure theoretical = details.profiled_fraction > 0.99 ? details.theoretical_occupancy : std::nullopt;
-    text += theoretical ? formatted(", of a theoretical {}. ", format_percent(*theoretical)) : ". ";
+    text += shape.occupancy ? formatted(", of a theoretical {}. ", format_percent(shape.occupancy->fraction)) : ". ";
   }
-  if (details.profiled_fraction < 0.99) {
-    text += formatted("The launch shapes that were profiled hold {} of its time. ",
-                      format_percent(details.profiled_fraction));
+  if (details.shapes.size() > 1 && shape.site.grid.known()) {
+    text += formatted(
+        "These figures are for its launches with {} of {} threads, which hold {} of its time. ",
+        format_counted(shape.site.grid.count(), "block", "blocks"), shape.site.block.count(),
+        shown(ratio(static_cast<double>(shape.total_ns), static_cast<double>(details.total_ns)), format_percent));
   }
   if (!text.empty()) document.paragraph(text.substr(0, text.size() - 1));
 }
@@ -46,7 +51,7 @@ void add_verdict(Document& document, const KernelDetails& details) {
 TextTable occupancy_table(const KernelDetails& details) {
   TextTable table{{{"Blocks"},
                    {"Threads"},
-                   {"Blocks an SM"},
+                   {"Blocks per SM"},
                    {"By warps"},
                    {"By slots"},
                    {"By registers"},
@@ -74,8 +79,8 @@ TextTable occupancy_table(const KernelDetails& details) {
 TextTable access_table(const MemoryTraffic& memory) {
   TextTable table{{{"Access", Column::text},
                    {"Requests"},
-                   {"Sectors a request"},
-                   {"Wavefronts a request"},
+                   {"Sectors per request"},
+                   {"Wavefronts per request"},
                    {"Traffic"},
                    {"Hit rate"}}};
   for (const FirstLevelRow& row : memory.first_level) {
@@ -83,6 +88,11 @@ TextTable access_table(const MemoryTraffic& memory) {
     table.rows.push_back({row.label, shown(row.requests, format_number), shown(row.sectors_per_request, format_number),
                           shown(row.wavefronts_per_request, format_number), shown(row.bytes, format_bytes),
                           shown(row.hit_rate, format_percent)});
+  }
+  for (const auto& [label, bytes] :
+       {std::pair("TMA load", memory.tma_read_bytes), {"TMA store", memory.tma_write_bytes}}) {
+    if (bytes > 0.0)
+      table.rows.push_back({label, kAbsentText, kAbsentText, kAbsentText, format_bytes(*bytes), kAbsentText});
   }
   return table;
 }
@@ -112,7 +122,7 @@ void add_section(Document& document, const SectionValues& section) {
 
 void add_raw_metrics(Document& document, const KernelCounters& counters) {
   if (counters.metrics.empty()) return;
-  TextTable table{{{"Metric", Column::text}, {"For one launch"}, {"Collected by", Column::text}}};
+  TextTable table{{{"Metric", Column::text}, {"Per launch"}, {"Collected by", Column::text}}};
   for (const MetricReading& metric : counters.metrics) {
     table.rows.push_back(
         {metric.name,

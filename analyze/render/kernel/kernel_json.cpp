@@ -79,6 +79,9 @@ void write_access(JsonWriter& json, const FirstLevelRow& row) {
 
 void write_counters(JsonWriter& json, const KernelCounters& counters) {
   text_or_null(json, "absent_reason", counters.absent_reason);
+  text_or_null(json, "cache_note", counters.cache_note);
+  json.field("tma_read_bytes", counters.memory.tma_read_bytes);
+  json.field("tma_write_bytes", counters.memory.tma_write_bytes);
   json.key("speed_of_light").object([&] {
     const SpeedOfLight& speed = counters.speed_of_light;
     json.field("sm", speed.sm);
@@ -102,6 +105,19 @@ void write_counters(JsonWriter& json, const KernelCounters& counters) {
     write_reading(json, reading);
     text_or_null(json, "collection", reading.value ? to_string(reading.collection) : "");
   });
+}
+
+void write_live(JsonWriter& json, const LiveCounters& live) {
+  const auto write_all = [&](double Estimate::* part) {
+    for (const LiveField& field : kLiveFields) {
+      const LiveCounters::Value& estimate = live.*field.value;
+      json.field(field.key, estimate ? Figure((*estimate).*part) : std::nullopt);
+    }
+  };
+  write_all(&Estimate::value);
+  json.key("uncertainty").object([&] { write_all(&Estimate::uncertainty); });
+  json.field("sampled_launches", live.launches);
+  text_or_null(json, "absent_reason", live.absent_reason);
 }
 
 void write_costs(JsonWriter& json, const SourceCosts& costs) {
@@ -150,6 +166,9 @@ void write_kernel_details(JsonWriter& json, const KernelDetails& details) {
   text_or_null(json, "bound", classed ? to_string(details.counters->bound) : "");
   text_or_null(json, "bound_reason", classed ? details.counters->bound_reason : "");
   json.field("profiled_fraction", details.profiled_fraction);
+  json.field("counters_shape", details.counters ? std::optional(details.leading_shape) : std::nullopt);
+  json.key("live");
+  details.live ? json.object([&] { write_live(json, *details.live); }) : json.null();
   json.key("counters");
   details.counters ? json.object([&] { write_counters(json, *details.counters); }) : json.null();
   json.key("source");

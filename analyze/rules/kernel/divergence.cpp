@@ -12,6 +12,8 @@ namespace {
 
 // Threads that are merely predicated off do not count: whole warps often are, and regrouping would gain nothing.
 constexpr double kMostActive = 0.7;
+// Samples cannot leave those out, and a kernel that merely masks its work seldom falls below this.
+constexpr double kMostActiveSampled = 0.4;
 
 // The last branch before `idle` that whole warps reach.
 const Code* split_before(const SourceView& source, const Code& idle, double lanes) {
@@ -32,7 +34,8 @@ std::optional<Diagnosis> diagnose(const ShapeFacts& facts) {
   const double threads = *facts.counters.scheduler.threads_per_instruction;
   const double lanes = kWarpThreads * lanes_filled(facts.shape.site.block.count());
   const double active = threads / lanes;
-  if (active > kMostActive || retried_swap(facts.source) != nullptr) return std::nullopt;
+  if (active > (facts.counters.sampled ? kMostActiveSampled : kMostActive) || retried_swap(facts.source) != nullptr)
+    return std::nullopt;
 
   const Loads after = facts.loads->with_instructions(active);
   Diagnosis diagnosis{relief(*facts.loads, after), true};

@@ -91,7 +91,8 @@ std::optional<Diagnosis> diagnose(const ShapeFacts& facts) {
   after.issue *= 1 - std::min(gone, kMostInstructionsGone);
   Diagnosis diagnosis{relief(*facts.loads, after), trips->certain, trips->source};
   diagnosis.message = formatted(
-      "Floats are widened to double and narrowed again: a launch makes {} conversions for {} FP64 operations, and {}.",
+      "Floats are widened to double and narrowed again: each launch makes {} conversions for {} FP64 operations, and "
+      "{}.",
       format_number(conversions), format_number(operations), facts.counters.bound_reason);
   diagnosis.remedy =
       "Unless the precision is meant, write literals as floats (0.5f, not 0.5 or M_PI) and give math functions float "

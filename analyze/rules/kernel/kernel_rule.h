@@ -36,7 +36,7 @@ struct KernelRule {
   std::optional<Diagnosis> (*diagnose)(const ShapeFacts&);  // called only where it has data
 };
 
-// The last speaks only of kernels that no other warns of.
+// Those from kDataReuse on give a sound kernel its next step, so they speak only of kernels that no other warns of.
 #define KERF_KERNEL_RULES(RULE) \
   RULE(kUncoalescedAccess)      \
   RULE(kBankConflicts)          \
@@ -48,6 +48,9 @@ struct KernelRule {
   RULE(kTailEffect)             \
   RULE(kPartialWarps)           \
   RULE(kLowOccupancy)           \
+  RULE(kDataReuse)              \
+  RULE(kUnusedTensorCores)      \
+  RULE(kPipelineDepth)          \
   RULE(kDominantStall)
 
 #define KERF_DECLARE_RULE(name) extern const KernelRule name;

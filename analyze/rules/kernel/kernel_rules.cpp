@@ -135,7 +135,8 @@ std::vector<Finding> kernel_findings(const KernelDetails& details, int64_t all_k
   std::vector<Finding> findings;
   const auto warns = [](const Finding& finding) { return finding.severity == Severity::warning; };
   for (const KernelRule* rule : kRules) {
-    if (rule == &kDominantStall && std::ranges::any_of(findings, warns)) continue;
+    if (rule == &kDataReuse && std::ranges::any_of(findings, warns)) break;
+    if (rule == &kDominantStall && std::ranges::count(findings, kPipelineDepth.id, &Finding::rule) > 0) continue;
     if (std::optional<Finding> finding = apply(*rule, details, shapes, static_cast<double>(all_kernels_ns))) {
       findings.push_back(std::move(*finding));
     }

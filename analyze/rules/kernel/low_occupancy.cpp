@@ -46,10 +46,10 @@ Lift nearest_lift(const SmResources& sm, const BlockDemand& now, const Occupancy
 }
 
 std::string amount_text(OccupancyLimiter limiter, const BlockDemand& demand) {
-  if (limiter == OccupancyLimiter::registers) return formatted("{} registers a thread", demand.registers);
+  if (limiter == OccupancyLimiter::registers) return formatted("{} registers per thread", demand.registers);
   if (limiter == OccupancyLimiter::shared_memory)
-    return formatted("{} bytes a block", format_count(demand.shared_bytes));
-  return formatted("{} threads a block", demand.threads);
+    return formatted("{} bytes per block", format_count(demand.shared_bytes));
+  return formatted("{} threads per block", demand.threads);
 }
 
 std::string remedy_for(const ShapeDetails& shape, const Lift& nearest, const Lift& ample) {

@@ -69,7 +69,7 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   finding.when = slow.longest_caused_wait;
   finding.estimated_saving_ns = static_cast<int64_t>(std::min(excess_ns, run_ns));
   finding.message = formatted(
-      "The other ranks wait for {}. It came last to {} of {}, which cost the average other rank {}: {} of its time, "
+      "The other ranks wait for {}. It arrived last at {} of {}, which cost the average other rank {}: {} of its time, "
       "and {} of all waiting in collectives. {}",
       name, format_count(slow.times_last), format_counted(slow.collectives, "collective", "collectives"),
       format_duration(caused_ns(slow)), format_percent(caused_ns(slow) / run_ns),

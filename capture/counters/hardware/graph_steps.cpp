@@ -83,14 +83,15 @@ void read_kernel(CUgraphNode node, CUcontext context, GraphSteps::Kernel& kernel
   for (const auto id : {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION}) {
     CUlaunchAttribute attribute{.id = id};
     if (KERF_DRIVER(cuGraphKernelNodeGetAttribute, node, id, &attribute.value) != CUDA_SUCCESS) continue;
-    const bool is_set = id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE ? attribute.value.cooperative != 0
-                                                              : attribute.value.clusterDim.x != 0;
+    const bool is_set =
+        id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE ? attribute.value.cooperative != 0 : attribute.value.clusterDim.x != 0;
     if (is_set) kernel.attributes.push_back(attribute);
   }
-  kernel.config = {given.gridDimX,       given.gridDimY, given.gridDimZ,
-                   given.blockDimX,      given.blockDimY, given.blockDimZ,
-                   given.sharedMemBytes, nullptr,         kernel.attributes.data(),
-                   static_cast<unsigned>(kernel.attributes.size())};
+  kernel.config = {given.gridDimX,           given.gridDimY,
+                   given.gridDimZ,           given.blockDimX,
+                   given.blockDimY,          given.blockDimZ,
+                   given.sharedMemBytes,     nullptr,
+                   kernel.attributes.data(), static_cast<unsigned>(kernel.attributes.size())};
 }
 
 std::function<CUresult()> read_memset(CUgraphNode node) {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "capture/cupti/cupti.h"
+#include "capture/trace/kernel_code.h"
 #include "support/error.h"
 #include "support/text/formatted.h"
-#include "capture/trace/kernel_code.h"
 
 namespace kerf::capture {
 namespace {
@@ -140,7 +140,8 @@ bool is_own_memory(CUdeviceptr address) {
   CUdevice device = 0;
   unsigned type = 0;
   return KERF_DRIVER(cuCtxGetDevice, &device) == CUDA_SUCCESS && !is_outside(address, device) &&
-         KERF_DRIVER(cuPointerGetAttribute, static_cast<void*>(&type), CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) == CUDA_SUCCESS;
+         KERF_DRIVER(cuPointerGetAttribute, static_cast<void*>(&type), CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) ==
+             CUDA_SUCCESS;
 }
 
 bool reaches_outside(const Launch& launch) {

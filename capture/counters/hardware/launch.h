@@ -6,9 +6,9 @@
 
 #include <optional>
 
-#include "capture/counters/plan/selection.h"
 #include <memory>
 #include <vector>
+#include "capture/counters/plan/selection.h"
 
 namespace kerf::capture {
 

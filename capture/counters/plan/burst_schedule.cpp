@@ -6,8 +6,8 @@ namespace kerf::capture {
 namespace {
 
 constexpr size_t kMaxKinds = size_t{1} << 16;
-constexpr uint32_t kRecurring = 3;   // launches; the first ones load code and fill caches
-constexpr uint32_t kWaitAt = 8;      // launches, none of them sampled
+constexpr uint32_t kRecurring = 3;  // launches; the first ones load code and fill caches
+constexpr uint32_t kWaitAt = 8;     // launches, none of them sampled
 constexpr uint32_t kEnoughSampled = 4;
 constexpr int64_t kWaitBudgetNs = system::kSecondNs;
 // A run of a day has about 200 bursts.

@@ -39,7 +39,7 @@ Pattern::Pattern(const std::string& expression) : compiled_(std::make_unique<Com
   if (failure == 0) return;
   char cause[128];
   regerror(failure, &compiled_->regex, cause, sizeof cause);
-  throw Error("'" + expression + "' is no regular expression (" + cause +
+  throw Error("'" + expression + "' is not a regular expression (" + cause +
               "): put a backslash before brackets and other signs that stand for themselves");
 }
 

@@ -21,7 +21,8 @@ class CallBarrier {
           "cuMemUnmap",         "cuMemHostAlloc",       "cuMemHostRegister",  "cuMemHostUnregister",
           "cuMemPrefetch",      "cuMemPoolTrim",        "cuArrayDestroy",     "cuStreamWrite",
           "cuStreamBatchMemOp", "cuStreamBeginCapture", "cuStreamEndCapture", "cuModuleLoad",
-          "cuModuleUnload",     "cuLibraryUnload",      "cuCtxDestroy",       "cuDevicePrimaryCtxRe", "cuEventRecord"}) {
+          "cuModuleUnload",     "cuLibraryUnload",      "cuCtxDestroy",       "cuDevicePrimaryCtxRe",
+          "cuEventRecord"}) {
       if (call.starts_with(start)) return call != "cuDevicePrimaryCtxRetain";
     }
     return false;

@@ -14,7 +14,7 @@ Measurement evaluate(const CounterPlan& plan, const ProfiledKernel& kernel, cons
                           .missing = kernel.missing,
                           .pass_correlations = kernel.pass_correlations,
                           .patched_passes = plan.patched_passes(),
- .node = kernel.node};
+                          .node = kernel.node};
   if (!measurement.missing.empty() || plan.passes() == 0) return measurement;
   if (kernel.image.empty()) {
     measurement.missing = incomplete;

@@ -19,7 +19,8 @@ namespace {
 std::vector<std::string> asked_metrics(const CounterRequest& request, const std::string& chip) {
   std::optional<std::string> list = system::read_small_file(request.metrics_path(chip));
   if (!list) list = system::read_small_file(request.metrics_path(""));
-  if (!list) throw Error("this process cannot read " + request.folder + ": run kerf-capture on each host, once a rank");
+  if (!list)
+    throw Error("this process cannot read " + request.folder + ": run kerf-capture on each host, once per rank");
   std::istringstream lines(*list);
   std::vector<std::string> names;
   for (std::string name; lines >> name;) names.push_back(name);

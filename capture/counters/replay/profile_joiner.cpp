@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "format/model/kernel_name.h"
 #include "support/text/formatted.h"
 #include "support/text/units.h"
-#include "format/model/kernel_name.h"
 
 namespace kerf::capture {
 
@@ -64,7 +64,8 @@ void ProfileJoiner::note(Diagnostic diagnostic) {
   diagnostics_.push_back(std::move(diagnostic));
 }
 
-const ProfileJoiner::Record* ProfileJoiner::record_of(uint32_t correlation, const std::optional<LaunchKey>& node) const {
+const ProfileJoiner::Record* ProfileJoiner::record_of(uint32_t correlation,
+                                                      const std::optional<LaunchKey>& node) const {
   const auto watched = watched_.find(correlation);
   if (watched == watched_.end()) return nullptr;
   const std::string name = node ? demangle(node->symbol) : "";
@@ -86,7 +87,8 @@ void ProfileJoiner::publish(ReportBuilder& part, RecordingId recording, bool las
   }
   const auto arrived = [this](uint32_t correlation) { return record_of(correlation) != nullptr; };
   for (Measurement& measurement : std::exchange(waiting_, {})) {
-    if (record_of(measurement.correlation, measurement.node) != nullptr && (last || std::ranges::all_of(measurement.pass_correlations, arrived))) {
+    if (record_of(measurement.correlation, measurement.node) != nullptr &&
+        (last || std::ranges::all_of(measurement.pass_correlations, arrived))) {
       add_profile(measurement, part, recording);
     } else if (last) {
       part.add({Severity::warning, "counters-lost", "counters were left out because their launch was not traced", 1,

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "capture/counters/plan/counter_plan.h"
-#include "capture/counters/source/source_finder.h"
 #include "capture/counters/plan/selection.h"
+#include "capture/counters/source/source_finder.h"
 
 namespace kerf::capture {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "capture/counters/plan/metric_catalog.h"
-#include "capture/counters/source/code_counts.h"
 #include "capture/counters/plan/selection.h"
+#include "capture/counters/source/code_counts.h"
 
 namespace kerf::capture {
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 #include <condition_variable>
-#include <map>
 #include <cstdio>
+#include <map>
 
 #include "capture/counters/plan/burst_schedule.h"
 #include "capture/counters/sampling/sampler.h"
@@ -56,9 +56,10 @@ void Live::on_launch(CUpti_CallbackId id, const CUpti_CallbackData& call) {
       get_device_(call.context, &device) != CUPTI_SUCCESS) {
     return;
   }
-  const void* kind = is_graph_launch(id)
-                         ? static_cast<const void*>(static_cast<const cuGraphLaunch_params*>(call.functionParams)->hGraph)
-                         : launched_by(id, call.functionParams);
+  const void* kind =
+      is_graph_launch(id)
+          ? static_cast<const void*>(static_cast<const cuGraphLaunch_params*>(call.functionParams)->hGraph)
+          : launched_by(id, call.functionParams);
   const int64_t start_ns = system::now_ns();
   std::unique_lock lock(mutex_);
   const auto found = by_device_.find(device);
@@ -82,7 +83,9 @@ void Live::on_launch(CUpti_CallbackId id, const CUpti_CallbackData& call) {
 void Live::run(SamplerThreads& threads, uint32_t device) {
   int64_t t0 = system::now_ns();
   const bool debug = system::variable("KERF_LIVE").has_value();
-  if (debug) sscanf(system::variable("KERF_LIVE")->c_str(), "%u,%u,%ld,%ld,%zu", &kCapacity, &kBurstSamples, &kFineIntervalNs, &kCoarseIntervalNs, &kHw);
+  if (debug)
+    sscanf(system::variable("KERF_LIVE")->c_str(), "%u,%u,%ld,%ld,%zu", &kCapacity, &kBurstSamples, &kFineIntervalNs,
+           &kCoarseIntervalNs, &kHw);
   Sampler sampler(session_.cupti(), device, live_gauges(), kCapacity);
   sampler.hw = kHw << 20;
   if (debug) fprintf(stderr, "made %ld ms\n", (system::now_ns() - t0) / 1000000);
@@ -103,7 +106,8 @@ void Live::run(SamplerThreads& threads, uint32_t device) {
   while (!threads.is_ending()) {
     if (!bursts->changed.wait_for(lock, kEndCheck, [&] { return bursts->wanted; })) continue;
     bursts->schedule.on_burst(system::now_ns());
-    const int64_t interval_ns = bursts->schedule.bursts() % kBurstsPerCoarseBurst == 0 ? kCoarseIntervalNs : kFineIntervalNs;
+    const int64_t interval_ns =
+        bursts->schedule.bursts() % kBurstsPerCoarseBurst == 0 ? kCoarseIntervalNs : kFineIntervalNs;
     lock.unlock();
     t0 = system::now_ns();
     sampler.start(interval_ns);
@@ -120,10 +124,16 @@ void Live::run(SamplerThreads& threads, uint32_t device) {
     lock.lock();
     bursts->sampling = false;
     lock.unlock();
-    if (debug) fprintf(stderr, "burst %ld: start %ld us, sleep %ld, stop %ld\n", interval_ns, (t1 - t0) / 1000, (t2 - t1) / 1000, (t3 - t2) / 1000);
+    if (debug)
+      fprintf(stderr, "burst %ld: start %ld us, sleep %ld, stop %ld\n", interval_ns, (t1 - t0) / 1000, (t2 - t1) / 1000,
+              (t3 - t2) / 1000);
     for (int i = 0; i < 16; ++i) {
       auto samples = sampler.read();
-      if (debug) fprintf(stderr, "  %zu samples, from %ld to %ld us after start; init %ld decode %ld eval %ld us\n", samples.size(), samples.size() < 2 ? 0 : (samples[1].start_ns - t1) / 1000, samples.empty() ? 0 : (samples.back().end_ns - t1) / 1000, sampler.t_init / 1000, sampler.t_decode / 1000, sampler.t_eval / 1000);
+      if (debug)
+        fprintf(stderr, "  %zu samples, from %ld to %ld us after start; init %ld decode %ld eval %ld us\n",
+                samples.size(), samples.size() < 2 ? 0 : (samples[1].start_ns - t1) / 1000,
+                samples.empty() ? 0 : (samples.back().end_ns - t1) / 1000, sampler.t_init / 1000,
+                sampler.t_decode / 1000, sampler.t_eval / 1000);
       record(sampler, device, interval_ns, std::move(samples));
       if (!sampler.more) break;
     }

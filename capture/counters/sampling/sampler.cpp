@@ -87,15 +87,18 @@ std::vector<CounterSample> Sampler::read() {
   clear.counterDataSize = image_.size();
   clear.pCounterData = image_.data();
   KERF_COUNTERS(cupti_, cuptiPmSamplingCounterDataImageInitialize, clear);
-  t_init = system::now_ns() - t0; t0 = system::now_ns();
+  t_init = system::now_ns() - t0;
+  t0 = system::now_ns();
   KERF_PARAMETERS(CUpti_PmSampling_DecodeData_Params, decode);
   decode.pPmSamplingObject = object_;
   decode.pCounterDataImage = image_.data();
   decode.counterDataImageSize = image_.size();
   const CUptiResult decoded = KERF_CUPTI(cupti_, cuptiPmSamplingDecodeData, &decode);
   if (decoded != CUPTI_ERROR_OUT_OF_MEMORY) check_counters(cupti_, decoded, "cuptiPmSamplingDecodeData");
-  t_decode = system::now_ns() - t0; t0 = system::now_ns();
-  if (system::variable("KERF_LIVE")) fprintf(stderr, "decode rc %d overflow %d reason %d\n", decoded, decode.overflow, decode.decodeStopReason);
+  t_decode = system::now_ns() - t0;
+  t0 = system::now_ns();
+  if (system::variable("KERF_LIVE"))
+    fprintf(stderr, "decode rc %d overflow %d reason %d\n", decoded, decode.overflow, decode.decodeStopReason);
   more = decode.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
   lost_ = decoded != CUPTI_SUCCESS || decode.overflow != 0 ||
           decode.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;

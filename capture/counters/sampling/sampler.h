@@ -36,7 +36,11 @@ class Sampler {
   std::vector<CounterSample> read();
   bool has_lost_samples() const { return lost_; }  // at the last reading
 
-  bool more = false; size_t hw = size_t{64} << 20; int64_t t_init=0,t_decode=0,t_eval=0; size_t bytes() const { return image_.size(); }
+  bool more = false;
+  size_t hw = size_t{64} << 20;
+  int64_t t_init = 0, t_decode = 0, t_eval = 0;
+  size_t bytes() const { return image_.size(); }
+
  private:
   void configure(int64_t interval_ns);
 

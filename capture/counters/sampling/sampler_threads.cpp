@@ -29,7 +29,8 @@ SamplerThreads::SamplerThreads(Session& session, std::string code, std::string l
   const auto follows_a_new_context = [](std::string_view call) {
     return call == "cuDevicePrimaryCtxRetain" || call == "cuCtxCreate" || call.starts_with("cuLaunch");
   };
-  session.listen(CUPTI_CB_DOMAIN_DRIVER_API, call_ids(session.cupti(), CUPTI_CB_DOMAIN_DRIVER_API, follows_a_new_context),
+  session.listen(CUPTI_CB_DOMAIN_DRIVER_API,
+                 call_ids(session.cupti(), CUPTI_CB_DOMAIN_DRIVER_API, follows_a_new_context),
                  [this](CUpti_CallbackId, const void*) { hold_while_starting(); });
   session.before_end([this] { finish(); });
 }
@@ -50,7 +51,8 @@ void SamplerThreads::hold_while_starting() {
   if (!system::wait_until(kStartLimitNs, [this] { return starting_ <= 0; })) starting_ = 0;
 }
 
-// CUPTI makes static objects as it is first used. exit() would destroy them before the session's end, under the sampler.
+// CUPTI makes static objects as it is first used. exit() would destroy them before the session's end, under the
+// sampler.
 void SamplerThreads::ready() {
   static SamplerThreads* const self = this;
   std::atexit([] {

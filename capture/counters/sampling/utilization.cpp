@@ -83,9 +83,9 @@ class Utilization {
 
 void start_utilization(Session& session) {
   if (session.settings().counters.utilization_interval_ns == 0) return;
-  static const auto* const kept [[maybe_unused]] =
-      new SamplerThreads(session, "no-utilization", "utilization is missing",
-                         [&session](SamplerThreads& threads, uint32_t device) { Utilization(session, device).run(threads); });
+  static const auto* const kept [[maybe_unused]] = new SamplerThreads(
+      session, "no-utilization", "utilization is missing",
+      [&session](SamplerThreads& threads, uint32_t device) { Utilization(session, device).run(threads); });
 }
 
 }  // namespace kerf::capture

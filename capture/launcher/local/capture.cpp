@@ -122,7 +122,7 @@ int capture_run(const Options& options, const CounterChoice& choice, Settings se
   if (control.unwritten > 0 && (error != 0 || !told)) print_message(kTool, "warning: " + lost);
   if (error != 0) print_message(kTool, formatted("cannot finish {}: {}", report.path, std::strerror(error)));
   if (!told && (control.troubled > 0 || control.ended < control.started)) {
-    print_message(kTool, "warning: the capture had trouble, which kerf-analyze describes");
+    print_message(kTool, "warning: the capture has warnings, which kerf-analyze describes");
   }
   return status == 0 && (control.failed > 0 || error != 0) ? kExitOwnFailure : status;
 }

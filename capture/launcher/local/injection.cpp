@@ -8,6 +8,7 @@
 #include "capture/system/host.h"
 #include "support/cli/terminal.h"
 #include "support/error.h"
+#include "support/own_executable.h"
 #include "support/text/formatted.h"
 
 namespace kerf::capture {
@@ -23,7 +24,7 @@ constexpr size_t kMaxVariableBytes = 120'000;  // Linux refuses to run a program
 }  // namespace
 
 std::string injected_library() {
-  const fs::path folder = fs::path(system::own_executable()).parent_path();
+  const fs::path folder = own_executable().parent_path();
   for (const fs::path& path : {folder / kLibraryName, folder.parent_path() / "lib" / kLibraryName}) {
     if (fs::exists(path)) return path.string();
   }

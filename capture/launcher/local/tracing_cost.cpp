@@ -10,6 +10,7 @@
 #include "capture/system/host.h"
 #include "support/error.h"
 #include "support/output_file.h"
+#include "support/own_executable.h"
 #include "support/text/formatted.h"
 
 namespace kerf::capture {
@@ -32,7 +33,7 @@ template <class Start>
 ProbeTimes probe(uint64_t device_key, const Start& start) {
   system::Pipe result;
   const system::Pipe errors;
-  if (start(system::ChildSetup{.command = {system::own_executable(), kProbeOption, std::to_string(device_key)},
+  if (start(system::ChildSetup{.command = {own_executable().string(), kProbeOption, std::to_string(device_key)},
                                .output = &result.writing,
                                .errors = &errors.writing}) != 0) {
     throw Error("the probe failed");

@@ -177,7 +177,8 @@ bool Client::pass_on_interrupt() {
   if (signal == 0) return true;
   interrupt_ = signal;
   send(FrameKind::signal, std::string(1, static_cast<char>(signal)));  // POSIX fixes the numbers of these four
-  if (++interrupts_ == kInterruptsToLeave - 1) print_message(kTool, "once more leaves without waiting for the program");
+  if (++interrupts_ == kInterruptsToLeave - 1)
+    print_message(kTool, "interrupt again to leave without waiting for the program");
   return interrupts_ < kInterruptsToLeave;
 }
 

@@ -5,6 +5,7 @@
 #include "capture/system/child.h"
 #include "capture/system/host.h"
 #include "support/error.h"
+#include "support/own_executable.h"
 
 namespace kerf::capture {
 namespace {
@@ -92,7 +93,7 @@ void Server::start(const std::vector<std::string>& arguments) {
   system::Pipe input;
   system::Pipe output;
   system::Pipe errors;
-  system::ChildSetup setup{.command = {system::own_executable(), "--serve-into", report_path_},
+  system::ChildSetup setup{.command = {own_executable().string(), "--serve-into", report_path_},
                            .input = &input.reading,
                            .output = &output.writing,
                            .errors = &errors.writing,

@@ -127,9 +127,10 @@ StackId NativeReader::name(StackId stack, Part& part) {
   if (places.size() == UnwindCache::kMaxDepth) frames.push_back({.function = kOuterFrames, .kind = FrameKind::native});
   const StackId named = tree_.add(mixed(stack, answered), std::move(frames));
   if (answered) return named_[stack] = named;
-  part.diagnose(Severity::note, "no-symbols",
-                "kerf-capture was out of this process's reach, or still reading debug information, so some frames "
-                "have only a module and an offset");
+  part.diagnose(
+      Severity::note, "no-symbols",
+      "kerf-capture could not be reached from this process, or still reading debug information, so some frames "
+      "have only a module and an offset");
   return named;
 }
 

@@ -8,6 +8,7 @@
 #include "capture/system/child.h"
 #include "capture/system/host.h"
 #include "capture/system/linux/objects.h"
+#include "support/own_executable.h"
 
 namespace kerf::capture::system {
 
@@ -61,7 +62,7 @@ std::vector<Module> modules_of(std::span<const uintptr_t> addresses) {
   std::vector<Module> modules(addresses.size());
   // The program's own file may have been rebuilt since it started.
   for_each_object(
-      [&, program = own_executable(), identity = identity_of("/proc/self/exe")](const dl_phdr_info& object) {
+      [&, program = own_executable().string(), identity = identity_of("/proc/self/exe")](const dl_phdr_info& object) {
         std::optional<Module> module;
         for (const Elf64_Phdr& segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
           for (size_t i = 0; i < addresses.size() && segment.p_type == PT_LOAD; ++i) {

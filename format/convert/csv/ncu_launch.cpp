@@ -121,8 +121,9 @@ class LaunchAdder {
       }
       if (column.metric == kDuration) {
         if (column.unit.name != "ns") {
-          throw Error(formatted("line {}: {} has \"{}\" for a unit, which is no time. Export it again, with its units",
-                                reading.number->line, column.label, column.unit.name));
+          throw Error(
+              formatted("line {}: {} has \"{}\" for a unit, which is not a time unit. Export it again, with its units",
+                        reading.number->line, column.label, column.unit.name));
         }
         rounded_durations_ |= column.unit.factor > 1e3 && std::fmod(value, column.unit.factor / 100) == 0;
       }

@@ -51,7 +51,7 @@ inline EventFacts describe(const Report& /*report*/, const MigrationSite& site) 
 }
 // Any other kind goes by its declaration.
 template <class Site>
- EventFacts describe(const Report& report, const Site& site) {
+EventFacts describe(const Report& report, const Site& site) {
   return {Site::kEventName, site_label(report, site)};
 }
 

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "analyze/analysis.h"
 #include "analyze/kernel/source/sass.h"
 #include "analyze/render/kernel/kernel_render.h"
 #include "tests/analyze/kernel/synthetic_kernel.h"
@@ -57,14 +58,55 @@ TEST(Details, TheRooflineFollowsFromCounts) {
   EXPECT_DOUBLE_EQ(*roofline.points[0].fraction_of_roof, 0.5);
 }
 
-TEST(Details, CountsAreMeansOverLaunchesAndRatesOverTime) {
+TEST(Details, CountersAreOfOneShapeAndNeverAMean) {
   SyntheticShape small = {.blocks = 1000, .launches = 3, .duration_ns = 10'000, .metrics = {{kDramRead, 100}}};
-  SyntheticShape large = {.blocks = 9000, .launches = 1, .duration_ns = 90'000, .metrics = {{kDramRead, 900}}};
-  const SyntheticShape unprofiled = {.blocks = 7, .duration_ns = 40'000};
+  SyntheticShape large = {.blocks = 9000, .launches = 1, .duration_ns = 50'000, .metrics = {{kDramRead, 900}}};
+  const SyntheticShape unprofiled = {.blocks = 7, .duration_ns = 80'000};
   const KernelDetails details = details_of({small.busy(0, 0, 0, 40), large.busy(0, 0, 0, 80), unprofiled});
-  EXPECT_DOUBLE_EQ(*details.counters->find(kDramRead)->value, 300);
-  EXPECT_DOUBLE_EQ(*details.counters->speed_of_light.dram, 0.7);
-  EXPECT_DOUBLE_EQ(details.profiled_fraction, 0.75);
+  EXPECT_DOUBLE_EQ(*details.counters->find(kDramRead)->value, 900);
+  EXPECT_DOUBLE_EQ(*details.counters->speed_of_light.dram, 0.8);
+  EXPECT_EQ(details.leading_shape, 1);
+  EXPECT_DOUBLE_EQ(details.profiled_fraction, 0.5);
+}
+
+TEST(Details, VariantsHaveTheirOwnRowsWithTheLastUsedFirst) {
+  const SyntheticShape loser = {.launches = 20, .duration_ns = 900'000, .metrics = {{kDramRead, 32}}, .code = 7};
+  const SyntheticShape winner = {.launches = 20, .metrics = {{kDramRead, 4}}, .code = 3};
+  const SyntheticShape rare = {.metrics = {{kDramRead, 1}}, .code = 9};
+  const Analysis analysis = analyze(test::synthetic_report({winner, loser, winner, rare}));
+  std::vector<std::pair<std::string, double>> rows;
+  for (const KernelDetails& details : analysis.details)
+    rows.emplace_back(details.kind.label, *details.counters->find(kDramRead)->value);
+  EXPECT_THAT(rows, ElementsAre(std::pair("kernel", 4), std::pair("kernel [variant 2]", 32),
+                                std::pair("kernel [variant 3]", 1)));
+  EXPECT_EQ(analyze(test::synthetic_report({winner})).summary.kernels.rows[KernelId(0)].variant, 0);
+}
+
+TEST(Details, WhatReplayLeftInTheCachesIsWithheld) {
+  const auto counters = [](double dram_bytes, double l2_bytes, int64_t counted_ns, int64_t natural_ns) {
+    SyntheticShape shape = {
+        .duration_ns = counted_ns,
+        .metrics = {
+            {kDramRead, dram_bytes}, {"dram__bytes_write.sum", 0}, {"l1tex__m_xbar2l1tex_read_bytes.sum", l2_bytes}}};
+    shape.busy(10, 10, 40, dram_bytes / static_cast<double>(counted_ns) / 30).duration_ns = natural_ns;
+    const KernelCounters all = *analyze(test::synthetic_report({shape}, "", "k", true)).details.at(0).counters;
+    return std::pair(all.memory.dram.read_bytes, all.bound);
+  };
+  EXPECT_EQ(counters(134e6, 134e6, 50'000, 50'000), std::pair(Figure(134e6), Bound::memory));  // more than L2 holds
+  EXPECT_EQ(counters(0, 33e6, 12'000, 13'000), std::pair(Figure(), Bound::unknown));           // could be DRAM's
+  EXPECT_EQ(counters(0, 4e6, 200'000, 200'000), std::pair(Figure(), Bound::latency));          // could not
+  EXPECT_EQ(counters(4e6, 4e6, 200'000, 200'000), std::pair(Figure(4e6), Bound::latency));     // it missed anyway
+  EXPECT_EQ(counters(4e6, 4e6, 200'000, 300'000), std::pair(Figure(), Bound::unknown));
+}
+
+TEST(Source, TritonsLibraryIsNotBlamed) {
+  Report report = test::synthetic_report({{.instructions = {{1, "LDG", {{kExecuted, 1}}},
+                                                            {40, "FMNMX", {{kExecuted, 9}}},
+                                                            {3, "FADD", {{kExecuted, 1}}}}}},
+                                         "x = tl.load(p)\nm = tl.max(x, 0)\ny = x - m\n");
+  report.profiles[0].instructions[1].source.file = report.source_files.add({"/venv/triton/language/standard.py"});
+  const std::shared_ptr<const SourceView> source = analyze(report).details.at(0).source;
+  EXPECT_EQ(source->text(source->lines[source->hottest_lines[0]]), "m = tl.max(x, 0)");
 }
 
 TEST(Details, AbsentIsNullAndNotZero) {

@@ -68,12 +68,13 @@ TEST(PartialWarps, MatterOnlyAwayFromTheMemoryRoof) {
 TEST(LowOccupancy, NamesTheLimiterAndTheNearestLift) {
   const Finding registers = findings_of(SyntheticShape{.registers = 130}.busy(10, 10, 10, 10)).at(0);
   EXPECT_THAT(registers.message, HasSubstr("limited by registers"));
-  EXPECT_THAT(registers.remedy, HasSubstr("128 registers a thread would give 25.0%, and 64 registers a thread 50.0%"));
+  EXPECT_THAT(registers.remedy,
+              HasSubstr("128 registers per thread would give 25.0%, and 64 registers per thread 50.0%"));
   const Finding shared = findings_of({.threads = 128, .shared_bytes = 102'400}).at(0);
   EXPECT_EQ(shared.severity, Severity::warning);
-  EXPECT_THAT(shared.remedy, HasSubstr("76,800 bytes a block would give 18.8%"));
+  EXPECT_THAT(shared.remedy, HasSubstr("76,800 bytes per block would give 18.8%"));
   EXPECT_THAT(findings_of(SyntheticShape{.threads = 32}.busy(10, 10, 10, 10)).at(0).remedy,
-              HasSubstr("64 threads a block"));
+              HasSubstr("64 threads per block"));
 }
 
 TEST(LowOccupancy, IsNoFaultAtARoofOrInATiledKernel) {
@@ -123,6 +124,68 @@ TEST(DominantStall, ExplainsAKernelThatNoOtherRuleDoes) {
   EXPECT_THAT(finding.message, HasSubstr("75.0% of their time waiting at a barrier"));
   shape.blocks = 4;
   EXPECT_THAT(rules_of(shape), ElementsAre("small-grid!"));
+}
+
+TEST(BankConflicts, PaddingIsAdvisedOnlyWhereItHelps) {
+  const auto remedy = [](const std::string& sass, const std::string& declaration) {
+    SyntheticShape shape = {.instructions = {{2,
+                                              sass,
+                                              {{std::string(instruction_metric::kSharedWavefronts), 8000},
+                                               {std::string(instruction_metric::kSharedWavefrontsIdeal), 1000}}}}};
+    return test::kernel_findings_of(
+               test::synthetic_report({shape.busy(20, 95, 10, 10)}, declaration + "\nx = b[i][j];\n"))
+        .at(0)
+        .remedy;
+  };
+  EXPECT_THAT(remedy("LDS R1, [R2]", "__shared__ float a[8][N + 1], b[32][32];"), testing::HasSubstr("pad each row"));
+  EXPECT_THAT(remedy("LDS R1, [R2]", "__shared__ float a[8][N], b[32][32 + 1];"), testing::HasSubstr("padded already"));
+  EXPECT_THAT(remedy("LDS.128 R4, [R2]", "__shared__ float b[32][32];"), testing::HasSubstr("interleave"));
+}
+
+// Per multiply-add: this many loads, of values that are each loaded 32 times.
+SyntheticShape product(double global_loads, double shared_loads, double fma_percent) {
+  constexpr double kFmas = 1e8;
+  const std::string peak = "_cycles_active.avg.pct_of_peak_sustained_elapsed";
+  return {.metrics = {{"smsp__sass_thread_inst_executed_op_ffma_pred_on.sum", 32 * kFmas},
+                      {"smsp__inst_executed.sum", kFmas * (1.2 + global_loads + shared_loads)},
+                      {"l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum", kFmas * global_loads},
+                      {"smsp__sass_data_bytes_mem_global_op_ld.sum", 128 * kFmas * global_loads},
+                      {"l1tex__m_xbar2l1tex_read_bytes.sum", 8 * kFmas},
+                      {"smsp__inst_executed_op_shared_ld.sum", kFmas * shared_loads},
+                      {"smsp__sass_data_bytes_mem_shared_op_ld.sum", 128 * kFmas * shared_loads},
+                      {"smsp__inst_executed_op_shared_st.sum", kFmas * shared_loads / 32},
+                      {"smsp__sass_data_bytes_mem_shared_op_st.sum", 4 * kFmas * shared_loads},
+                      {"sm__pipe_fma" + peak, fma_percent},
+                      {"sm__pipe_lsu" + peak, 95 - fma_percent},
+                      {"sm__pipe_tensor" + peak, 0}}};
+}
+
+TEST(NextSteps, LeadFromGlobalLoadsToTensorCores) {
+  const auto advice = [](const SyntheticShape& shape) {
+    std::string text;
+    for (const Finding& finding : test::kernel_findings_of(test::synthetic_report({shape})))
+      text += finding.rule + ": " + finding.remedy;
+    return text;
+  };
+  EXPECT_THAT(advice(product(2, 0, 10).busy(85, 90, 20, 1)), testing::MatchesRegex("data-reuse.*shared memory once.*"));
+  EXPECT_THAT(advice(product(0.06, 1.25, 15).busy(80, 90, 20, 1)), testing::MatchesRegex("data-reuse.*in registers."));
+  EXPECT_THAT(advice(product(0.02, 0.1, 70).busy(70, 50, 20, 1)), testing::StartsWith("unused-tensor-cores"));
+  EXPECT_EQ(advice(product(0.01, 0, 90).busy(90, 5, 5, 5)), "");  // arithmetic on registers alone
+}
+
+TEST(NextSteps, TensorCoresThatWaitForLoadsNeedStages) {
+  const auto rules = [](double tensor_percent) {
+    SyntheticShape shape = product(0, 0, 5).busy(tensor_percent, 30, 30, 5);
+    shape.metrics.erase("sm__pipe_lsu_cycles_active.avg.pct_of_peak_sustained_elapsed");
+    shape.metrics["sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed"] = tensor_percent;
+    shape.metrics["smsp__average_warps_issue_stalled_long_scoreboard_per_issue_active.ratio"] = 12;
+    shape.metrics["smsp__average_warp_latency_per_inst_issued.ratio"] = 20;
+    std::string text;
+    for (const Finding& finding : test::kernel_findings_of(test::synthetic_report({shape}))) text += finding.rule;
+    return text;
+  };
+  EXPECT_EQ(rules(25), "pipeline-depth");
+  EXPECT_EQ(rules(85), "");
 }
 
 TEST(KernelRules, SayWhenTheyCannotJudge) {

@@ -43,7 +43,7 @@ SyntheticShape& SyntheticShape::busy(double sm, double l1, double l2, double dra
 }
 
 Report synthetic_report(const std::vector<SyntheticShape>& shapes, const std::string& source_text,
-                        const std::string& name) {
+                        const std::string& name, bool knows_memory) {
   ReportBuilder builder;
   const RecordingId recording =
       builder.recording({.producer = "synthetic", .coverage = {.kernels = true}, .ended = true});
@@ -53,6 +53,8 @@ Report synthetic_report(const std::vector<SyntheticShape>& shapes, const std::st
                                           .compute_major = 9,
                                           .compute_minor = 0,
                                           .sm_count = 132});
+  if (knows_memory)
+    builder.device({.recording = recording, .l2_bytes = 50 << 20, .memory_bytes_per_s = 3'000'000'000'000});
   const Id<SourceFile> file = builder.source_file({"/src/kernel.cu", source_text});
   int64_t now_ns = 0;
   for (const SyntheticShape& shape : shapes) {
@@ -62,7 +64,8 @@ Report synthetic_report(const std::vector<SyntheticShape>& shapes, const std::st
                        .registers = shape.registers,
                        .static_shared_bytes = 0,
                        .dynamic_shared_bytes = shape.shared_bytes,
-                       .local_bytes = shape.local_bytes};
+                       .local_bytes = shape.local_bytes,
+                       .code = shape.code};
     for (uint32_t i = 0; i < shape.launches; ++i) {
       site.stream = builder.stream({.recording = recording, .device = device, .number = shape.side_by_side ? i : 0});
       builder.add(builder.site(site), now_ns, shape.duration_ns);

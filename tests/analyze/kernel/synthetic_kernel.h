@@ -26,13 +26,14 @@ struct SyntheticShape {
   bool side_by_side = false;  // the launches all run at once
   std::map<std::string, double> metrics;
   std::vector<SyntheticInstruction> instructions;
+  uint32_t code = 0;
 
   // Sets the speed of light, in percent.
   SyntheticShape& busy(double sm, double l1, double l2, double dram);
 };
 
 Report synthetic_report(const std::vector<SyntheticShape>& shapes, const std::string& source_text = "",
-                        const std::string& name = "kernel");
+                        const std::string& name = "kernel", bool knows_memory = false);
 
 KernelDetails details_of(const std::vector<SyntheticShape>& shapes, const std::string& source_text = "");
 

@@ -19,7 +19,7 @@ void print_rate(const std::string& what, size_t count, size_t of) {
 int run(int argc, char** argv) {
   for (int i = 1; i < argc; ++i) {
     const test::Calibration result = test::calibrate(test::load_folder(argv[i]), SIZE_MAX);
-    write_stdout(formatted("{}, three runs a side\n", argv[i]));
+    write_stdout(formatted("{}, three runs per side\n", argv[i]));
     print_rate("call any kernel faster or slower", result.kernel_alarms, result.splits);
     print_rate("call the run faster or slower", result.verdict_alarms, result.splits);
     print_rate("fail the gate at 5%", result.gate_alarms, result.splits);
@@ -27,7 +27,7 @@ int run(int argc, char** argv) {
       print_rate(formatted("catch 5% in {} ({} of GPU time)", elide(target.kernel, 50), format_percent(target.share)),
                  target.caught, result.splits);
     }
-    write_stdout("one run a side\n");
+    write_stdout("one run per side\n");
     print_rate("call the run faster or slower", result.single_verdict_alarms, result.pairs);
     print_rate("fail the gate at 5%", result.single_gate_alarms, result.pairs);
   }

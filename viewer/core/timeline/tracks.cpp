@@ -175,7 +175,7 @@ void add_series(const Report& report, Timeline& timeline) {
       const bool clock = metric == series_metric::kSmClock;
       std::vector<Sample> samples = series.samples;
       // A utilization is stamped with the end of its interval, and so holds from the sample before.
-      for (size_t i = 0; !clock && i + 1 < samples.size(); ++i) samples[i].value = samples[i + 1].value;
+      for (size_t i = 0; !clock && i + 1 < samples.size(); ++i) samples[i].value = std::max(samples[i + 1].value, 0.0);
       timeline.tracks.push_back({clock ? Kind::clock : Kind::utilization,
                                  device_group(report, series.device, series.recording), 0, name, nullptr,
                                  std::make_shared<const Curve>(samples, samples.back().time_ns)});

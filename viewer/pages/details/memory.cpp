@@ -198,7 +198,7 @@ void draw_tables(const MemoryTraffic& memory, const MemoryTraffic* base) {
   const std::vector<Measure<First>> cached = {
       requests,
       {number_column("Sectors", 0, "", "Of 32 bytes"), &First::sectors, format_number},
-      {number_column("Sectors a request", 0, "",
+      {number_column("Sectors per request", 0, "",
                      "4 when a warp reads adjacent 4-byte words; 32 when they are scattered"),
        &First::sectors_per_request, format_number},
       {number_column("Moved", 0, "bytes"), &First::bytes, format_bytes},
@@ -207,7 +207,7 @@ void draw_tables(const MemoryTraffic& memory, const MemoryTraffic* base) {
   const std::vector<Measure<First>> shared = {
       requests,
       {number_column("Wavefronts", 0, "", "Passes through the banks"), &First::wavefronts, format_number},
-      {number_column("Wavefronts a request", 0, "", "1 for 4-byte words without bank conflicts"),
+      {number_column("Wavefronts per request", 0, "", "1 for 4-byte words without bank conflicts"),
        &First::wavefronts_per_request, format_number},
       {number_column("Bank conflicts", 0), &First::bank_conflicts, format_number}};
   std::vector<std::vector<Cell>> cached_rows, shared_rows, level_rows;
@@ -241,7 +241,7 @@ bool has_memory(const KernelCounters& counters) {
 }
 
 void draw_memory(const ShownKernel& shown) {
-  const Card card("memory", "Memory", {}, "for one launch; reads run to the left, writes to the right");
+  const Card card("memory", "Memory", {}, "per launch; reads run to the left, writes to the right");
   const MemoryTraffic& memory = shown.counters->memory;
   memory.links.empty() ? explain_uncollected("The traffic between levels", "full") : MemoryChart(shown).draw();
   draw_tables(memory, shown.base_counters != nullptr ? &shown.base_counters->memory : nullptr);

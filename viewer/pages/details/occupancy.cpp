@@ -22,9 +22,9 @@ struct Demand {
 std::string format_whole(double value) { return formatted("{:.0f}", value); }
 
 constexpr Demand kDemands[] = {
-    {"Threads a block", &BlockDemand::threads, &OccupancyCurves::by_threads, format_whole},
-    {"Registers a thread", &BlockDemand::registers, &OccupancyCurves::by_registers, format_whole},
-    {"Shared memory a block", &BlockDemand::shared_bytes, &OccupancyCurves::by_shared_bytes, format_bytes}};
+    {"Threads per block", &BlockDemand::threads, &OccupancyCurves::by_threads, format_whole},
+    {"Registers per thread", &BlockDemand::registers, &OccupancyCurves::by_registers, format_whole},
+    {"Shared memory per block", &BlockDemand::shared_bytes, &OccupancyCurves::by_shared_bytes, format_bytes}};
 
 bool same_demands(const BlockDemand& a, const BlockDemand& b) {
   return std::ranges::all_of(kDemands, [&](const Demand& demand) { return a.*demand.amount == b.*demand.amount; });
@@ -99,9 +99,9 @@ void OccupancyCard::draw(const ShownKernel& shown) {
          was_remark(base != nullptr && base->counters ? base->counters->achieved_occupancy : Figure(), achieved,
                     format_percent));
   }
-  next("Blocks an SM", count_cell(result.blocks_per_sm),
+  next("Blocks per SM", count_cell(result.blocks_per_sm),
        {result.blocks_per_sm == 0 ? "cannot be launched" : "", {}, Tone::bad});
-  next("Warps an SM", count_cell(result.warps_per_sm), {formatted("of {}", shape.sm->max_warps), {}, Tone::dim});
+  next("Warps per SM", count_cell(result.warps_per_sm), {formatted("of {}", shape.sm->max_warps), {}, Tone::dim});
   if (shape.waves && !trying) next("Waves", number_cell(shape.waves, format_number));
   if (result.fraction < 1) next("Limited by", {std::string(describe(result.limiter))});
   if (trying) {

@@ -66,7 +66,7 @@ void setup_decades(ImAxis axis, ImPlotRange range) {
 void plot_roofline(const Roofline& roofline, const Roofline* base) {
   const ImPlotRect limits = limits_of(roofline, base);
   const double bandwidth = *roofline.dram_bytes_per_s;
-  ImPlot::SetupAxes("FLOP for each byte of DRAM traffic", "FLOP/s");
+  ImPlot::SetupAxes("FLOP per byte of DRAM traffic", "FLOP/s");
   ImPlot::SetupAxesLimits(limits.X.Min, limits.X.Max, limits.Y.Min, limits.Y.Max, ImPlotCond_Always);
   setup_decades(ImAxis_X1, limits.X);
   setup_decades(ImAxis_Y1, limits.Y);

@@ -22,12 +22,12 @@ void draw_scheduler(const ShownKernel& shown, ImVec2 size) {
     Figure SchedulerStatistics::* figure;
     std::string (*format)(double);
   } statistics[] = {
-      {"Active warps a scheduler", &SchedulerStatistics::active_warps, format_number},
+      {"Active warps per scheduler", &SchedulerStatistics::active_warps, format_number},
       {"Warps ready to issue", &SchedulerStatistics::eligible_warps, format_number},
       {"Cycles that issue", &SchedulerStatistics::issue_active, format_percent},
       {"Cycles between a warp's instructions", &SchedulerStatistics::cycles_per_instruction, format_number},
       {"Warp instructions", &SchedulerStatistics::instructions, format_number},
-      {"Active threads an instruction, of 32", &SchedulerStatistics::threads_per_instruction, format_number}};
+      {"Active threads per instruction, of 32", &SchedulerStatistics::threads_per_instruction, format_number}};
   std::vector<Column> columns = {{"Statistic"}, number_column("Value", 100)};
   if (shown.base_counters != nullptr) add_baseline_columns(columns, 100);
   std::vector<std::vector<Cell>> rows;

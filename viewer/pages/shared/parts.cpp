@@ -141,7 +141,7 @@ void add_baseline_columns(std::vector<Column>& columns, float width) {
 Column change_column(const Compared& compared) {
   return compared.comparison().basis == Basis::step
              ? number_column("Step change", 84, "fraction",
-                             "Of its GPU time a step after warm-up, against the baseline")
+                             "Of its GPU time per step after warm-up, against the baseline")
              : number_column("Change", 64, "fraction", "Of its GPU time, against the baseline");
 }
 
@@ -149,7 +149,7 @@ void draw_reasons(const KernelChange& change) {
   for (const ChangeReason& reason : change.reasons) {
     label("•", Tone::baseline);
     ImGui::SameLine();
-    paragraph(reason.incidental ? "perhaps unrelated: " + reason.text : reason.text,
+    paragraph(reason.incidental ? "also changed: " + reason.text : reason.text,
               reason.incidental ? Tone::dim : Tone::normal);
   }
 }

@@ -116,8 +116,8 @@ TableModel sass_table(const SourceView& view) {
                         const SourceView::Code& code = view.instructions[row];
                         if (column == 0) return {formatted("{:04x}", code.offset), code.offset, Tone::dim};
                         if (column == 1) return heat_cell(code.costs, hottest_instruction(view));
-                        const bool enters =
-                            !code.function.empty() && (row == 0 || view.instructions[row - 1].function != code.function);
+                        const bool enters = !code.function.empty() &&
+                                            (row == 0 || view.instructions[row - 1].function != code.function);
                         return {expand_tabs(code.sass) + (enters ? "  // start of " + code.function : "")};
                       }};
   if (view.total.excess_shared_wavefronts > 0.0 || view.total.excess_global_sectors > 0.0) {

@@ -37,7 +37,7 @@ std::optional<Fact> baseline_fact(const PageContext& context, EventRef event, st
   if (change == nullptr) return std::nullopt;
   const bool of_step = context.compared->comparison().basis == Basis::step;
   return Fact{event.kind() == EventKind::kernel ? "Mean vs baseline"
-              : of_step                         ? "A step vs baseline"
+              : of_step                         ? "Per step vs baseline"
                                                 : "GPU vs baseline",
               formatted("{} → {} ({})", format_duration(change->base_ns), format_duration(change->new_ns),
                         change_cell(change).text)};
@@ -121,7 +121,8 @@ void draw_steps(const PageContext& context, TimelineState& state, TableState& ta
     Cell cell = plain(row, column);
     const double share = cell.number.value_or(0) / std::max<double>(process.steady.max_ns, 1);
     if (column == kTime && share <= 1) cell.bar = static_cast<float>(share);
-    if (column == kTime && share > 1) cell = {formatted("{} ({:.1f}× the bar)", cell.text, share), cell.number, Tone::warning};
+    if (column == kTime && share > 1)
+      cell = {formatted("{} ({:.1f}× the bar)", cell.text, share), cell.number, Tone::warning};
     return cell;
   };
   std::optional<size_t> selected;
@@ -227,7 +228,7 @@ void Inspector::draw(PageContext& context, TimelineState& state) {
     label("Click an event to inspect it. Drag along the ruler, or with Shift, to see what ran in a stretch of time.",
           Tone::dim);
   } else if (analysis == nullptr) {
-    label("The statistics come when the analysis ends.", Tone::dim);
+    label("Statistics appear when the analysis ends.", Tone::dim);
   } else {
     draw_range(context, state);
   }

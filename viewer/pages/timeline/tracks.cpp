@@ -130,8 +130,8 @@ class TrackCanvas {
     list_.PushClipRect({origin_.x - kTrackNameWidth, shown_top_}, {origin_.x + view_.width, bottom_}, true);
     float y = walk_groups(origin_.y + shown_top_ - top_, paint);
     if (const size_t hidden = choices_.hidden_count(); hidden > 0 && paint) {
-      draw_text({origin_.x - kTrackNameWidth + 8, y + 3}, 300, "Show " + format_counted(hidden, "hidden track", "hidden tracks"),
-                palette().accent);
+      draw_text({origin_.x - kTrackNameWidth + 8, y + 3}, 300,
+                "Show " + format_counted(hidden, "hidden track", "hidden tracks"), palette().accent);
       on_header_ |= under_mouse(y, kLaneHeight);
       if (clicked_ && under_mouse(y, kLaneHeight)) choices_.show_all();
     }
@@ -261,7 +261,8 @@ class TrackCanvas {
 
   void paint_curve(const Track& track, float y, float height) {
     if (height <= kFoldedHeight && track.curve->is_flat()) {
-      draw_text({origin_.x + 4, y + 1}, 300, "steady at " + format_curve_value(track.kind, track.curve->peak()), palette().dim);
+      draw_text({origin_.x + 4, y + 1}, 300, "steady at " + format_curve_value(track.kind, track.curve->peak()),
+                palette().dim);
       return;
     }
     const double top_value = track.kind == Track::Kind::utilization ? 100 : track.curve->peak();
@@ -338,8 +339,9 @@ class TrackCanvas {
       const ImVec2 high = {origin_.x + right - (right - left > 5 ? 1.0F : 0), y + height - 1};
       list_.AddRectFilled({origin_.x + left, high.y - filled}, high, colour, right - left > 16 ? 2 : 0);
       if (wide && right - std::max(left, 0.0F) > 28 && height >= kFoldedHeight) {
-        draw_text({origin_.x + std::max(left, 0.0F) + 4, y + (height - kLaneHeight) / 2 + 3}, right - std::max(left, 0.0F) - 8,
-                  label_of(event), opacity < 1 ? with_alpha(palette().text, 0.5F) : palette().ink);
+        draw_text({origin_.x + std::max(left, 0.0F) + 4, y + (height - kLaneHeight) / 2 + 3},
+                  right - std::max(left, 0.0F) - 8, label_of(event),
+                  opacity < 1 ? with_alpha(palette().text, 0.5F) : palette().ink);
       }
       if (track.kind == Track::Kind::stream && opacity == 1) {
         work_in_view_ += box.count;
@@ -375,8 +377,8 @@ class TrackCanvas {
     if (!band) return;
     const TimeSpan span = timeline_.tables.span(event);
     list_.AddRect({origin_.x + std::max(view_.x_of(span.start_ns), -9.0F) - 1, band->top},
-                  {origin_.x + std::min(view_.x_of(span.end_ns), view_.width + 9) + 1.5F, band->top + band->height}, colour, 2,
-                  0, 2);
+                  {origin_.x + std::min(view_.x_of(span.end_ns), view_.width + 9) + 1.5F, band->top + band->height},
+                  colour, 2, 0, 2);
   }
 
   void paint_range() {
@@ -453,7 +455,8 @@ class TrackCanvas {
     if (const std::optional<LanePlace> place = locate(timeline_, context_.report(), event)) {
       const Track& track = timeline_.tracks[place->track];
       if (choices_.is_pinned(track)) return;
-      state_.scroll_to_event = state_.collapsed_groups.erase(timeline_.groups[track.group]) > 0 || choices_.is_hidden(track);
+      state_.scroll_to_event =
+          state_.collapsed_groups.erase(timeline_.groups[track.group]) > 0 || choices_.is_hidden(track);
       choices_.show(track);
     }
     const std::optional<Band> band = band_of(event);
@@ -479,7 +482,7 @@ class TrackCanvas {
   std::optional<Hit> hit_;
   const Track* named_under_mouse_ = nullptr;
   std::optional<size_t> grip_;  // the track whose lower edge is under the mouse
-  std::string note_;  // a tooltip for what is no event
+  std::string note_;            // a tooltip for what is no event
   bool hovered_ = false;
   bool clicked_ = false;
   bool on_header_ = false;
