@@ -23,6 +23,14 @@ demo_capture() {
   done
 }
 
+# demo_pair BEFORE AFTER
+demo_pair() {
+  say "kerf-analyze $1"
+  "$build/bin/kerf-analyze" "$1"
+  say "kerf-diff --brief $1 $2"
+  "$build/bin/kerf-diff" --brief "$1" "$2"
+}
+
 has_display() {
   if [ "$(uname -s)" = Darwin ]; then
     [ -z "${SSH_CONNECTION:-}" ]
@@ -31,24 +39,23 @@ has_display() {
   fi
 }
 
-#: demo                Capture an example before and after its fixes, then analyze, compare and view it
+#: demo                Analyze, compare and view a PyTorch job and a CUDA program, before and after their fixes
 command_demo() {
   (command_build)
+  say "a PyTorch training job, from reports in testdata/ that were captured on an NVIDIA H200"
+  demo_pair "$root"/testdata/gpt-{before,after}.kerf
   local folder=$build/demo
   if ! demo_capture "$folder"; then
     folder=$root/testdata
-    say "using the committed reports in testdata/, which were captured on an NVIDIA H200"
+    say "CUDA kernels, from reports in testdata/ that were captured on an NVIDIA H200"
   fi
   local before=$folder/kernels-before.kerf after=$folder/kernels-after.kerf
-  say "kerf-analyze $before"
-  "$build/bin/kerf-analyze" "$before"
-  say "kerf-diff $before $after"
-  "$build/bin/kerf-diff" "$before" "$after"
+  demo_pair "$before" "$after"
   if [ ! -x "$build/bin/kerf-view" ]; then
     say "this build has no viewer"
   elif has_display; then
-    "$build/bin/kerf-view" --baseline "$before" "$after"
+    "$build/bin/kerf-view" "$root/testdata/gpt-before.kerf" "$before"
   else
-    say "there is no display. With one: build/bin/kerf-view --baseline $before $after"
+    say "there is no display. With one: build/bin/kerf-view testdata/gpt-before.kerf $before"
   fi
 }

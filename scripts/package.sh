@@ -95,7 +95,7 @@ command_build_portable() {
 command_package() {
   local packages=$build/packages version
   case $#:${1:-} in 0: | 1:windows-x64 | 1:wheels) ;; *) die "package takes no target, or windows-x64 or wheels" ;; esac
-  if command -v dpkg >/dev/null; then command_web; fi
+  if grep -qsx ID=debian /etc/os-release; then command_web; fi
   [ -f "$web_page" ] || say "the viewer for browsers is built on Debian. Copy it to $web_page, or these packages lack --html"
   command_build_portable
   version=$("$build/bin/kerf-diff" --version | cut -d ' ' -f 2)

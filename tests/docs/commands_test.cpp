@@ -144,7 +144,7 @@ TEST(Manual, ItsCommandsRunAndPrintWhatItShows) {
   GTEST_SKIP() << "the commands are written for a POSIX shell";
 #endif
   std::vector<fs::path> pages = {test::source_path("README.md")};
-  for (const fs::directory_entry& entry : fs::directory_iterator(test::source_path("docs"))) {
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(test::source_path("docs"))) {
     if (entry.path().extension() == ".md") pages.push_back(entry.path());
   }
   size_t commands = 0;

@@ -7,7 +7,7 @@
 namespace kerf::view {
 namespace {
 
-constexpr float kStreamHeight = 40;
+constexpr float kStreamHeight = 64;
 constexpr float kCurveHeight = 26;
 constexpr float kLeastHeight = 6;
 constexpr float kMostHeight = 200;
