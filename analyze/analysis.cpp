@@ -239,7 +239,8 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
 }
 
 std::string describe(const SetUp& set_up) {
-  std::string text = format_duration(static_cast<double>(set_up.duration_ns)) + " of set-up";
+  std::string text = set_up.duration_ns > 0 ? format_duration(static_cast<double>(set_up.duration_ns)) + " of set-up"
+                                            : "Work from before the first step";
   if (set_up.warm_up_steps > 0) text += " and " + format_counted(set_up.warm_up_steps, "warm-up step", "warm-up steps");
   if (set_up.kernel_launches == 0) return text;
   return formatted("{}, with {} of {}", text, format_counted(set_up.kernel_launches, "launch", "launches"),

@@ -59,8 +59,8 @@ void add_kernels(ReportPage& page) {
   if (count < kernels.rows.size()) {
     int64_t rest_ns = 0;
     for (size_t i = count; i < kernels.rows.size(); ++i) rest_ns += kernels.rows[KernelId(i)].added_ns();
-    notes += formatted(" The other {} took {}; --top 0 lists all.",
-                       format_counted(kernels.rows.size() - count, "kernel", "kernels"),
+    notes += formatted(" {} took {}; --top 0 lists all.",
+                       format_counted(kernels.rows.size() - count, "more kernel", "more kernels"),
                        share_cell(rest_ns, kernels.added_ns()).text);
   }
   if (!page.layout.details && !page.has_charts()) notes += " For one kernel's details, add --kernel NAME.";

@@ -64,7 +64,7 @@ void add_time_split(ReportPage& page) {
   TextTable table = text_table(splits_table(analysis, splits), view);
   for (size_t i = 1; i < splits.size(); ++i) {
     if (splits[i].device != splits[i - 1].device) continue;
-    table.rows[i][0].text += ", steady steps";
+    table.rows[i][0].text += ", steady";
     table.rows[i].pop_back();  // the latency is of the whole run
   }
   if (page.has_charts()) add_split_chart(page, splits, table);

@@ -131,8 +131,9 @@ void check_runs(const Sides& sides, Warnings& warnings) {
       if (run.conditions.throttled) {
         warnings.push_back({"throttled", formatted("{}: power or heat held the GPU's clocks down.", run.path)});
       }
-      repeated = repeated ||
-                 (run.whole.gpu_ns() > 0 && !totals.emplace(run.whole.idle_ns.value_or(0), run.whole.gpu_ns()).second);
+      // Under a filter, real runs of a few kernels can take the same time.
+      const bool telling = run.whole.gpu_ns() > 0 && (run.whole.idle_ns || run.whole.places.size() > 2);
+      repeated = repeated || (telling && !totals.emplace(run.whole.idle_ns.value_or(0), run.whole.gpu_ns()).second);
     }
     if (repeated) {
       warnings.push_back({"repeated-run", formatted("Some {} runs are copies of one another, which makes the "

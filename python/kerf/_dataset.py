@@ -42,7 +42,8 @@ def _write(report: Report, folder: pathlib.Path, tables: Sequence[str]) -> str:
     for name in tables:
         table = report.table(name).to_arrow()
         own = {column: table[column] for column in table.column_names}
-        columns = {key: arrow.repeat(value, len(table)) for key, value in labels.items()}
+        # pyarrow cannot repeat a map zero times.
+        columns = {key: arrow.repeat(value, len(table) + 1)[1:] for key, value in labels.items()}
         # Where rows have a rank or host of their own, that is the more exact.
         columns |= {key: own[key].cast(labels[key].type) for key in ("host", "rank") if key in own}
         columns |= {key: column for key, column in own.items() if key not in labels}

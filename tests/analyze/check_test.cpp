@@ -176,8 +176,8 @@ TEST(Budgets, MistakesAreRefusedWithTheirLine) {
       {"[[check]]\nmax_launches = nan", "takes a number"},
       {"[[check]]\nkernel = '('\nmax_launches = 1", ":2: kernel: '(' is not a regular expression"},
       {"[[check]]\nkernel = 'a'\nmetric = 'm'", "needs 'max' or 'min'"},
-      {"[[check]]\nno_finding = 'slowness'", "'slowness' is no rule"},
-      {"[[check]]\nkernel = 'a'\nno_finding = 'idle-gap'", "'idle-gap' is no rule"},
+      {"[[check]]\nno_finding = 'slowness'", "'slowness' is not a rule"},
+      {"[[check]]\nkernel = 'a'\nno_finding = 'idle-gap'", "'idle-gap' is not a rule"},
       {"[[check]\n", "not valid TOML"},
   };
   for (const auto& [text, message] : cases) EXPECT_THAT(refusal(text), HasSubstr(message));

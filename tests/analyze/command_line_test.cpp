@@ -87,7 +87,7 @@ TEST(Analyze, EveryTableHasTheSameRowsInEveryFormat) {
     const TableParts table = batch_table(batch, name);
     size_t rows = 0;
     for (const auto& [report, part] : table.parts) rows += part.size();
-    EXPECT_EQ(rows == 0, name == "checks");
+    EXPECT_EQ(rows == 0, name == "checks" || name == "live" || name == "roofs" || name == "utilization");
     EXPECT_EQ(Json::parse(render_table(table, {"json"})).items().size(), rows);
     EXPECT_EQ(std::ranges::count(render_table(table, {"csv"}), '\n'), rows + 1);
     for (const bool all_columns : {false, true}) {
@@ -308,10 +308,11 @@ TEST(Analyze, TheManualHasEveryJsonKeyAndCsvColumn) {
     for (size_t start = 0, end = 0; start < heading.size(); start = end + 1) {
       end = heading.find_first_of(",\n", start);
       // The manual gives the keys of these groups once.
-      keys.insert(std::regex_replace(heading.substr(start, end - start), std::regex("^(steady|all|when_idle)_"), ""));
+      keys.insert(std::regex_replace(heading.substr(start, end - start),
+                                     std::regex("^(steady|all|when_idle)_|_uncertainty$"), ""));
     }
   }
-  const std::string manual = read_file(source_path("docs/analysis.md"));
+  const std::string manual = read_file(source_path("docs/analysis.md")) + read_file(source_path("docs/sections.md"));
   for (const std::string& key : keys) EXPECT_NE(manual.find('`' + key + '`'), std::string::npos) << key;
 }
 

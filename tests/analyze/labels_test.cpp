@@ -62,7 +62,7 @@ TEST(Labels, AWrongEntryIsRefusedWithItsLine) {
     EXPECT_THAT([&] { KernelPatterns("[[kernel]]\n" + entry, "mine.toml"); },
                 ThrowsMessage<Error>(testing::AllOf(HasSubstr("mine.toml:"), HasSubstr(cause))));
   };
-  refused("match = '('", "no regular expression");
+  refused("match = '('", "not a regular expression");
   refused("label = 'a'", "match");
   refused("match = 'a'\ncategory = 'gemm'", "matrix product");
   refused("match = 'a'\ntraits = ['fast']", "fp32-units");

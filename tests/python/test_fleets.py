@@ -21,7 +21,7 @@ def rows(dataset, table, columns="*"):
 
 
 def test_rows_carry_their_report_and_a_report_counts_once(tmp_path):
-    path = DATA / "frozen" / "windows.kerf"
+    path = DATA / "frozen" / "waits.kerf"
     shutil.copy(path, tmp_path / "copy.kerf")
     first, second = kerf.write_dataset([tmp_path / "copy.kerf", path], tmp_path / "data", tables=["reports", "kernel_events"])
     report = kerf.open(path)

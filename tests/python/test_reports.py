@@ -24,7 +24,7 @@ def same_value(value, text):
     if value is None or isinstance(value, (bool, str)):
         spelt = "" if value is None else json.dumps(value) if isinstance(value, bool) else value
         return text in (spelt, "'" + spelt)  # CSV guards what a spreadsheet would take for a formula
-    return type(value)(text) == value
+    return int(text) == value if isinstance(value, int) else float(text) == float(f"{value:.12g}")
 
 
 def assert_equals_csv(table, rows):
@@ -99,7 +99,7 @@ def test_several_runs_a_gate_and_opened_reports():
     runs = sorted((DATA / "runs" / "kernels").iterdir())
     assert kerf.diff(runs[:3], [kerf.open(path) for path in runs[3:6]]).verdict == "same"
     slower = kerf.diff(kerf.open(DATA / "kernels-after.kerf"), KERNELS, fail_on_regression=5, kernel="transpose")
-    assert (slower.gate.passed, [kernel.verdict for kernel in slower.kernels]) == (False, ["slower"])
+    assert (slower.gate.outcome, [kernel.verdict for kernel in slower.kernels]) == ("failed", ["slower"])
 
 
 def test_threads_share_one_report_and_it_pickles():

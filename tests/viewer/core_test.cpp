@@ -135,7 +135,7 @@ TEST(Viewport, TicksTellTheirNeighboursApart) {
   const Viewport view = {{0, 2'000'000'000}, 1'250'000'000, 4000, 400};
   std::vector<std::string> labels;
   for (const Tick& tick : ticks(view, 150)) labels.push_back(tick.label);
-  EXPECT_THAT(labels, ElementsAre("1.250 000 s", "1.250 002 s", "1.250 004 s"));
+  EXPECT_THAT(labels, ElementsAre("1.250 000 s", "+2 µs", "+4 µs"));
 }
 
 TEST(Table, SortsAbsentNumbersLastAndExportsThemUnrounded) {

@@ -61,12 +61,30 @@ TEST_F(TimelinePage, AnOverheadShowsItsThread) {
 
 TEST_F(TimelinePage, HasEveryKindOfTrack) {
   for (const char* name :
-       {"GPU 0 · Synthetic GPU", "SM use", "Memory", "peak 3.00 MiB", "NVTX on GPU", "Stream 7", "Process 42",
+       {"GPU 0 · Synthetic GPU", "SM use", "Memory", "steady at 3.00 MiB", "NVTX on GPU", "Stream 7", "Process 42",
         "Thread 43", "CUDA API", "Overhead", "Not recorded", "Between capture windows"}) {
     EXPECT_THAT(ui.screen(), HasSubstr(name));
   }
   ui.click("Process 42");
   EXPECT_THAT(ui.screen(), Not(HasSubstr("CUDA API")));
+}
+
+TEST_F(TimelinePage, TracksArePinnedHiddenAndResized) {
+  const auto choose = [this](const char* track, const char* item) {
+    ui.click(ui.find(track), 1, ImGuiMouseButton_Right);
+    ui.click(item);
+  };
+  choose("CUDA API", "Pin to the top");
+  EXPECT_LT(ui.find("cudaEventRecord").y, ui.find("beta").y);
+  choose("NVTX on GPU", "Hide");
+  EXPECT_THAT(ui.screen(), Not(HasSubstr("NVTX on GPU")));
+  ui.click("1 hidden track");
+  EXPECT_THAT(ui.screen(), HasSubstr("NVTX on GPU"));
+
+  const float below = ui.find("Process 42").y;
+  const float edge = 2 * ui.find("beta").y - ui.find("Stream 7").y + 9;
+  for (float y = edge - 8; y < below && ui.find("Process 42").y == below; y += 2) ui.drag({60, y}, {60, y + 30});
+  EXPECT_NEAR(ui.find("Process 42").y, below + 30, 2);
 }
 
 TEST_F(TimelinePage, ATooltipAndAClickDescribeAKernelAndLeadToItsLaunch) {

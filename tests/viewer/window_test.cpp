@@ -75,7 +75,7 @@ TEST(Tool, WritesNoPictureOfWhatItCannotShowAndReplacesNoReport) {
   refuses({report, "--size", "10x10"}, "--size");
   EXPECT_FALSE(std::filesystem::exists(scratch / "a.png"));
   test::write_file(scratch / "a.png", "a report");
-  refuses({report}, "is no PNG");
+  refuses({report}, "is not a PNG");
   EXPECT_EQ(test::read_file(scratch / "a.png"), "a report");
 }
 

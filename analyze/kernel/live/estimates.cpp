@@ -50,7 +50,9 @@ Value amount_of(const Launches& launches, std::string_view metric) {
     most = std::min(most, launch->most[m]);
     open = std::min(open, launch->most[m] - launch->least[m]);
   }
-  if (least <= most) open = std::max(std::abs(estimate.value - least), std::abs(most - estimate.value));
+  // Launches that are alike lie within all of the bounds. Where the bounds cross, their mean should lie between them.
+  open = least <= most ? std::max(std::abs(estimate.value - least), std::abs(most - estimate.value))
+                       : std::max({open, estimate.value - least, most - estimate.value});
   estimate.uncertainty = std::hypot(estimate.uncertainty, open, kLeastUncertainty * estimate.value);
   return estimate.value + estimate.uncertainty < kLargestAmount ? Value(estimate) : std::nullopt;
 }

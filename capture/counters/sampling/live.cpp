@@ -2,9 +2,9 @@
 
 #include <cmath>
 #include <condition_variable>
-#include <cstdio>
 #include <map>
 
+#include <utility>
 #include "capture/counters/plan/burst_schedule.h"
 #include "capture/counters/sampling/sampler.h"
 #include "capture/counters/sampling/sampler_threads.h"
@@ -16,12 +16,12 @@ namespace {
 
 using std::chrono::milliseconds;
 
-uint32_t kCapacity = 4096;
-uint32_t kBurstSamples = 3500;
-int64_t kFineIntervalNs = 2048;
-size_t kHw = 64;
+// Each sample takes about 35 KB until it is read. A burst leaves room for the time that stopping takes.
+constexpr uint32_t kCapacity = 4096;
+constexpr uint32_t kBurstSamples = 3500;
+constexpr int64_t kFineIntervalNs = 2048;
 // Every few bursts, for the long kernels of a step that a fine burst is too short for.
-int64_t kCoarseIntervalNs = 32768;
+constexpr int64_t kCoarseIntervalNs = 32768;
 constexpr uint32_t kBurstsPerCoarseBurst = 4;
 constexpr milliseconds kWaitLimit(1000);
 constexpr milliseconds kEndCheck(20);
@@ -42,6 +42,7 @@ class Live {
   void run(SamplerThreads& threads, uint32_t device);
 
  private:
+  bool await_demand(const SamplerThreads& threads, Bursts& bursts);
   void record(const Sampler& sampler, uint32_t device, int64_t interval_ns, std::vector<CounterSample> samples);
 
   Session& session_;
@@ -81,65 +82,40 @@ void Live::on_launch(CUpti_CallbackId id, const CUpti_CallbackData& call) {
 }
 
 void Live::run(SamplerThreads& threads, uint32_t device) {
-  int64_t t0 = system::now_ns();
-  const bool debug = system::variable("KERF_LIVE").has_value();
-  if (debug)
-    sscanf(system::variable("KERF_LIVE")->c_str(), "%u,%u,%ld,%ld,%zu", &kCapacity, &kBurstSamples, &kFineIntervalNs,
-           &kCoarseIntervalNs, &kHw);
   Sampler sampler(session_.cupti(), device, live_gauges(), kCapacity);
-  sampler.hw = kHw << 20;
-  if (debug) fprintf(stderr, "made %ld ms\n", (system::now_ns() - t0) / 1000000);
   sampler.start(kFineIntervalNs);
   sampler.stop();
   sampler.read();
-  if (debug) fprintf(stderr, "ready %ld ms; image %zu\n", (system::now_ns() - t0) / 1000000, sampler.bytes());
   const auto bursts = std::make_shared<Bursts>();
-  std::unique_lock lock(mutex_);
-  by_device_[device] = bursts;
-  const std::shared_ptr<void> leave(nullptr, [&](void*) {
-    if (!lock) lock.lock();
-    by_device_.erase(device);
-    bursts->wanted = false;
+  const auto change = [&](const auto& edit) {
+    const std::lock_guard lock(mutex_);
+    edit();
     bursts->changed.notify_all();
+  };
+  change([&] { by_device_[device] = bursts; });
+  const std::shared_ptr<void> on_leaving(nullptr, [&](void*) {
+    change([&] { by_device_.erase(device); });
+    change([&] { bursts->wanted = false; });
   });
   threads.ready();
-  while (!threads.is_ending()) {
-    if (!bursts->changed.wait_for(lock, kEndCheck, [&] { return bursts->wanted; })) continue;
-    bursts->schedule.on_burst(system::now_ns());
-    const int64_t interval_ns =
-        bursts->schedule.bursts() % kBurstsPerCoarseBurst == 0 ? kCoarseIntervalNs : kFineIntervalNs;
-    lock.unlock();
-    t0 = system::now_ns();
+  for (uint32_t count = 1; await_demand(threads, *bursts); ++count) {
+    const int64_t interval_ns = count % kBurstsPerCoarseBurst == 0 ? kCoarseIntervalNs : kFineIntervalNs;
     sampler.start(interval_ns);
-    const int64_t t1 = system::now_ns();
-    lock.lock();
-    bursts->wanted = false;
-    bursts->sampling = true;
-    bursts->changed.notify_all();
-    lock.unlock();
+    change([&] { bursts->sampling = std::exchange(bursts->wanted, false); });
     system::sleep_ns(interval_ns * kBurstSamples);
-    const int64_t t2 = system::now_ns();
     sampler.stop();
-    const int64_t t3 = system::now_ns();
-    lock.lock();
-    bursts->sampling = false;
-    lock.unlock();
-    if (debug)
-      fprintf(stderr, "burst %ld: start %ld us, sleep %ld, stop %ld\n", interval_ns, (t1 - t0) / 1000, (t2 - t1) / 1000,
-              (t3 - t2) / 1000);
-    for (int i = 0; i < 16; ++i) {
-      auto samples = sampler.read();
-      if (debug)
-        fprintf(stderr, "  %zu samples, from %ld to %ld us after start; init %ld decode %ld eval %ld us\n",
-                samples.size(), samples.size() < 2 ? 0 : (samples[1].start_ns - t1) / 1000,
-                samples.empty() ? 0 : (samples.back().end_ns - t1) / 1000, sampler.t_init / 1000,
-                sampler.t_decode / 1000, sampler.t_eval / 1000);
-      record(sampler, device, interval_ns, std::move(samples));
-      if (!sampler.more) break;
-    }
-    lock.lock();
-    if (bursts->schedule.bursts() == 1) threads.ready();
+    change([&] { bursts->sampling = false; });
+    record(sampler, device, interval_ns, sampler.read());
+    if (count == 1) threads.ready();
   }
+}
+
+// False when the process is ending.
+bool Live::await_demand(const SamplerThreads& threads, Bursts& bursts) {
+  std::unique_lock lock(mutex_);
+  while (!bursts.wanted && !threads.is_ending()) bursts.changed.wait_for(lock, kEndCheck);
+  bursts.schedule.on_burst(system::now_ns());
+  return !threads.is_ending();
 }
 
 void Live::record(const Sampler& sampler, uint32_t device, int64_t interval_ns, std::vector<CounterSample> samples) {

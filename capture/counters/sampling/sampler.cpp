@@ -11,6 +11,8 @@
 namespace kerf::capture {
 namespace {
 
+constexpr size_t kHardwareBufferBytes = size_t{64} << 20;
+
 // CUPTI before 12.8 can sample another GPU than the one that it is asked for.
 void check_numbering(const Cupti& cupti) {
   int devices = 0;
@@ -48,7 +50,7 @@ void Sampler::configure(int64_t interval_ns) {
   configure.pPmSamplingObject = object_;
   configure.configSize = schedule_.config.size();
   configure.pConfig = schedule_.config.data();
-  configure.hardwareBufferSize = hw;
+  configure.hardwareBufferSize = kHardwareBufferBytes;
   configure.samplingInterval = static_cast<uint64_t>(interval_ns);
   configure.triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL;
   if (KERF_CUPTI(cupti_, cuptiPmSamplingSetConfig, &configure) != CUPTI_SUCCESS) {
@@ -81,27 +83,18 @@ void Sampler::stop() {
 }
 
 std::vector<CounterSample> Sampler::read() {
-  int64_t t0 = system::now_ns();
   KERF_PARAMETERS(CUpti_PmSampling_CounterDataImage_Initialize_Params, clear);
   clear.pPmSamplingObject = object_;
   clear.counterDataSize = image_.size();
   clear.pCounterData = image_.data();
   KERF_COUNTERS(cupti_, cuptiPmSamplingCounterDataImageInitialize, clear);
-  t_init = system::now_ns() - t0;
-  t0 = system::now_ns();
   KERF_PARAMETERS(CUpti_PmSampling_DecodeData_Params, decode);
   decode.pPmSamplingObject = object_;
   decode.pCounterDataImage = image_.data();
   decode.counterDataImageSize = image_.size();
   const CUptiResult decoded = KERF_CUPTI(cupti_, cuptiPmSamplingDecodeData, &decode);
+  // That error means that the hardware's buffer overflowed.
   if (decoded != CUPTI_ERROR_OUT_OF_MEMORY) check_counters(cupti_, decoded, "cuptiPmSamplingDecodeData");
-  t_decode = system::now_ns() - t0;
-  t0 = system::now_ns();
-  if (system::variable("KERF_LIVE"))
-    fprintf(stderr, "decode rc %d overflow %d reason %d\n", decoded, decode.overflow, decode.decodeStopReason);
-  more = decode.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
-  lost_ = decoded != CUPTI_SUCCESS || decode.overflow != 0 ||
-          decode.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
   KERF_PARAMETERS(CUpti_PmSampling_GetCounterDataInfo_Params, info);
   info.pCounterDataImage = image_.data();
   info.counterDataImageSize = image_.size();
@@ -118,7 +111,6 @@ std::vector<CounterSample> Sampler::read() {
     samples.push_back({static_cast<int64_t>(when.startTimestamp), static_cast<int64_t>(when.endTimestamp),
                        catalog_->evaluate(image_, i, chosen_.metrics)});
   }
-  t_eval = system::now_ns() - t0;
   return samples;
 }
 

@@ -32,14 +32,8 @@ class Sampler {
   // The interval must be a power of two.
   void start(int64_t interval_ns);
   void stop();
-  // Those since the last reading.
+  // Those since the last reading. Any beyond the capacity are lost, which leaves a gap in the times.
   std::vector<CounterSample> read();
-  bool has_lost_samples() const { return lost_; }  // at the last reading
-
-  bool more = false;
-  size_t hw = size_t{64} << 20;
-  int64_t t_init = 0, t_decode = 0, t_eval = 0;
-  size_t bytes() const { return image_.size(); }
 
  private:
   void configure(int64_t interval_ns);
@@ -53,7 +47,6 @@ class Sampler {
   CUpti_PmSampling_Object* object_ = nullptr;
   int64_t interval_ns_ = 0;
   CounterImage image_;
-  bool lost_ = false;
 };
 
 }  // namespace kerf::capture

@@ -159,6 +159,13 @@ TEST(Live, TheRoofsFollowFromTrafficAndTime) {
   EXPECT_EQ(text_table(table, {"sampled_share", "memory_roof_share"}).rows.at(0).at(1).text, "25.0%");
 }
 
+TEST(Live, ItsTableShowsAnUncertaintyWhereItMatters) {
+  const Analysis analysis = analyze(simulate(kLayer, 2, 1, 0));
+  const TextTable table = text_table(live_table({analysis}), {"kernel", "dram_read_bytes", "bound"});
+  EXPECT_EQ(std::tie(table.rows.at(0)[0].text, table.rows[0][2].text), std::tuple("branchy", "compute"));
+  EXPECT_THAT(table.rows.at(2)[1].text, testing::AnyOf(HasSubstr("±"), HasSubstr("<")));
+}
+
 TEST(Live, AnySamplesGiveFiniteValuesOrNone) {
   const double odd[] = {0, -1, 1e300, NAN, INFINITY, 1e-300, 5};
   for (uint32_t seed = 0; seed < 100; ++seed) {

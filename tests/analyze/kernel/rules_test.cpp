@@ -197,7 +197,7 @@ TEST(KernelRules, SayWhenTheyCannotJudge) {
 
 TEST(KernelRules, AreAllInTheManual) {
   const std::string manual = test::read_file(test::source_path("docs/rules.md"));
-  for (const std::string_view id : kernel_rule_ids()) EXPECT_THAT(manual, HasSubstr("### `" + std::string(id) + "`"));
+  for (const std::string_view id : kernel_rule_ids()) EXPECT_THAT(manual, HasSubstr("\n| `" + std::string(id) + "`"));
 }
 
 TEST(KernelRules, SavingsNeverExceedTheTimeSpentWhateverTheCounters) {

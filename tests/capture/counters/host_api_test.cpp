@@ -111,7 +111,7 @@ TEST_F(CounterOptions, ListsSectionsAndMetrics) {
 
 TEST_F(CounterOptions, RefusesWhatWouldDoNothing) {
   EXPECT_THAT(capture({"--kernel", "gemm", "true"}).err, HasSubstr("add --set basic"));
-  EXPECT_THAT(capture({"--set", "basic", "--kernel", "gemm(", "true"}).err, HasSubstr("no regular expression"));
+  EXPECT_THAT(capture({"--set", "basic", "--kernel", "gemm(", "true"}).err, HasSubstr("not a regular expression"));
   EXPECT_THAT(capture({"--set", "basic", "--utilization", "true"}).err, HasSubstr("separate runs"));
   EXPECT_THAT(capture({"--section", "memroy", "true"}).err, HasSubstr("--list-sections"));
 }

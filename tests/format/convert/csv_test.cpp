@@ -244,7 +244,7 @@ TEST(NcuImport, SaysWhatIsMissing) {
 }
 
 TEST(CsvImport, RefusesWithTheCause) {
-  EXPECT_THAT(refusal(csv(raw("", "100", "200"))), HasSubstr("which is no time"));
+  EXPECT_THAT(refusal(csv(raw("", "100", "200"))), HasSubstr("which is not a time unit"));
   EXPECT_THAT(refusal(csv({details()[0]})), HasSubstr("no whole row"));
   EXPECT_THAT(refusal("==ERROR== ERR_NVGPUCTRPERM - no permission\n"), HasSubstr("refused access"));
   EXPECT_THAT(refusal("\"Type\",\"Time(%)\",\"Time\",\"Calls\",\"Name\"\n"), HasSubstr("--print-gpu-trace"));
