@@ -25,6 +25,10 @@ fetch_imgui_sources() {
   rm -r "$part"
 }
 
+with_emscripten() {
+  PATH=$PATH:$build/web-env/bin CONDA_PREFIX=$build/web-env EM_BINARYEN_ROOT=$build/binaryen-env "$@"
+}
+
 #: web                 Build the viewer for browsers, which kerf-view --html needs
 command_web() {
   use_build_environment
@@ -33,11 +37,8 @@ command_web() {
   ensure_packages "$build/web-env" emscripten=4.0.9
   # Linking with optimization takes a newer Binaryen than that package allows beside it.
   ensure_packages "$build/binaryen-env" binaryen=121
-  (
-    export PATH=$PATH:$build/web-env/bin CONDA_PREFIX=$build/web-env EM_BINARYEN_ROOT=$build/binaryen-env
-    configure_cross web -DKERF_IMGUI_SOURCES="$imgui_sources" -DKERF_WERROR=OFF
-    cmake --build "$cross/web/kerf" --parallel "$jobs" --target kerf_page >&2
-  )
+  with_emscripten configure_cross web -DKERF_IMGUI_SOURCES="$imgui_sources" -DKERF_WERROR=OFF
+  with_emscripten cmake --build "$cross/web/kerf" --parallel "$jobs" --target kerf_page >&2
   mkdir -p "$(dirname "$web_page")"
   cp "$cross/web/kerf/viewer.html" "$web_page"
 }

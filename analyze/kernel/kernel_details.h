@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "analyze/kernel/counters.h"
-#include "analyze/kernel/live/live_counters.h"
+#include "analyze/kernel/live_counters.h"
 #include "analyze/kernel/occupancy.h"
 #include "analyze/kernel/source_view.h"
 #include "analyze/labels/kernel_class.h"

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "analyze/kernel/live/live_counters.h"
+#include "analyze/kernel/live_counters.h"
 #include "analyze/summary/host_line.h"
 #include "analyze/summary/scope.h"
 #include "analyze/timeline/wall_time.h"

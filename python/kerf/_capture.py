@@ -45,7 +45,7 @@ class Capture:
         self._others = others
         self._sets_variable = False
 
-    def __enter__(self) -> Capture:
+    def __enter__(self) -> Capture:  # noqa: PYI034 (Self needs Python 3.11)
         if not _one_block.acquire(blocking=False):
             raise _core.Error("a capture is already running in this process, and blocks do not nest")
         try:
@@ -59,7 +59,8 @@ class Capture:
         _entry_point()
         if "KERF_CAPTURE" in os.environ:
             raise _core.Error("kerf-capture is already recording this process. Run it without kerf-capture")
-        options = _attached_with or {"stacks": "auto", "graphs": "nodes", "operators": False} | self._options
+        defaults: dict[str, str | bool] = {"stacks": "auto", "graphs": "nodes", "operators": False}
+        options = _attached_with or defaults | self._options
         if changed := [name for name, value in self._options.items() if options.get(name) != value]:
             raise _core.Error(f"the first capture of a process sets {' and '.join(changed)} for good. Restart it to change that")
         words = [f"--{name}" if value is True else f"--{name}={value}" for name, value in options.items() if value]

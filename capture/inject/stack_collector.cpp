@@ -1,4 +1,4 @@
-#include "capture/stacks/collector.h"
+#include "capture/inject/stack_collector.h"
 
 #include <cstdlib>
 
