@@ -2,7 +2,7 @@
 
 #: bench [--help]      Time reading, analysis and diff on synthetic reports of up to 100 million events
 command_bench() {
-  command_build kerf-analyze kerf-diff kerf-synthetic kerf-read-only
-  use_example_python
+  use_python_package
+  command_build _core kerf-synthetic kerf-read-only
   "$KERF_EXAMPLE_PYTHON" "$root/tests/bench/scale/scale.py" "$build" "$@"
 }

@@ -30,6 +30,12 @@ _, status, used = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ
 print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss)
 sys.exit(status != 0)
 """
+TO_FRAME = """
+import sys, time, kerf, pandas, polars, pyarrow
+start = time.perf_counter()
+frame = getattr(kerf.open(sys.argv[1]).table("kernel_events"), "to_" + sys.argv[2])()
+print(time.perf_counter() - start, len(frame))
+"""
 
 
 @dataclass
@@ -173,11 +179,24 @@ class Bench:
                 connection.execute(query).fetchall()
                 self.expect(f"the manual's SQL query {number}, 1 million", time.perf_counter() - start, "s", 2)
 
+    def frames(self) -> None:
+        def convert(report: Path, library: str) -> tuple[float, int]:
+            command = [sys.executable, "-Bc", TO_FRAME, str(report), library]
+            output = subprocess.check_output(command, env={**os.environ, "PYTHONPATH": str(self.build / "python")})
+            return float(output.split()[0]), int(output.split()[1])
+
+        _, per_million = convert(self.generate("one.kerf", MILLION), "polars")
+        events = round(10.01 * MILLION / per_million * MILLION)
+        report = self.generate("one.kerf", events)
+        for library in ("pandas", "polars"):
+            seconds, rows = min(convert(report, library) for _ in range(self.runs))
+            self.expect(f"{rows:,} kernels of {events:,} events, from the file to {library}", seconds, "s", 2)
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
-    parser.add_argument("--only", choices=["events", "names", "batch", "sql"], help="run one part")
+    parser.add_argument("--only", choices=["events", "names", "batch", "sql", "frames"], help="run one part")
     parser.add_argument("--millions", type=int, nargs="+", default=[1, 10, 100], help="the sizes, in events")
     parser.add_argument("--runs", type=int, default=2, help="of each task; the quickest counts")
     parser.add_argument("--cpu-time", action="store_true", help="judge by CPU time, on a machine that is busy")
@@ -190,6 +209,7 @@ def main() -> int:
             ("names", bench.names),
             ("batch", bench.batch),
             ("sql", bench.sql),
+            ("frames", bench.frames),
         ):
             if options.only in (None, name):
                 part()
