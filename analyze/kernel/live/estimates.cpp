@@ -78,9 +78,9 @@ Value at_most(Value value, double most) {
 
 // Launches of one shape may differ in their work, as matrix products do in their depth. Counts then follow durations.
 bool work_follows_duration(const Launches& launches) {
-  const size_t m = live_index(live_metric::kInstructions);
-  const Estimate count = mean_of(launches, [m](const SampledLaunch& one) { return one.share[m]; });
-  const Estimate rate = mean_of(launches, [m](const SampledLaunch& one) { return one.share[m] / duration_of(one); });
+  constexpr size_t m = live_index(live_metric::kInstructions);
+  const Estimate count = mean_of(launches, [](const SampledLaunch& one) { return one.share[m]; });
+  const Estimate rate = mean_of(launches, [](const SampledLaunch& one) { return one.share[m] / duration_of(one); });
   return rate.uncertainty * count.value < count.uncertainty * rate.value / 2;
 }
 
