@@ -31,16 +31,16 @@ class PyTorch(unittest.TestCase):
         self.assertLess(untied_ns, 0.05 * 0.5 * sum(line["gpu_ns"] for line in report["lines"]))  # over half is backward
 
     def test_a_collective_has_its_group_and_size(self):
-        # With one rank, only an average takes a kernel.
+        # With one rank, only an all-reduce that averages takes a kernel.
         script = ("import torch, torch.distributed as d\n"
                   "d.init_process_group('nccl', store=d.HashStore(), rank=0, world_size=1)\n"
                   "x, y = torch.ones(1000, device='cuda'), torch.ones(300, device='cuda', dtype=torch.bfloat16)\n"
-                  "d.all_reduce(x, d.ReduceOp.AVG); d.reduce_scatter_tensor(y.clone(), y, d.ReduceOp.AVG)\n"
+                  "d.all_reduce(x, d.ReduceOp.AVG); d.all_reduce(y, d.ReduceOp.AVG)\n"
                   "graph = torch.cuda.CUDAGraph()\n"
                   "with torch.cuda.graph(graph): d.all_reduce(x[:7], d.ReduceOp.AVG)\n"
                   "graph.replay(); x.add_(1); torch.cuda.synchronize(); del graph; d.destroy_process_group()")
         outcome = capture(python("-c", script, "nccl"))
         kernels = [kernel for kernel in outcome.report.kernels if kernel.group]
         self.assertEqual([(kernel.collective, kernel.collective_bytes, kernel.group_size) for kernel in kernels],
-                         [("allreduce", 4000, 1), ("reducescatter", 600, 1), ("allreduce", 28, 1)], outcome.err)
+                         [("allreduce", 4000, 1), ("allreduce", 600, 1), ("allreduce", 28, 1)], outcome.err)
         self.assertEqual(len({kernel.group for kernel in kernels}), 1)

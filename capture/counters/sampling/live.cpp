@@ -17,8 +17,8 @@ namespace {
 using std::chrono::milliseconds;
 
 // Each sample takes about 35 KB until it is read. A burst leaves room for the time that stopping takes.
-constexpr uint32_t kCapacity = 4096;
-constexpr uint32_t kBurstSamples = 3500;
+constexpr uint32_t kCapacity = 2560;
+constexpr uint32_t kBurstSamples = 2100;
 constexpr int64_t kFineIntervalNs = 2048;
 // Every few bursts, for the long kernels of a step that a fine burst is too short for.
 constexpr int64_t kCoarseIntervalNs = 32768;
