@@ -17,5 +17,5 @@ command_gpu_test() { with_python tests/gpu/run.py "$@"; }
 #: bench-overhead      Measure what capture costs, on a GPU
 command_bench_overhead() { with_python tests/bench/overhead/overhead.py "$@"; }
 
-#: bench-counters      Measure --replay none against --replay kernel, on a GPU
+#: bench-counters      Measure what live and replayed counters cost, on a GPU
 command_bench_counters() { with_python tests/bench/counters/measure.py "$@"; }
