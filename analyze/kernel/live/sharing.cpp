@@ -43,14 +43,14 @@ std::vector<Reading> readings_of(const Report& report, const Series& intervals) 
   }
   for (const Series& series : report.series) {
     const Metric& metric = report.metrics[series.metric];
-    const auto* const known = std::ranges::find(kLiveMetrics, metric.name);
-    if (known == kLiveMetrics.end() || series.recording != intervals.recording || series.device != intervals.device ||
+    const size_t index = std::ranges::find(kLiveMetrics, metric.name) - kLiveMetrics.begin();
+    if (index == kLiveMetrics.size() || series.recording != intervals.recording || series.device != intervals.device ||
         series.samples.size() != intervals.samples.size()) {
       continue;
     }
     for (size_t i = 0; i < readings.size(); ++i) {
       const double scale = metric.unit == "%" ? static_cast<double>(readings[i].span.duration_ns()) / 100 : 1;
-      readings[i].amounts[known - kLiveMetrics.begin()] = std::max(series.samples[first + i].value * scale, 0.0);
+      readings[i].amounts[index] = std::max(series.samples[first + i].value * scale, 0.0);
     }
   }
   return readings;

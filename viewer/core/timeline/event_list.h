@@ -78,7 +78,8 @@ class EventList {
         (i / kBlockSize + 1 < blocks_.size() ? (&block)[1].word : words_.size() - kSpareWords) - block.word;
     const size_t bit = i % kBlockSize * width;
     const uint32_t* word = &words_[block.word + bit / 32];
-    const uint64_t code = (word[0] | uint64_t{word[1]} << 32) >> bit % 32 & ((uint64_t{1} << width) - 1);
+    const auto code =
+        static_cast<uint32_t>((word[0] | uint64_t{word[1]} << 32) >> bit % 32 & ((uint64_t{1} << width) - 1));
     if (block.one_kind()) return {block.firsts[0].kind(), block.firsts[0].position() + i % kBlockSize + code};
     const EventRef first = block.firsts[code & 3];
     return {first.kind(), first.position() + (code >> 2)};
