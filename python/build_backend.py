@@ -17,6 +17,11 @@ from typing import Any
 from scikit_build_core import build as backend
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
+# auditwheel takes the symbol versions of zlib-ng, which goes into the wheel, for those of a future system zlib.
+AUDITWHEEL = """from auditwheel import main, wheel_abi
+find = wheel_abi.elf_find_versioned_symbols
+wheel_abi.elf_find_versioned_symbols = lambda elf: (need for need in find(elf) if not need[1].startswith("ZLIB_NG_"))
+raise SystemExit(main.main())"""
 
 build_sdist = backend.build_sdist
 get_requires_for_build_sdist = backend.get_requires_for_build_sdist
@@ -25,11 +30,11 @@ get_requires_for_build_wheel = backend.get_requires_for_build_wheel
 
 def _repair(wheel: pathlib.Path, folder: pathlib.Path) -> None:
     command = {
-        "linux": ["auditwheel", "repair", "--only-plat", f"--plat=manylinux_2_28_{platform.machine()}"],
-        "darwin": ["delocate.cmd.delocate_wheel"],
-        "win32": ["delvewheel", "repair", "--analyze-existing-exes"],
+        "linux": ["-c", AUDITWHEEL, "repair", "--only-plat", f"--plat=manylinux_2_28_{platform.machine()}"],
+        "darwin": ["-m", "delocate.cmd.delocate_wheel"],
+        "win32": ["-m", "delvewheel", "repair", "--analyze-existing-exes"],
     }[sys.platform]
-    subprocess.run([sys.executable, "-m", *command, "-w", folder, wheel], check=True)
+    subprocess.run([sys.executable, *command, "-w", folder, wheel], check=True)
 
 
 def build_wheel(
