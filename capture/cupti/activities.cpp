@@ -97,10 +97,13 @@ Activities::Activities(const Cupti& cupti, Choice choice)
       runtime_(list_calls(cupti, CUPTI_CB_DOMAIN_RUNTIME_API, choice.all_calls)),
       driver_(list_calls(cupti, CUPTI_CB_DOMAIN_DRIVER_API, choice.all_calls)) {}
 
+// A CUPTI that joins a running CUDA accepts single calls, but gives no records of them.
+bool Activities::takes_every_call() const { return choice_.all_calls || choice_.late || !selects_calls(cupti_); }
+
 // In the order of enabling. Calls are on for as long as work is, so that each piece of work has its launch call.
 std::vector<CUpti_ActivityKind> Activities::kinds() const {
   std::vector<CUpti_ActivityKind> kinds;
-  if (choice_.all_calls || !selects_calls(cupti_)) kinds = {CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER};
+  if (takes_every_call()) kinds = {CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER};
   if (choice_.whole_graphs) kinds.push_back(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
   // CONCURRENT_KERNEL, since plain KERNEL makes the GPU run one kernel at a time.
   kinds.insert(kinds.end(), {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
@@ -163,7 +166,7 @@ void Activities::disable() const {
 
 std::vector<std::string> Activities::switch_single_calls(bool on) const {
   std::vector<std::string> refused;
-  if (choice_.all_calls || !selects_calls(cupti_)) return refused;
+  if (takes_every_call()) return refused;
   for (const bool of_driver : {false, true}) {
     const std::vector<Call>& calls = of_driver ? driver_ : runtime_;
     const auto switch_one = reinterpret_cast<CUptiResult (*)(CUpti_CallbackId, uint8_t)>(

@@ -38,6 +38,7 @@ class Activities {
     bool all_calls = false;
     bool whole_graphs = false;
     bool overheads = true;  // not beside counters: with JIT records on, CUPTI refuses the tracing that they need
+    bool late = false;  // CUDA may have started before CUPTI
   };
 
   Activities(const Cupti& cupti, Choice choice);
@@ -58,6 +59,7 @@ class Activities {
   const Call& call(const CUpti_ActivityAPI& record) const;
 
  private:
+  bool takes_every_call() const;
   bool stays_enabled(CUpti_ActivityKind kind) const;
   std::vector<CUpti_ActivityKind> kinds() const;
   // Returns the names of those that were refused.

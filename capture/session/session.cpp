@@ -69,7 +69,8 @@ void watch_other_profilers() {
 Session::Session(Process& process)
     : process_(process),
       cupti_(cupti_path(process.settings())),
-      activities_(cupti_, {settings().all_calls, settings().whole_graphs, settings().counters.folder.empty()}),
+      activities_(cupti_, {settings().all_calls, settings().whole_graphs, settings().counters.folder.empty(),
+                           settings().in_blocks}),
       buffers_(cupti_) {
   const CUpti_CallbackFunc callback = [](void* session, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                          const void* data) {
