@@ -82,7 +82,14 @@ void Sampler::stop() {
   KERF_COUNTERS(cupti_, cuptiPmSamplingStop, halt);
 }
 
+// CUPTI refuses to start again while samples are left that did not fit.
 std::vector<CounterSample> Sampler::read() {
+  std::vector<CounterSample> samples;
+  while (read_some(samples)) continue;
+  return samples;
+}
+
+bool Sampler::read_some(std::vector<CounterSample>& samples) {
   KERF_PARAMETERS(CUpti_PmSampling_CounterDataImage_Initialize_Params, clear);
   clear.pPmSamplingObject = object_;
   clear.counterDataSize = image_.size();
@@ -100,7 +107,6 @@ std::vector<CounterSample> Sampler::read() {
   info.counterDataImageSize = image_.size();
   KERF_COUNTERS(cupti_, cuptiPmSamplingGetCounterDataInfo, info);
 
-  std::vector<CounterSample> samples;
   for (size_t i = 0; i < info.numCompletedSamples; ++i) {
     KERF_PARAMETERS(CUpti_PmSampling_CounterData_GetSampleInfo_Params, when);
     when.pPmSamplingObject = object_;
@@ -111,7 +117,8 @@ std::vector<CounterSample> Sampler::read() {
     samples.push_back({static_cast<int64_t>(when.startTimestamp), static_cast<int64_t>(when.endTimestamp),
                        catalog_->evaluate(image_, i, chosen_.metrics)});
   }
-  return samples;
+  return decode.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL &&
+         info.numCompletedSamples > 0;
 }
 
 }  // namespace kerf::capture

@@ -37,6 +37,7 @@ class Sampler {
 
  private:
   void configure(int64_t interval_ns);
+  bool read_some(std::vector<CounterSample>& samples);  // true if more are waiting
 
   const Cupti& cupti_;
   CounterLock lock_;
