@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # Captures the reports of this folder anew, on an otherwise idle GPU.
 # Usage: testdata/capture.sh FOLDER [kernels] [more-kernels] [host-faults] [gpt] [kernels-runs] [gpt-runs]
-#                                   [frameworks] [libraries] [lines]
+#                                   [frameworks] [libraries] [lines] [graphed]
 # kerf-capture, nvcc and nvdisasm must be on PATH.
 set -euo pipefail
 
 mkdir -p "$1"
 out=$(cd "$1" && pwd)
 shift
-if [ $# -eq 0 ]; then set -- kernels more-kernels host-faults gpt kernels-runs gpt-runs frameworks libraries lines; fi
+if [ $# -eq 0 ]; then set -- kernels more-kernels host-faults gpt kernels-runs gpt-runs frameworks libraries lines graphed; fi
 
 # Reports hold the command and the paths of sources, so these are built and run in a folder that names no one.
 mkdir -p /tmp/workloads
@@ -71,6 +71,10 @@ for group in "$@"; do
       nvcc -O2 -std=c++17 -arch=native -lineinfo -g host_faults.cu -o host-faults-lines
       kerf-capture -f -o "$out/host-faults-lines.kerf" ./host-faults-lines
       kerf-capture -f -o "$out/gpt-operators.kerf" --operators python train_gpt.py --steps 12
+      ;;
+    graphed)
+      nvcc -O2 -std=c++17 -arch=native -lineinfo graphed.cu -o graphed
+      for set in full live; do kerf-capture -f --set $set -o "$out/graphed-$set.kerf" ./graphed 40; done
       ;;
     *)
       echo "there is no group '$group'" >&2

@@ -92,4 +92,10 @@ bool names_set_up(std::string_view path) {
                              [&name](const char* word) { return name.find(word) != std::string::npos; });
 }
 
+bool names_compilation(std::string_view name) {
+  return std::ranges::any_of(std::array{"dynamo_timed", "_dynamo/convert_frame.py", "_inductor/compile_fx.py",
+                                        "triton/compiler/", "XlaCompile", "backend_compile"},
+                             [name](const char* part) { return name.find(part) != std::string_view::npos; });
+}
+
 }  // namespace kerf

@@ -24,5 +24,7 @@ inline bool names_a_step(std::string_view label) { return !step_word(label).empt
 std::optional<std::string> serving_phase(std::string_view label);
 
 bool names_set_up(std::string_view path);
+// For a range, a function or a file of a framework's compiler.
+bool names_compilation(std::string_view name);
 
 }  // namespace kerf

@@ -89,6 +89,7 @@ class Matcher {
   struct Process {
     std::vector<uint32_t> without_work;  // launches outside the captures that it shows
     size_t with_work = 0;
+    uint32_t last_with_work = 0;
     size_t copies_with_work = 0;
     size_t open_captures = 0;
     bool shows_captures = false;
@@ -137,6 +138,8 @@ class Matcher {
       if (!nested) outer = {event.end_ns()};
       if (attribution_.launches[call]) {
         ++process.with_work;
+        if (role == CallRole::graph_launch) drop_recapture(process);
+        process.last_with_work = call;
         process.copies_with_work += role == CallRole::copy;
         extend(window.launched, {event.start_ns, event.start_ns});
         if (outer.without_work) drop(process.without_work, *std::exchange(outer.without_work, {}));
@@ -150,6 +153,15 @@ class Matcher {
   static void drop(std::vector<uint32_t>& calls, uint32_t call) {
     const auto found = std::ranges::lower_bound(calls, call);
     if (found != calls.end() && *found == call) calls.erase(found);
+  }
+
+  // XLA captures a graph's parts anew just before it launches it, and sets them with calls that are not recorded.
+  void drop_recapture(Process& process) const {
+    if (process.shows_captures || process.last_graph_made_ns == INT64_MIN) return;
+    std::vector<uint32_t>& calls = process.without_work;
+    while (!calls.empty() && calls.back() > process.last_with_work &&
+           roles_[report_.calls.site_index(calls.back())] != CallRole::graph_launch)
+      calls.pop_back();
   }
 
   // A capture may draw in other threads, as PyTorch's backward pass does, so it holds for the whole process.

@@ -40,6 +40,8 @@ void LineBlame::explain(IdleGap& gap) const {
   for (FrameId frame = launch; frame.valid(); frame = report_.frames[frame].caller) callers.push_back(frame);
   for (const auto& [id, duration_ns] : frames) {
     const Frame& frame = report_.frames[id];
+    // If all of them lead to the launch, the time went into making it, which only a library's function has to explain.
+    if (id == frames.back().frame && user_frames_[id.index] != id) callers.clear();
     // The same function at another line is still a caller, but what it calls there is not.
     if (!callers.empty() && report_.frames[callers.back()].function == frame.function &&
         report_.frames[callers.back()].file == frame.file) {

@@ -34,7 +34,7 @@ struct Sequence {
   LargeVector<Symbol> symbols;
   std::vector<uint32_t> new_variants;  // the calls that first launch a kernel's code, in order
   size_t launches = 0;
-  size_t switches = 0;  // between launching threads
+  size_t switches = 0;  // between threads that launch kernels
   ThreadId launching;
 };
 
@@ -73,17 +73,32 @@ LargeVector<Symbol> symbols_of_calls(const Report& report, const Attribution& at
   return symbols;
 }
 
-// By recording. Of several waits in a row, only the first is there.
+// By range: it is a compiler's, or inside one. Empty if none is.
+std::vector<bool> ranges_of_compilers(const Report& report, const Attribution& attribution) {
+  std::vector<bool> sites;
+  for (const RangeSite& site : report.ranges.sites) sites.push_back(names_compilation(report.strings[site.name]));
+  std::vector<bool> ranges(std::ranges::count(sites, true) > 0 ? report.ranges.size() : 0);
+  for (uint32_t range = 0; range < ranges.size(); ++range) {
+    const Position parent = attribution.parent_of_range[range];
+    ranges[range] = sites[report.ranges.site_index(range)] || (parent && ranges[*parent]);
+  }
+  return ranges;
+}
+
+// By recording. Of several waits in a row, only the first is there. What a compiler launches to tune its code is not.
 std::vector<Sequence> read_sequences(const Report& report, const Attribution& attribution, const KernelTable& kernels) {
   std::vector<Sequence> sequences(report.recordings.size());
   const std::vector<CallKind> kinds = call_kinds(report);
+  const std::vector<bool> compiling = ranges_of_compilers(report, attribution);
   LastLookup<ThreadId, Sequence*> of_thread;
   for (const Symbol& symbol : symbols_of_calls(report, attribution, kernels, sequences)) {
+    if (const Position range = attribution.range_of_call[symbol.call]; !compiling.empty() && range && compiling[*range])
+      continue;
     const ThreadId thread = report.calls.site(symbol.call).thread;
     Sequence& sequence = *of_thread(thread, [&] { return &sequences[report.threads[thread].recording.index]; });
     if (symbol.token != kWaitToken) {
       ++sequence.launches;
-      if (std::exchange(sequence.launching, thread) != thread) ++sequence.switches;
+      if (symbol.token >= kKernelToken && std::exchange(sequence.launching, thread) != thread) ++sequence.switches;
     } else if (kinds[report.calls.site_index(symbol.call)] != CallKind::sync || sequence.symbols.empty() ||
                sequence.symbols.end()[-1].token == kWaitToken) {
       continue;

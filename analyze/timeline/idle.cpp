@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include <tuple>
+#include "analyze/join/range_names.h"
 #include "analyze/summary/summary.h"
 #include "support/last_lookup.h"
 #include "support/text/formatted.h"
@@ -129,9 +130,7 @@ HostWork host_work_of(std::string_view name) {
     return std::ranges::any_of(parts,
                                [name](std::string_view part) { return name.find(part) != std::string_view::npos; });
   };
-  if (has_any({"dynamo_timed", "_dynamo/convert_frame.py", "_inductor/compile_fx.py", "triton/compiler/", "XlaCompile",
-               "backend_compile"}))
-    return HostWork::compiling;
+  if (names_compilation(name)) return HostWork::compiling;
   if (has_any({"_MultiProcessingDataLoaderIter", "_try_get_data"})) return HostWork::waiting_for_workers;
   return has_any({"DataLoader", "dataloader", "data_loader"}) ? HostWork::loading_input : HostWork::unknown;
 }

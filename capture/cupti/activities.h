@@ -38,7 +38,7 @@ class Activities {
     bool all_calls = false;
     bool whole_graphs = false;
     bool overheads = true;  // not beside counters: with JIT records on, CUPTI refuses the tracing that they need
-    bool late = false;  // CUDA may have started before CUPTI
+    bool late = false;      // CUDA may have started before CUPTI
   };
 
   Activities(const Cupti& cupti, Choice choice);

@@ -86,6 +86,8 @@ TEST_P(FrozenReport, StillGivesWhatItHolds) {
 
 INSTANTIATE_TEST_SUITE_P(Version1, FrozenReport, testing::Values("trace", "counters", "killed", "newer-minor"));
 INSTANTIATE_TEST_SUITE_P(Version1_1, FrozenReport, testing::Values("waits", "windows"));
+INSTANTIATE_TEST_SUITE_P(Version1_2, FrozenReport,
+                         testing::Values("operators", "native", "graph", "live", "collectives"));
 
 TEST(Frozen, Version1_1KeepsItsEventRecordsOverheadsAndWindows) {
   const Report waits = read_report(testdata("frozen/waits.kerf"));
@@ -101,6 +103,54 @@ TEST(Frozen, Version1_1KeepsItsEventRecordsOverheadsAndWindows) {
   const Report windows = read_report(testdata("frozen/windows.kerf"));
   ASSERT_EQ(windows.unrecorded.size(), 4);
   EXPECT_EQ(windows.unrecorded[0].duration_ns, 883'582'325);
+}
+
+template <class Site, class Test>
+size_t count_events(const EventTable<Site>& table, const Test& test) {
+  size_t count = 0;
+  for (const Event<Site> event : table) count += test(table.site(event)) ? 1 : 0;
+  return count;
+}
+
+TEST(Frozen, Version1_2KeepsItsStacksAndOperators) {
+  const auto has_stack = [](const auto& site) { return site.stack.valid(); };
+  const Report operators = read_report(testdata("frozen/operators.kerf"));
+  EXPECT_EQ(operators.frames.size(), 2878);
+  EXPECT_EQ(operators.stacks.size(), 458);
+  EXPECT_EQ(count_events(operators.calls, has_stack), 14'152);
+  EXPECT_EQ(count_events(operators.ranges, has_stack), 3215);
+  EXPECT_EQ(count_events(operators.ranges, [](const RangeSite& site) { return !site.shapes.empty(); }), 13'134);
+
+  const Report native = read_report(testdata("frozen/native.kerf"));
+  EXPECT_EQ(count_events(native.calls,
+                         [&](const CallSite& site) {
+                           if (!site.stack.valid()) return false;
+                           const Frame& frame = native.frames[site.stack];
+                           return frame.line == 37 && native.strings[frame.function] == "main" &&
+                                  native.strings[frame.text].find("cudaDeviceSynchronize") != std::string_view::npos;
+                         }),
+            2000);
+
+  const Report graph = read_report(testdata("frozen/graph.kerf"));
+  EXPECT_EQ(count_events(graph.kernels, [](const KernelSite& site) { return site.graph_stack.valid(); }), 5760);
+}
+
+TEST(Frozen, Version1_2KeepsItsCollectivesAndLiveSamples) {
+  const Report report = read_report(testdata("frozen/collectives.kerf"));
+  std::vector<uint64_t> bytes;
+  for (const Event<KernelSite> kernel : report.kernels) {
+    const KernelSite& site = report.kernels.site(kernel);
+    if (report.strings[site.collective] != "allreduce") continue;
+    EXPECT_EQ(report.strings[site.group], "fb157701afc9750b");
+    EXPECT_EQ(site.group_size, 1U);
+    bytes.push_back(*site.collective_bytes);
+  }
+  EXPECT_THAT(bytes, testing::ElementsAre(4000, 600, 28));
+
+  const Report live = read_report(testdata("frozen/live.kerf"));
+  size_t samples = 0;
+  for (const Series& series : live.series) samples += series.samples.size();
+  EXPECT_EQ(samples, 37'936);
 }
 
 TEST(Frozen, ANewerMajorVersionIsRefusedByName) {

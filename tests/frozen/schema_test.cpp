@@ -41,7 +41,7 @@ std::vector<std::string> lost_since(const std::string& version, const std::strin
 }
 
 TEST(Schema, OnlyGrows) {
-  for (const char* version : {"1.0", "1.1"}) {
+  for (const char* version : {"1.0", "1.1", "1.2"}) {
     EXPECT_THAT(lost_since(version, read_file(source_path("format/kerf.capnp"))), testing::IsEmpty());
   }
 }

@@ -3,7 +3,7 @@ import functools
 import re
 import unittest
 
-from harness import WORKLOADS, analysis, capture, frameworks, needs_torch, program, python, run
+from harness import WORKLOADS, analysis, capture, frameworks, named, needs_torch, program, python, run, train_gpt
 
 FAULTS = {("scale_matrix", "uncoalesced-access"), ("transpose", "bank-conflicts"), ("classify", "divergence"),
           ("polynomial", "double-precision"), ("window_sum", "local-memory"), ("count_above", "atomic-contention"),
@@ -48,6 +48,12 @@ class Graphs(unittest.TestCase):
         product = matrix_product(analysis(capture(frameworks("decode", "--fixed"), "--set", "live")))
         self.assertAlmostEqual(product["live"]["dram_read_bytes"] / WEIGHT_BYTES, 1, delta=0.1)
         self.assertEqual(product["bound"], "memory")
+
+    @needs_torch
+    def test_bursts_go_on_through_a_training_job(self):
+        outcome = capture(train_gpt("--steps", 100), "--set", "live")
+        self.assertEqual(outcome.report.diagnostics, [], outcome.err)
+        self.assertGreater(len(named(outcome.report.series, "live.interval")[0].samples), 5 * 2000)
 
     @needs_torch
     def test_replay_does_not_say_otherwise(self):

@@ -39,7 +39,7 @@ def trace_of(folder, rank=0, name="gemm"):
 def pages(folder):
     trace_of(folder / "job", 0), trace_of(folder / "job", 1)
     return {"summary": [BEFORE], "timeline": [ROOT / "testdata" / "gpt-before.kerf"], "details": ["--kernel", "transpose", BEFORE],
-            "source": ["--kernel", "transpose", BEFORE], "compare": ["--baseline", BEFORE, AFTER], "flame": [folder / "job"],
+            "source": ["--kernel", "transpose", BEFORE], "compare": ["--baseline", BEFORE, AFTER], "flame": [ROOT / "testdata" / "gpt-operators.kerf"],
             "ranks": [folder / "job"], "info": [BEFORE]}
 
 
@@ -58,7 +58,7 @@ def test_every_page_has_the_desktops_numbers(browser):
 
 def test_clicks_and_keys_reach_every_page(browser):
     browser.open("--baseline", BEFORE, AFTER)
-    for tab, text in {"Timeline": "Show all", "Details": "Speed of light", "Source": "Hottest line", "Flame graph": "Wall time",
+    for tab, text in {"Timeline": "Show all", "Details": "Speed of light", "Source": "Hottest line", "Flame graph": "stacks",
                       "Compare": "GPU time", "Ranks": "No collectives", "Info": "Compute capability", "Summary": "Kernel time"}.items():
         browser.click(tab)
         assert browser.shows(text), tab
@@ -68,6 +68,15 @@ def test_clicks_and_keys_reach_every_page(browser):
     browser.keys("/")
     browser.keys("triad")
     assert browser.shows("40 matches")
+
+
+def test_a_click_zooms_the_flame_graph(browser):
+    browser.open("--page", "flame", ROOT / "testdata" / "frameworks" / "loader.kerf")
+    assert browser.shows("update")
+    browser.click("GPU time")
+    assert not browser.shows("GPU idle ") and browser.shows("loader.<locals>.step")
+    browser.click("update")
+    assert not browser.shows("ResNet")
 
 
 def test_the_wheel_zooms_and_an_idle_page_draws_nothing(browser):

@@ -14,6 +14,12 @@ constexpr uint64_t kLeastSyncs = 20;    // fewer are the ends of phases
 // A wait is frequent when at most this many launches precede it, or the last one ended under kLongGapNs before it.
 constexpr uint16_t kFewLaunches = 16;
 
+// Positions of calls.
+struct Wait {
+  uint32_t copy = 0;  // or the synchronization again
+  uint32_t sync = 0;
+};
+
 // One wait at the end of a step of many launches, or of a graph, is how steps are timed, or their results read.
 bool ends_steps(const RunFacts& facts, const LocatedCost& located) {
   const Steps* steps = steps_at(facts, located.process->recording, located.cost.when.start_ns);
@@ -41,24 +47,28 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   const EventTable<CallSite>& calls = facts.report.calls;
   RangeCosts costs(facts);
   const auto counted = std::make_shared<std::vector<bool>>(calls.size());
+  const auto remove = [&counted](Wait wait) { (*counted)[wait.copy] = (*counted)[wait.sync] = true; };
   for (const ProcessFacts& process : facts.processes) {
     int64_t last_sync_ns = INT64_MIN;
     int64_t counted_until_ns = INT64_MIN;
     const BlockingCall* previous = nullptr;
+    std::optional<Wait> last_wait;
     for (const BlockingCall& sync : process.blocking) {
       const BlockingCall* before = std::exchange(previous, &sync);
       if (sync.kind != CallKind::sync) continue;
       const TimeSpan span = sync.span;
       const bool soon = span.end_ns - kLongGapNs < std::exchange(last_sync_ns, span.end_ns);
-      if (sync.launches_before == 0 || (sync.launches_before > kFewLaunches && !soon)) continue;
 
       // Reading a value back, as tensor.item() does, waits in the copy just before the synchronization.
-      int64_t waited_ns = span.duration_ns();
-      if (before && before->kind == CallKind::copy && before->launches_before + 1 == sync.launches_before) {
-        waited_ns += before->span.duration_ns();
-        (*counted)[before->position] = true;
-      }
-      (*counted)[sync.position] = true;
+      const bool reads =
+          before && before->kind == CallKind::copy && before->launches_before + 1 == sync.launches_before;
+      const int64_t waited_ns = span.duration_ns() + (reads ? before->span.duration_ns() : 0);
+      const Wait wait = {reads ? before->position : sync.position, sync.position};
+      const std::optional<Wait> earlier = std::exchange(last_wait, wait);
+      if (sync.launches_before == 0 || (sync.launches_before > kFewLaunches && !soon)) continue;
+      remove(wait);
+      // The first wait of a loop follows many launches, and goes with the loop.
+      if (earlier && calls.site_index(earlier->sync) == calls.site_index(sync.position)) remove(*earlier);
       // Without the wait the host would be that much further ahead, which closes at most the gap that follows.
       const std::optional<TimeSpan> gap = process.not_idle.gap_at(span.end_ns);
       const bool stalls = gap && gap->duration_ns() < kLongGapNs && gap->start_ns >= counted_until_ns;

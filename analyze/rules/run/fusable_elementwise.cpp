@@ -1,4 +1,4 @@
-// PyTorch's elementwise kernels follow each other, and each reads and writes its tensors in full.
+// An array library's elementwise kernels follow each other, and each reads and writes its tensors in full.
 #include <algorithm>
 
 #include "analyze/rules/run/optimizer_launches.h"
@@ -16,7 +16,8 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   const Launches all = kernel_launches(facts);
   const std::vector<bool> of_optimizer = find_optimizer_launches(facts, all);
   const auto is_fusable = [&](size_t i) {
-    return all[i].kind->category == KernelCategory::elementwise && all[i].kind->library == "PyTorch" &&
+    const auto& kind = *all[i].kind;
+    return kind.category == KernelCategory::elementwise && (kind.library == "PyTorch" || kind.library == "CuPy") &&
            !of_optimizer[i];
   };
   Launches spared;
@@ -38,7 +39,9 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
   found->finding.message =
       formatted("Three or more elementwise kernels run in a row {}, and take {}. Each is a pass over memory.",
                 times_text(facts, chains), time_per_step_text(facts, chains_ns));
-  found->finding.remedy = "Fuse them: torch.compile does, for the model or for that function alone.";
+  found->finding.remedy = spared.front().kind->library == "CuPy"
+                              ? "Fuse them: put them in one function, under @cupy.fuse()."
+                              : "Fuse them: torch.compile does, for the model or for that function alone.";
   findings.push_back(std::move(*found));
 }
 

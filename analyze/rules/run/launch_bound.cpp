@@ -43,7 +43,10 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
         format_count(cost.count), time_text(cost.time_ns), format_percent(idle_share),
         run_name(facts, *located.process), format_duration(cost.amount / count),
         format_duration(static_cast<double>(cost.time_ns) / count));
-    if (!facts.timeline.ranges.operators.empty()) {
+    // Kerf's own --operators describes a few steps, which are not among the steady ones.
+    const Steps* steps = steps_at(facts, located.process->recording, cost.when.start_ns);
+    if (!facts.timeline.ranges.operators.empty() &&
+        (steps == nullptr || std::ranges::none_of(steps->steps, &Step::described))) {
       finding.message += " Recording operators slows the host, so the gaps are shorter without the profiler.";
     }
     finding.remedy =

@@ -94,7 +94,8 @@ int64_t total_ns(const Launches& launches) {
 std::string times_text(const RunFacts& facts, size_t count) {
   const size_t steps = facts.model->graph().steps.size();
   if (steps == 0) return format_counted(count, "time", "times");
-  return format_number(static_cast<double>(count) / static_cast<double>(steps)) + " times per step";
+  const std::string times = format_number(static_cast<double>(count) / static_cast<double>(steps));
+  return times == "1" ? "once per step" : times + " times per step";
 }
 
 std::string time_per_step_text(const RunFacts& facts, int64_t sum_ns) {

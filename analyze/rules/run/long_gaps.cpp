@@ -130,7 +130,8 @@ std::string describe_host(const GapGroup& group, const std::string& range) {
     return formatted("The host spent {} of that in {}.", time_text(most->second), most->first);
   }
   if (!range.empty()) return formatted("The host was in '{}', outside the recorded CUDA calls.", range);
-  return "The host was outside the recorded CUDA calls; NVTX ranges or stacks would say where.";
+  return formatted("The host was outside the recorded CUDA calls{}.",
+                   group.has_line ? "" : "; NVTX ranges or stacks would say where");
 }
 
 void find_long_gaps(const RunFacts& facts, std::initializer_list<GapCause> wanted,
@@ -148,6 +149,7 @@ void find_long_gaps(const RunFacts& facts, std::initializer_list<GapCause> wante
                       fraction(gap_ns, gap.warm_up ? process.whole_ns : process.steady_ns)});
       group.gaps.add(gap.span);
       group.host_work = std::max(group.host_work, gap.host_work);
+      group.has_line = group.has_line || gap.host_source;
       group.by_driver = group.by_driver || is_drivers_loading(gap);
       if (!gap.host_activity.empty()) group.activity_ns[gap.host_activity] += gap.host_activity_ns;
     }

@@ -23,6 +23,7 @@ struct GapGroup {
   std::map<std::string, int64_t> activity_ns;
   HostWork host_work = HostWork::unknown;  // the most telling of any gap
   bool by_driver = false;                  // some gap is the driver's compiling or loading
+  bool has_line = false;
   SpanSet gaps;
 };
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <condition_variable>
 #include <map>
-
 #include <utility>
+
 #include "capture/counters/plan/burst_schedule.h"
 #include "capture/counters/sampling/sampler.h"
 #include "capture/counters/sampling/sampler_threads.h"
@@ -19,10 +19,7 @@ using std::chrono::milliseconds;
 // Each sample takes about 35 KB until it is read. A burst leaves room for the time that stopping takes.
 constexpr uint32_t kCapacity = 2560;
 constexpr uint32_t kBurstSamples = 2100;
-constexpr int64_t kFineIntervalNs = 2048;
-// Every few bursts, for the long kernels of a step that a fine burst is too short for.
-constexpr int64_t kCoarseIntervalNs = 32768;
-constexpr uint32_t kBurstsPerCoarseBurst = 4;
+constexpr int64_t kIntervalNs = 2048;
 constexpr milliseconds kWaitLimit(1000);
 constexpr milliseconds kEndCheck(20);
 
@@ -43,7 +40,7 @@ class Live {
 
  private:
   bool await_demand(const SamplerThreads& threads, Bursts& bursts);
-  void record(const Sampler& sampler, uint32_t device, int64_t interval_ns, std::vector<CounterSample> samples);
+  void record(const Sampler& sampler, uint32_t device, std::vector<CounterSample> samples);
 
   Session& session_;
   std::mutex mutex_;
@@ -82,8 +79,8 @@ void Live::on_launch(CUpti_CallbackId id, const CUpti_CallbackData& call) {
 }
 
 void Live::run(SamplerThreads& threads, uint32_t device) {
-  Sampler sampler(session_.cupti(), device, live_gauges(), kCapacity);
-  sampler.start(kFineIntervalNs);
+  Sampler sampler(session_.cupti(), device, live_gauges(), kIntervalNs, kCapacity);
+  sampler.start();
   sampler.stop();
   sampler.read();
   const auto bursts = std::make_shared<Bursts>();
@@ -98,15 +95,14 @@ void Live::run(SamplerThreads& threads, uint32_t device) {
     change([&] { bursts->wanted = false; });
   });
   threads.ready();
-  for (uint32_t count = 1; await_demand(threads, *bursts); ++count) {
-    const int64_t interval_ns = count % kBurstsPerCoarseBurst == 0 ? kCoarseIntervalNs : kFineIntervalNs;
-    sampler.start(interval_ns);
+  for (bool sampled = false; await_demand(threads, *bursts);) {
+    sampler.start();
     change([&] { bursts->sampling = std::exchange(bursts->wanted, false); });
-    system::sleep_ns(interval_ns * kBurstSamples);
+    system::sleep_ns(kIntervalNs * kBurstSamples);
     sampler.stop();
     change([&] { bursts->sampling = false; });
-    record(sampler, device, interval_ns, sampler.read());
-    if (count == 1) threads.ready();
+    record(sampler, device, sampler.read());
+    if (!std::exchange(sampled, true)) threads.ready();
   }
 }
 
@@ -118,10 +114,10 @@ bool Live::await_demand(const SamplerThreads& threads, Bursts& bursts) {
   return !threads.is_ending();
 }
 
-void Live::record(const Sampler& sampler, uint32_t device, int64_t interval_ns, std::vector<CounterSample> samples) {
+void Live::record(const Sampler& sampler, uint32_t device, std::vector<CounterSample> samples) {
   // The first of a burst covers the pause before it.
-  std::erase_if(samples, [interval_ns](const CounterSample& sample) {
-    return sample.end_ns <= sample.start_ns || sample.end_ns - sample.start_ns > 4 * interval_ns;
+  std::erase_if(samples, [](const CounterSample& sample) {
+    return sample.end_ns <= sample.start_ns || sample.end_ns - sample.start_ns > 4 * kIntervalNs;
   });
   session_.record([samples = std::move(samples), gauges = sampler.gauges(), device](Part& part) {
     const auto add = [&](const Metric& metric, const auto& value_of) {

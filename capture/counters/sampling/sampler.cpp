@@ -2,8 +2,6 @@
 
 #include <cupti_pmsampling.h>
 
-#include <utility>
-
 #include "capture/counters/plan/parameters.h"
 #include "capture/system/host.h"
 #include "support/error.h"
@@ -25,8 +23,9 @@ void check_numbering(const Cupti& cupti) {
 
 }  // namespace
 
-Sampler::Sampler(const Cupti& cupti, uint32_t device, const std::vector<Gauge>& wanted, uint32_t capacity)
-    : cupti_(cupti), lock_(device), capacity_(capacity) {
+Sampler::Sampler(const Cupti& cupti, uint32_t device, const std::vector<Gauge>& wanted, int64_t interval_ns,
+                 uint32_t capacity)
+    : cupti_(cupti), lock_(device), interval_ns_(interval_ns), capacity_(capacity) {
   check_numbering(cupti);
   if (const std::string refusal = lock_.acquire(0); !refusal.empty()) throw Error(refusal);
   const std::string chip = profiled_chip(cupti, device);
@@ -45,20 +44,19 @@ Sampler::~Sampler() {
   KERF_CUPTI(cupti_, cuptiPmSamplingDisable, &disable);
 }
 
-void Sampler::configure(int64_t interval_ns) {
+void Sampler::configure() {
   KERF_PARAMETERS(CUpti_PmSampling_SetConfig_Params, configure);
   configure.pPmSamplingObject = object_;
   configure.configSize = schedule_.config.size();
   configure.pConfig = schedule_.config.data();
   configure.hardwareBufferSize = kHardwareBufferBytes;
-  configure.samplingInterval = static_cast<uint64_t>(interval_ns);
+  configure.samplingInterval = static_cast<uint64_t>(interval_ns_);
   configure.triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL;
   if (KERF_CUPTI(cupti_, cuptiPmSamplingSetConfig, &configure) != CUPTI_SUCCESS) {
     // Turing and GA100 count only cycles, of about a nanosecond. Each sample has its own time either way.
     configure.triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL;
     KERF_COUNTERS(cupti_, cuptiPmSamplingSetConfig, configure);
   }
-  if (!image_.empty()) return;
   std::vector<const char*> pointers = name_pointers(chosen_.metrics);
   KERF_PARAMETERS(CUpti_PmSampling_GetCounterDataSize_Params, size);
   size.pPmSamplingObject = object_;
@@ -69,8 +67,8 @@ void Sampler::configure(int64_t interval_ns) {
   image_.resize(size.counterDataSize);
 }
 
-void Sampler::start(int64_t interval_ns) {
-  if (std::exchange(interval_ns_, interval_ns) != interval_ns) configure(interval_ns);
+void Sampler::start() {
+  if (image_.empty()) configure();
   KERF_PARAMETERS(CUpti_PmSampling_Start_Params, start);
   start.pPmSamplingObject = object_;
   KERF_COUNTERS(cupti_, cuptiPmSamplingStart, start);
@@ -82,14 +80,7 @@ void Sampler::stop() {
   KERF_COUNTERS(cupti_, cuptiPmSamplingStop, halt);
 }
 
-// CUPTI refuses to start again while samples are left that did not fit.
 std::vector<CounterSample> Sampler::read() {
-  std::vector<CounterSample> samples;
-  while (read_some(samples)) continue;
-  return samples;
-}
-
-bool Sampler::read_some(std::vector<CounterSample>& samples) {
   KERF_PARAMETERS(CUpti_PmSampling_CounterDataImage_Initialize_Params, clear);
   clear.pPmSamplingObject = object_;
   clear.counterDataSize = image_.size();
@@ -107,6 +98,7 @@ bool Sampler::read_some(std::vector<CounterSample>& samples) {
   info.counterDataImageSize = image_.size();
   KERF_COUNTERS(cupti_, cuptiPmSamplingGetCounterDataInfo, info);
 
+  std::vector<CounterSample> samples;
   for (size_t i = 0; i < info.numCompletedSamples; ++i) {
     KERF_PARAMETERS(CUpti_PmSampling_CounterData_GetSampleInfo_Params, when);
     when.pPmSamplingObject = object_;
@@ -117,8 +109,7 @@ bool Sampler::read_some(std::vector<CounterSample>& samples) {
     samples.push_back({static_cast<int64_t>(when.startTimestamp), static_cast<int64_t>(when.endTimestamp),
                        catalog_->evaluate(image_, i, chosen_.metrics)});
   }
-  return decode.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL &&
-         info.numCompletedSamples > 0;
+  return samples;
 }
 
 }  // namespace kerf::capture

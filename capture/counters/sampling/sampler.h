@@ -22,31 +22,31 @@ struct CounterSample {
 class Sampler {
  public:
   // Takes those of the gauges that this GPU counts in one pass. It holds up to `capacity` samples between readings.
-  Sampler(const Cupti& cupti, uint32_t device, const std::vector<Gauge>& wanted, uint32_t capacity);
+  // The interval is a power of two. It cannot change: CUPTI accepts a second one, and then refuses to start.
+  Sampler(const Cupti& cupti, uint32_t device, const std::vector<Gauge>& wanted, int64_t interval_ns,
+          uint32_t capacity);
   Sampler(const Sampler&) = delete;
   Sampler& operator=(const Sampler&) = delete;
   ~Sampler();
 
   const std::vector<Metric>& gauges() const { return chosen_.series; }
 
-  // The interval must be a power of two.
-  void start(int64_t interval_ns);
+  void start();
   void stop();
   // Those since the last reading. Any beyond the capacity are lost, which leaves a gap in the times.
   std::vector<CounterSample> read();
 
  private:
-  void configure(int64_t interval_ns);
-  bool read_some(std::vector<CounterSample>& samples);  // true if more are waiting
+  void configure();
 
   const Cupti& cupti_;
   CounterLock lock_;
+  int64_t interval_ns_;
   uint32_t capacity_;
   std::unique_ptr<MetricCatalog> catalog_;
   ChosenGauges chosen_;
   MetricCatalog::Schedule schedule_;  // CUPTI keeps reading it
   CUpti_PmSampling_Object* object_ = nullptr;
-  int64_t interval_ns_ = 0;
   CounterImage image_;
 };
 

@@ -24,10 +24,10 @@ class Utilization {
         device_(device),
         interval_ns_(static_cast<int64_t>(
             std::bit_ceil(static_cast<uint64_t>(session.settings().counters.utilization_interval_ns)))),
-        sampler_(session.cupti(), device, utilization_gauges(), kCapacity) {}
+        sampler_(session.cupti(), device, utilization_gauges(), interval_ns_, kCapacity) {}
 
   void run(SamplerThreads& threads) {
-    sampler_.start(interval_ns_);
+    sampler_.start();
     system::sleep_ns(kFirstReadingNs);
     read();
     threads.ready();

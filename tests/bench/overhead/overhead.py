@@ -48,7 +48,9 @@ def under(way, command, label="overhead"):
 
 def clean_report(path):
     report = harness.read(path, "--totals")
-    if set(report.diagnostics) - {"partial-run", "throttled"} or not getattr(report.launches, "measured", 0):
+    # Every window of a run may fall in the turns of the others.
+    has_launches = getattr(report.launches, "measured", 0) or "partial-run" in report.diagnostics
+    if set(report.diagnostics) - {"partial-run", "throttled"} or not has_launches:
         sys.exit(f"the capture was not clean: {report.diagnostics}, {report.launches}")
     return report
 

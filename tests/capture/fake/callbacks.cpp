@@ -59,6 +59,9 @@ const char* name_of(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   return nullptr;
 }
 
+std::atomic<bool> had_call = false;
+bool joined_late = false;  // the real one then accepts single calls, and records none
+
 CUptiResult record_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, bool enable) {
   // As a CUPTI that is newer than the driver, it names a call that the driver lacks, and refuses it.
   const bool unknown = domain == CUPTI_CB_DOMAIN_DRIVER_API && id == CUPTI_DRIVER_TRACE_CBID_cuMemPrefetchAsync;
@@ -66,7 +69,7 @@ CUptiResult record_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, bool e
   if (id >= kIds || unknown || refused) return CUPTI_ERROR_INVALID_PARAMETER;
   static bool off_for_good = false;  // as can happen with the real one
   off_for_good |= !enable;
-  recorded_calls[domain][id] = enable && !off_for_good;
+  recorded_calls[domain][id] = enable && !off_for_good && !joined_late;
   return CUPTI_SUCCESS;
 }
 
@@ -90,6 +93,7 @@ void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* dat
 
 Call::Call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* parameters, const char* symbol)
     : domain_(domain), id_(id), outermost_(open_correlation == 0) {
+  had_call = true;
   if (outermost_) open_correlation = ++last_correlation;
   data_ = {CUPTI_API_ENTER,   name_of(domain, id),      parameters, &result,         symbol,
            current_context(), id_of(current_context()), &scratch_,  open_correlation};
@@ -133,6 +137,7 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char** text) {
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc function, void* data) {
   if (const int64_t refusal = knob("SUBSCRIBE_ERROR")) return static_cast<CUptiResult>(refusal);
   if (subscriber != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  joined_late = had_call;
   subscriber_data = data;
   subscriber = function;
   *handle = reinterpret_cast<CUpti_SubscriberHandle>(&subscriber);
