@@ -42,8 +42,8 @@ has_display() {
 #: demo                Analyze, compare and view a PyTorch job and a CUDA program, before and after their fixes
 command_demo() {
   (command_build)
-  say "a PyTorch training job, from reports in testdata/ that were captured on an NVIDIA H200"
-  demo_pair "$root"/testdata/gpt-{before,after}.kerf
+  say "a PyTorch training job, from reports in testdata/ that were captured on an NVIDIA H100"
+  demo_pair "$root"/testdata/frameworks/loader{,-fixed}.kerf
   local folder=$build/demo
   if ! demo_capture "$folder"; then
     folder=$root/testdata
@@ -54,8 +54,8 @@ command_demo() {
   if [ ! -x "$build/bin/kerf-view" ]; then
     say "this build has no viewer"
   elif has_display; then
-    "$build/bin/kerf-view" "$root/testdata/gpt-before.kerf" "$before"
+    "$build/bin/kerf-view" "$root/testdata/frameworks/loader.kerf" "$before"
   else
-    say "there is no display. With one: build/bin/kerf-view testdata/gpt-before.kerf $before"
+    say "there is no display. With one: build/bin/kerf-view testdata/frameworks/loader.kerf $before"
   fi
 }

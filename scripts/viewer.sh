@@ -5,7 +5,7 @@ command_screenshot() {
   command_build kerf-view
   mkdir -p "$root/docs/images"
   cd "$root/testdata" || exit
-  "$build/bin/kerf-view" gpt-before.kerf --size 1280x520 --scale 1.5 --screenshot "$root/docs/images/viewer.png"
+  "$build/bin/kerf-view" frameworks/loader.kerf --size 1280x520 --scale 1.5 --screenshot "$root/docs/images/viewer.png"
   say "wrote docs/images/viewer.png"
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyze/pattern/pattern.h"
+#include "analyze/timeline/idle.h"
 
 namespace kerf {
 namespace {
@@ -69,11 +70,19 @@ std::vector<FrameId> find_user_frames(const Report& report, const std::string& c
                   : owner_of(report.strings[file]);
     return *known;
   };
+  // What a library's data loader calls back goes to the line that asked for the batch, as it would with workers.
+  const auto is_loader = [&](FrameId frame) {
+    return owner(frame) < CodeOwner::user &&
+           host_work_of(report.strings[report.frames[frame].file]) == HostWork::loading_input;
+  };
   std::vector<FrameId> users;
+  std::vector<bool> in_loader;
   for (const Frame& frame : report.frames) {
     const FrameId self = report.frames.id_of(frame);
     const FrameId outer = frame.caller.valid() ? users[frame.caller.index] : FrameId();
-    users.push_back(owner(self) >= std::max(owner(outer), CodeOwner::framework) ? self : outer);
+    in_loader.push_back(frame.caller.valid() && (in_loader[frame.caller.index] || is_loader(frame.caller)));
+    const bool called_back = in_loader.back() && owner(self) == owner(outer) && owner(self) >= CodeOwner::user;
+    users.push_back(!called_back && owner(self) >= std::max(owner(outer), CodeOwner::framework) ? self : outer);
   }
   return users;
 }

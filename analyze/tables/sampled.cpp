@@ -28,7 +28,7 @@ Cell estimate_cell(const LiveField& field, const LiveCounters::Value& estimate) 
   }
   const auto format = unit_of(field) == DataUnit::bytes ? format_bytes : format_number;
   if (uncertainty <= kWorthShowing * value) return format(value);
-  if (uncertainty >= value) return "< " + format(value + uncertainty);
+  if (uncertainty >= value) return unit_of(field) == DataUnit::bytes ? "< " + format(value + uncertainty) : kAbsentText;
   return formatted("{} ±{:.0f}%", format(value), 100 * uncertainty / value);
 }
 

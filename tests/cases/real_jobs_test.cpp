@@ -1,7 +1,6 @@
 // Real captures with stacks, of the jobs in testdata/workloads/. The line of a job's fault is marked FAULT.
 #include <gmock/gmock.h>
 
-#include <cstring>
 #include <set>
 
 #include "tests/cases/tools.h"
@@ -34,6 +33,8 @@ struct Fault {
   const char* source = "FAULT";
 };
 
+void PrintTo(const Fault& fault, std::ostream* out) { *out << fault.job; }  // NOLINT(readability-identifier-naming)
+
 class FaultyJob : public testing::TestWithParam<Fault> {};
 
 TEST_P(FaultyJob, IsToldItsFaultItsLineAndWhatTheFixSaved) {
@@ -56,8 +57,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Fault{"frameworks/precision", "no-tensor-cores"}, Fault{"frameworks/layout", "layout-conversion"},
                     Fault{"frameworks/logging", "excessive-sync"}, Fault{"frameworks/decode", "launch-bound", "x"},
                     Fault{"libraries/bert", "no-tensor-cores"}, Fault{"libraries/gpt2", "unfused-attention"},
-                    Fault{"libraries/options", "fusable-elementwise", "cupy."}),
-    [](const auto& one) { return std::string(std::strchr(one.param.job, '/') + 1); });
+                    Fault{"libraries/options", "fusable-elementwise", "cupy."}));
 
 TEST(RealJobs, HealthyOnesGetNoWarningAndHaveLostNothing) {
   for (const char* name : {"frameworks/compiled", "frameworks/jax", "libraries/vit", "libraries/flax"}) {
@@ -110,11 +110,13 @@ TEST(RealJobs, AGapInsideALibrarysCallNamesItsFunction) {
 
 TEST(RealJobs, EachHostFaultHasItsNativeLine) {
   const Json findings = job("host-faults-lines")["findings"];
-  for (const auto& [rule, call] : {std::pair("pageable-transfer", "cudaMemcpyAsync("),
-                                   {"excessive-sync", "cudaDeviceSynchronize("},
-                                   {"allocation-in-loop", "scratch"},
-                                   {"small-transfers", "cudaMemcpy("}}) {
-    EXPECT_THAT(findings.find("rule", rule)["host_source"]["text"].text(), HasSubstr(call));
+  for (const auto& [rule, line] : {std::pair("pageable-transfer", 30),
+                                   {"excessive-sync", 37},
+                                   {"allocation-in-loop", 45},
+                                   {"small-transfers", 58}}) {
+    const Json& source = findings.find("rule", rule)["host_source"];
+    EXPECT_THAT(source["file"].text(), testing::EndsWith("host_faults.cu"));
+    EXPECT_EQ(source["line"].integer(), line) << rule;
   }
 }
 

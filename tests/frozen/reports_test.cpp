@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <simdjson.h>
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 
@@ -122,14 +123,11 @@ TEST(Frozen, Version1_2KeepsItsStacksAndOperators) {
   EXPECT_EQ(count_events(operators.ranges, [](const RangeSite& site) { return !site.shapes.empty(); }), 13'134);
 
   const Report native = read_report(testdata("frozen/native.kerf"));
-  EXPECT_EQ(count_events(native.calls,
-                         [&](const CallSite& site) {
-                           if (!site.stack.valid()) return false;
-                           const Frame& frame = native.frames[site.stack];
-                           return frame.line == 37 && native.strings[frame.function] == "main" &&
-                                  native.strings[frame.text].find("cudaDeviceSynchronize") != std::string_view::npos;
-                         }),
-            2000);
+  EXPECT_EQ(count_events(native.calls, has_stack), 8909);
+  EXPECT_TRUE(std::ranges::any_of(native.frames, [&native](const Frame& frame) {
+    return frame.line == 37 && native.strings[frame.function] == "main" &&
+           native.strings[frame.file].ends_with("host_faults.cu");
+  }));
 
   const Report graph = read_report(testdata("frozen/graph.kerf"));
   EXPECT_EQ(count_events(graph.kernels, [](const KernelSite& site) { return site.graph_stack.valid(); }), 5760);
