@@ -1,8 +1,9 @@
 #include "analyze/join/range_names.h"
-#include "support/text/ascii.h"
 
 #include <algorithm>
 #include <array>
+
+#include "support/text/ascii.h"
 
 namespace kerf {
 namespace {
@@ -41,6 +42,19 @@ std::string_view serving_label(std::string_view name) {
   return {};
 }
 
+// XLA writes "Kind:#key=value,...#", with ids that differ from run to run. Empty for any other name.
+std::string_view xla_label(std::string_view name) {
+  const size_t keys = name.find(":#");
+  if (keys == std::string_view::npos || !name.ends_with('#')) return {};
+  for (const std::string_view key : {"#hlo_op=", ",hlo_op=", "#hlo_module="}) {
+    const size_t found = name.find(key, keys);
+    if (found == std::string_view::npos) continue;
+    const std::string_view value = name.substr(found + key.size());
+    return value.substr(0, value.find_first_of(",#"));
+  }
+  return name.starts_with("Xla") ? name.substr(0, name.find_first_of(",#", keys + 2)) : std::string_view();
+}
+
 }  // namespace
 
 std::string_view first_number(std::string_view text) {
@@ -56,6 +70,7 @@ std::string_view without_number(std::string_view name) {
 
 std::string_view range_label(std::string_view name) {
   if (const std::string_view label = serving_label(name); !label.empty()) return label;
+  if (const std::string_view label = xla_label(name); !label.empty()) return label;
   // PyTorch's emit_nvtx() numbers every operator.
   for (const std::string_view suffix : {", seq = ", ", op_id = "}) name = name.substr(0, name.find(suffix));
   std::string_view stem = without_number(name);

@@ -13,7 +13,7 @@ std::string_view first_number(std::string_view text);
 
 // The name without what numbers an instance: "ProfilerStep#12" gives "ProfilerStep", "step 3" gives "step", SGLang's
 // "step[DECODE bs=32]" gives "step[DECODE]", and vLLM's "execute_context_0(0)_generation_8(8)" gives "execute[decode]".
-// It refers to `name`, or to text that lasts.
+// XLA's ranges give their module or operation. It refers to `name`, or to text that lasts.
 std::string_view range_label(std::string_view name);
 
 // For the label of one turn of a main loop, such as "train_step", the word that says so; else empty.

@@ -98,6 +98,16 @@ TEST(Attribution, AGraphsKernelsKeepTheRangesOfTheirCapture) {
   EXPECT_EQ(range_at(analysis, "replay/model").instances, 0);
 }
 
+TEST(Ranges, XlasLabelsAreTheSameInEveryRun) {
+  EXPECT_EQ(range_label("XlaModule:#hlo_module=jit_update,program_id=29805#"), "jit_update");
+  EXPECT_EQ(range_label("Thunk:#hlo_op=command_buffer_1#"), "command_buffer_1");
+  EXPECT_EQ(range_label("Thunk:#name=jit(f)/dot_general,hlo_op=custom-call.1,unique_hlo_op_id=7#"), "custom-call.1");
+  EXPECT_EQ(range_label("XlaPass:#name=dce,module=jit_f,program_id=3#"), "XlaPass:#name=dce");
+  EXPECT_TRUE(names_compilation(range_label("XlaCompile:#module=jit_f#")));
+  EXPECT_EQ(range_label("load:#a,b#"), "load:#a,b#");
+  EXPECT_EQ(range_label("Thunk:#hlo_op=#"), "Thunk:#hlo_op=#");
+}
+
 TEST(Ranges, NumberedStepsShareALabelAndNumberedLayersDoNot) {
   EXPECT_EQ(range_label("ProfilerStep#12"), "ProfilerStep");
   EXPECT_EQ(range_label("iteration 3"), "iteration");
