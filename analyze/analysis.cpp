@@ -185,7 +185,7 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
   Models models(report, attribution, timeline.ranges, timeline.steps,
                 has_timeline(report) && !scope.some_kernels_only() && !has_holes(analysis.summary));
   add_model(report, attribution, models, analysis);
-  facts.model = analysis.model.get();
+  facts.add_model(analysis.model.get());
   if (has_timeline(report)) timeline.collectives = match_collectives(report, kernels, timeline.steps);
   if (!scope.some_kernels_only() && !has_holes(analysis.summary)) {
     timeline.throughput = measure_throughput(report, attribution, timeline.ranges, kernels, analysis.details,

@@ -13,8 +13,8 @@ constexpr int64_t kLeastKernelNs = 5'000;  // the time of a shorter one is not i
 constexpr double kLeft = 0.4;
 
 void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
-  const Launches all = kernel_launches(facts);
-  const std::vector<bool> of_optimizer = find_optimizer_launches(facts, all);
+  const Launches& all = facts.launches;
+  const std::vector<bool> of_optimizer = find_optimizer_launches(facts);
   const auto is_fusable = [&](size_t i) {
     const auto& kind = *all[i].kind;
     return kind.category == KernelCategory::elementwise && (kind.library == "PyTorch" || kind.library == "CuPy") &&

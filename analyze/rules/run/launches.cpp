@@ -48,22 +48,6 @@ RangeId common_range(const RunFacts& facts, const Launches& launches) {
 
 }  // namespace
 
-Launches kernel_launches(const RunFacts& facts) {
-  if (facts.model == nullptr) return {};
-  const Graph& graph = facts.model->graph();
-  Launches launches;
-  for (uint32_t i = 0; i < graph.tasks.size(); ++i) {
-    const Task& task = graph.tasks[i];
-    if (task.kind != TaskKind::work || task.work.kind != WorkKind::kernel) continue;
-    const Edge& first = graph.edges_of(i).front();
-    const bool alone = first.kind == EdgeKind::launch && graph.tasks[first.from].launches == 1;
-    const KernelId kernel = facts.summary.kernels.row_of(facts.report.kernels[task.work.index].site);
-    launches.push_back(
-        {i, alone ? Position(first.from) : Position(), &facts.details[kernel.index].kind, task.own_ns(), task.stream});
-  }
-  return launches;
-}
-
 Edit shrink(Launches launches, Remainder left, int64_t least_ns) {
   return [launches = std::move(launches), left, least_ns](const Graph&, Costs& costs) {
     for (const Launch& launch : launches) {

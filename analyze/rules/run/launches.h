@@ -9,18 +9,6 @@
 
 namespace kerf {
 
-struct Launch {
-  uint32_t task = 0;
-  Position call_task;  // none unless a call launched it alone
-  const KernelClass* kind = nullptr;
-  int64_t duration_ns = 0;
-  StreamId stream;
-};
-using Launches = std::vector<Launch>;
-
-// Kernels in the order of their launches. Empty without a model.
-Launches kernel_launches(const RunFacts& facts);
-
 // What is left of a launch after a fix.
 struct Remainder {
   double gpu = 1;

@@ -12,7 +12,7 @@ constexpr double kLeastConvertedShare = 0.04;
 constexpr double kLeftOfChannelsFirst = 0.5;
 
 void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
-  const Launches all = kernel_launches(facts);
+  const Launches& all = facts.launches;
   Launches conversions;
   Launches slower;
   for (const Launch& launch : all) {

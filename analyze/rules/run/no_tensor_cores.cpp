@@ -1,6 +1,4 @@
 // Matrix products and convolutions run in float32 on the ordinary cores, while the tensor cores idle.
-#include <algorithm>
-
 #include "analyze/rules/run/launches.h"
 #include "support/text/formatted.h"
 
@@ -14,8 +12,10 @@ constexpr double kLeftOnVolta = 0.3;
 constexpr int64_t kLeastProductNs = 8'000;  // a shorter one is all latency
 
 void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
-  Launches slow = kernel_launches(facts);
-  std::erase_if(slow, [](const Launch& launch) { return !launch.kind->has(KernelTrait::fp32_units); });
+  Launches slow;
+  for (const Launch& launch : facts.launches) {
+    if (launch.kind->has(KernelTrait::fp32_units)) slow.push_back(launch);
+  }
   if (slow.empty()) return;
   const DeviceId device = facts.report.streams[slow.front().stream].device;
   // The GTX 16 cards are Turing without tensor cores.

@@ -32,7 +32,8 @@ void mark_updates(const Launches& all, std::vector<bool>& marks) {
 
 }  // namespace
 
-std::vector<bool> find_optimizer_launches(const RunFacts& facts, const Launches& all) {
+std::vector<bool> find_optimizer_launches(const RunFacts& facts) {
+  const Launches& all = facts.launches;
   const Report& report = facts.report;
   std::vector<Optimizer> rows;
   for (const RangeSummary& row : facts.timeline.ranges.rows)

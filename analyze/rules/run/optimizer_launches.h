@@ -5,8 +5,8 @@
 
 namespace kerf {
 
-// For each of `all`: it was made in PyTorch's optimizer, by its range or its stack, or it is in an unbroken run of
+// For each launch: it was made in PyTorch's optimizer, by its range or its stack, or it is in an unbroken run of
 // elementwise kernels that holds Adam's updates.
-std::vector<bool> find_optimizer_launches(const RunFacts& facts, const Launches& all);
+std::vector<bool> find_optimizer_launches(const RunFacts& facts);
 
 }  // namespace kerf

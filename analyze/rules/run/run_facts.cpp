@@ -243,6 +243,21 @@ BlockingCalls find_blocking_calls(const Report& report) {
   return blocking;
 }
 
+void RunFacts::add_model(const Model* of_main_process) {
+  model = of_main_process;
+  if (model == nullptr) return;
+  const Graph& graph = model->graph();
+  for (uint32_t i = 0; i < graph.tasks.size(); ++i) {
+    const Task& task = graph.tasks[i];
+    if (task.kind != TaskKind::work || task.work.kind != WorkKind::kernel) continue;
+    const Edge& first = graph.edges_of(i).front();
+    const bool alone = first.kind == EdgeKind::launch && graph.tasks[first.from].launches == 1;
+    const KernelId kernel = summary.kernels.row_of(report.kernels[task.work.index].site);
+    launches.push_back(
+        {i, alone ? Position(first.from) : Position(), &details[kernel.index].kind, task.own_ns(), task.stream});
+  }
+}
+
 void RunFacts::add_processes(BlockingCalls blocking) {
   processes.resize(report.recordings.size());
   if (!has_timeline(report)) return;

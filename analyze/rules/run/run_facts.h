@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
-
 #include <functional>
 #include <map>
+#include <vector>
+
 #include "analyze/join/call_kind.h"
 #include "analyze/kernel/kernel_details.h"
 #include "analyze/model/model.h"
@@ -52,6 +52,15 @@ struct ProcessFacts {
   int64_t idle_ns(TimeSpan span) const;
 };
 
+struct Launch {
+  uint32_t task = 0;
+  Position call_task;  // none unless a call launched it alone
+  const KernelClass* kind = nullptr;
+  int64_t duration_ns = 0;
+  StreamId stream;
+};
+using Launches = std::vector<Launch>;
+
 struct RunFacts {
   const Report& report;
   const Attribution& attribution;
@@ -61,11 +70,13 @@ struct RunFacts {
   const std::vector<KernelDetails>& details;       // beside summary.kernels
   std::function<void(IdleGap&)> explain_by_stack;  // empty without stacks
   const Model* model = nullptr;                    // of the main process, once there is one
+  Launches launches;                               // the model's kernels, in the order of their launches
   const Phases phases{report, timeline.steps};
   std::vector<ProcessFacts> processes;  // by recording
   size_t working_processes = 0;
 
-  // Fills in those two, in one pass over the work. Of the rest it needs the kernels, diagnostics, ranges and steps.
+  void add_model(const Model* of_main_process);
+  // Fills in the last two, in one pass over the work. Of the rest it needs the kernels, diagnostics, ranges and steps.
   void add_processes(BlockingCalls blocking);
 };
 

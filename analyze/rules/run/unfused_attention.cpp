@@ -22,7 +22,7 @@ size_t distance_to_product(const Launches& all, size_t softmax, bool forward) {
 }
 
 void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
-  const Launches all = kernel_launches(facts);
+  const Launches& all = facts.launches;
   Launches between;
   Launches softmaxes;
   for (size_t i = 0; i < all.size(); ++i) {

@@ -13,8 +13,8 @@ constexpr Remainder kLeftOfSingle = {0.3, 0.1, 0.1};
 constexpr Remainder kLeftOfForeach = {0.4, 0.4, 0.4};
 
 void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
-  const Launches all = kernel_launches(facts);
-  const std::vector<bool> marks = find_optimizer_launches(facts, all);
+  const Launches& all = facts.launches;
+  const std::vector<bool> marks = find_optimizer_launches(facts);
   Launches updates;
   size_t by_list = 0;
   for (size_t i = 0; i < all.size(); ++i) {
