@@ -83,7 +83,10 @@ TEST_F(TimelinePage, TracksArePinnedHiddenAndResized) {
 
   const float below = ui.find("Process 42").y;
   const float edge = 2 * ui.find("beta").y - ui.find("Stream 7").y + 9;
-  for (float y = edge - 8; y < below && ui.find("Process 42").y == below; y += 2) ui.drag({60, y}, {60, y + 30});
+  for (int offset = -8; offset < 40 && ui.find("Process 42").y == below; offset += 2) {
+    const float y = edge + static_cast<float>(offset);
+    ui.drag({60, y}, {60, y + 30});
+  }
   EXPECT_NEAR(ui.find("Process 42").y, below + 30, 2);
 }
 

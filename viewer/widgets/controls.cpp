@@ -278,7 +278,7 @@ std::string shortcut_name(std::string_view key) {
 }
 
 bool shortcut_pressed(ImGuiKey key) {
-  if (browser == nullptr) return ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | key);
+  if (browser == nullptr) return ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | ImGuiKeyChord{key});
   return keys_are_free() && ImGui::IsKeyChordPressed(key == ImGuiKey_W ? ImGuiKey_X : key);
 }
 

@@ -41,7 +41,10 @@ class OperatorSchedule {
     const uint64_t period = seen.last_call == 0 ? 0 : calls_ - seen.last_call;
     seen.last_call = calls_;
     const bool asks = period > 2 * seen.described_period && period <= kLongestPeriod;
-    if (seen.awaited > 0 && (--seen.awaited == 0 || asks)) requests_.erase({seen.deadline, stack});
+    if (seen.awaited > 0) {
+      --seen.awaited;
+      if (seen.awaited == 0 || asks) requests_.erase({seen.deadline, stack});
+    }
     if (!asks) return;
     seen = {calls_, period, calls_ + 2 * period, 2};
     requests_.emplace(seen.deadline, stack);
