@@ -17,9 +17,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A few events of each kind, and the one profile with its launches.
+// A few events of each kind and samples of each series, and the one profile with its launches.
 Report excerpt(const Report& report, const KernelProfile* profile) {
   constexpr size_t kInstructions = 32;
+  constexpr size_t kSamples = 16;
   const size_t events = profile ? 2 : 60;
   ReportBuilder builder;
   Translation translate(report, builder);
@@ -32,6 +33,16 @@ Report excerpt(const Report& report, const KernelProfile* profile) {
   for_each_event_table(report, [&](const auto& table) {
     for (size_t i = 0; i < std::min(events, table.size()); ++i) copy(table[i]);
   });
+  for (Series series : report.series) {
+    series.samples.resize(std::min(kSamples, series.samples.size()));
+    if (profile || series.samples.size() < kSamples || report.kernels.empty()) continue;
+    translate.copy(series);
+    if (report.metrics[series.metric].name != live_metric::kInterval) continue;
+    for (size_t i = 1; i + 5 < kSamples; i += 4) {
+      const int64_t start_ns = series.samples[i].time_ns + 100;
+      copy(Event<KernelSite>{start_ns, series.samples[i + 3].time_ns - start_ns, 0, report.kernels[0].site});
+    }
+  }
   if (profile) {
     KernelProfile shorter = *profile;
     shorter.instructions.resize(std::min(kInstructions, shorter.instructions.size()));
@@ -70,7 +81,10 @@ void write_seeds(const fs::path& root, const fs::path& out) {
     // Prose would take most of the mutations.
     for (Metric& metric : report.metrics) metric.description.clear();
     for (SourceFile& source : report.source_files) source.text = std::string(300, '\n') + "line";
-    add_payload(excerpt(report, nullptr), excerpt(report, nullptr));
+    const Report few = excerpt(report, nullptr);
+    // Only a report with live samples reaches their analysis, so it gets every task.
+    const bool sampled = std::ranges::count(report.metrics, live_metric::kInterval, &Metric::name) > 0;
+    for (int i = 0; i < (sampled ? static_cast<int>(Task::count) : 1); ++i) add_payload(few, few);
     for (size_t i = 0; i < std::min(kProfilesOfAReport, report.profiles.size()); ++i) {
       const Report one = excerpt(report, &report.profiles[i]);
       add_payload(one, one);

@@ -163,15 +163,23 @@ def test_a_million_events(browser):
     page = browser.write(report)
     assert page.stat().st_size - 4 * report.stat().st_size / 3 < 5_000_000
     browser.driver.get(page.as_uri())
-    shown_ms, longest_pause_ms = browser.driver.execute_async_script("""
+    shown_ms, ready_ms, longest_pause_ms = browser.driver.execute_async_script("""
         const done = arguments[0];
-        let last = performance.now(), longest = 0;
+        let last = performance.now(), longest = 0, shown = null;
+        const look = async () => {
+          const texts = kerf.frames > 0 ? await kerf.read() : [];
+          if (texts.some(({text}) => text.startsWith("Stream "))) shown = performance.now();
+          else setTimeout(look, 10);
+        };
+        look();
         setInterval(() => {
           longest = Math.max(longest, performance.now() - last);
           last = performance.now();
-          if (kerf.settled) done([last, longest]);
+          if (shown && kerf.settled) done([shown, last, longest]);
         }, 10);""")
-    print(f"{browser.name}: a million events in {shown_ms:.0f} ms; the tab's longest pause was {longest_pause_ms:.0f} ms")
+    print(f"{browser.name}: the timeline of a million events in {shown_ms:.0f} ms, and all pages in {ready_ms:.0f} ms; "
+          f"the tab's longest pause was {longest_pause_ms:.0f} ms")
+    browser.click("Summary")
     assert figures(browser.texts()) == figures(json.loads(tool("kerf-view-text", report)))
 
 

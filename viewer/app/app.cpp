@@ -13,7 +13,9 @@ namespace kerf::view {
 namespace {
 
 constexpr double kNoticeSeconds = 3;
-constexpr size_t kLargeEvents = 3'000'000;  // from here on, the analysis is too slow to wait for
+// From here on, the analysis is too slow to wait for. In a browser it has one thread, and slower code.
+constexpr size_t kLargeEvents = 3'000'000;
+constexpr size_t kLargeEventsInBrowser = 750'000;
 constexpr double kProgressIntervalS = 0.03;
 constexpr double kWatchIntervalS = 0.5;
 
@@ -148,7 +150,7 @@ void App::select_wanted_kernel(const Contents& contents) {
 void App::draw_document(Document& document) {
   const std::shared_ptr<const Contents> contents = document.file.contents();
   if (contents && !std::exchange(page_chosen_, true) && workspace_.selection.page == "summary" && !contents->insights &&
-      contents->report->event_count() >= kLargeEvents) {
+      contents->report->event_count() >= (browser != nullptr ? kLargeEventsInBrowser : kLargeEvents)) {
     workspace_.selection.page = "timeline";
     surface().notice = "Here is the timeline, while the other pages are computed";
   }
