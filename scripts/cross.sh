@@ -39,6 +39,8 @@ build_cross_tools() {
 check_windows_viewer() {
   local picture=$cross/windows-x64/view.png
   rm -f "$picture"
+  # A Wine server that started without this display would keep the viewer from it.
+  WINEPREFIX=$cross/wine wineserver --wait
   LC_ALL=C.UTF-8 WINEPREFIX=$cross/wine WINEDEBUG=-all xvfb-run --auto-servernum wine "$1/kerf-view.exe" \
     --screenshot "$picture" "$root/testdata/kernels-before.kerf" 2>"$picture.log" || die "see $picture.log"
   if grep -F 'without a window' "$picture.log" >&2 || [ ! -s "$picture" ]; then die "the viewer opens no window under Wine"; fi

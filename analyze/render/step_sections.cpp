@@ -101,7 +101,7 @@ void add_breakdown(ReportPage& page) {
           formatted("This is {}.", process_label(page.analysis.summary.recordings[steps.recording])), Tone::faint);
     page.document.paragraph(
         steps.unprofiled_ns ? formatted("Without Kerf, the median step would take about {}, or less where the host "
-                                        "sets the pace. Savings are of that step.",
+                                        "sets the pace. Savings are of the mean step without Kerf.",
                                         duration_cell(steps.unprofiled_ns))
                             : "The report does not say what profiling cost, so the host's part may be smaller without "
                               "it. Savings leave "
@@ -116,6 +116,8 @@ void add_what_if(ReportPage& page) {
   if (table.size() == 0) return;
   page.section(table.title, ReportPage::major);
   page.document.table(text_table(table, table.view));
+  if (!page.analysis.what_if.front().step.empty())
+    page.document.paragraph("The steps are medians, and the saving is of the mean.", Tone::faint);
 }
 
 void add_steps(ReportPage& page) {

@@ -80,6 +80,8 @@ Session::Session(Process& process)
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED || result == CUPTI_ERROR_MAX_LIMIT_REACHED) {
     throw Error("another profiler in the program holds CUPTI, which serves one at a time. Turn it off to use Kerf");
   }
+  if (result != CUPTI_SUCCESS && driver_version() == 0)
+    throw Error("there is no NVIDIA driver. Capture needs a machine with a GPU; kerf-capture --doctor says more");
   if (result != CUPTI_SUCCESS) {
     throw Error(formatted("CUPTI {} refused to start, with {}, on a driver for CUDA {}. Run kerf-capture --doctor",
                           cupti_.release(), cupti_.name_of(result), cuda_release(driver_version())));

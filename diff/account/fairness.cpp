@@ -158,6 +158,9 @@ std::vector<ComparisonWarning> find_unfairness(const Sides& sides, const std::ve
                                                const Comparison& comparison) {
   Warnings warnings;
   check_runs(sides, warnings);
+  // Both sides can be of one report.
+  std::set<std::string> said;
+  std::erase_if(warnings, [&said](const ComparisonWarning& warning) { return !said.insert(warning.message).second; });
   check_hardware(sides, warnings);
   check_method(sides, comparison, warnings);
   if (comparison.steps) {

@@ -36,7 +36,7 @@ std::vector<const KernelChange*> shown_kernels(const Comparison& comparison, con
 std::string pairing_note(const KernelChange& kernel) {
   switch (kernel.pairing) {
     case Pairing::user:
-      return "paired by --pair";
+      return "paired as you asked";
     case Pairing::suffix:
       return "only a generated suffix differs";
     case Pairing::template_arguments:

@@ -54,6 +54,11 @@ TEST_F(Launcher, AProgramThatNeverUsedCudaGetsAPlainMessage) {
   EXPECT_EQ(run.status, 0);
   EXPECT_THAT(run.err, HasSubstr("never started CUDA"));
   EXPECT_THAT(diagnostic_codes(run.report), ElementsAre("no-cuda"));
+  EXPECT_THAT(run.err, HasSubstr("wrapper"));
+}
+
+TEST_F(Launcher, AProgramThatFailedBeforeCudaIsNotToldOfWrappers) {
+  EXPECT_THAT(capture("exit 3").err, HasSubstr("It failed, so read its own messages"));
 }
 
 TEST_F(Launcher, RefusesBeforeTheProgramStartsAndLosesNothing) {

@@ -181,6 +181,12 @@ TEST(Fairness, NamesWhatDiffersBesidesTheProgram) {
   EXPECT_THAT(warning_codes(kerf::compare(runs_of(kPlain), runs_of(kPlain, 0))), ElementsAre("repeated-run"));
 }
 
+TEST(Fairness, SaysOnceWhatIsWrongWithAReportOnBothSides) {
+  const Program cut = edited(kPlain, [](Program& p) { p.ended = false; });
+  const RunDigest run = digest(cut);
+  EXPECT_THAT(warning_codes(compare(run, run)), ElementsAre("lost-data"));
+}
+
 TEST(Fairness, CopiesThatOneSideDidNotRecordAreNoRegression) {
   const Program base = edited(kPlain, [](Program& p) { p.records_copies = false; });
   const Comparison result = compare(base, edited(kPlain, [](Program& p) { p.setup = {{"copy", 5000 * kUs}}; }));

@@ -43,6 +43,7 @@ TEST(Tool, SaysOnTheTerminalThatThereIsNoDisplay) {
   const test::Outcome outcome = without_display({test::testdata("kernels-before.kerf")});
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, HasSubstr("there is no display"));
+  EXPECT_THAT(outcome.err, HasSubstr("). Write a page for any browser"));
   EXPECT_THAT(outcome.err, HasSubstr("--screenshot"));
 }
 

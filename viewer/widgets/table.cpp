@@ -172,13 +172,11 @@ class TableFrame {
     }
   }
 
-  // A newly selected line moves left until its end shows: what a statement reads is on its right.
-  void reveal_code(size_t row, const std::string& code, float width) {
-    if (!options_.reveals_code || std::exchange(state_.code_shown_for, std::pair(row, width)) == std::pair(row, width))
-      return;
+  // The selected line alone moves left until its end shows: what a statement reads is on its right.
+  float code_scroll(size_t row, std::string_view code, float width) const {
+    if (!options_.reveals_code || options_.selected != row || state_.code_scroll > 0) return state_.code_scroll;
     const FontScope font(ImGui::GetFontSize(), true);
-    const float end = text_width(std::string_view(code).substr(0, code.find("  //")));
-    state_.code_scroll = std::max(end + 12 - width, 0.0F);
+    return std::max(text_width(code.substr(0, code.find("  //"))) + 12 - width, 0.0F);
   }
 
   void draw_row(size_t row) {
@@ -201,10 +199,10 @@ class TableFrame {
             2);
       }
       const Column& kind = table_.columns[column];
-      if (kind.kind == Column::Kind::code && options_.selected == row) reveal_code(row, cell.text, width);
-      const bool whole = kind.kind == Column::Kind::code
-                             ? draw_code(at, width, cell.text, cell.tone == Tone::dim, state_.code_scroll)
-                             : draw_text(at, width, cell.text, palette().of(cell.tone), alignment(kind));
+      const bool whole =
+          kind.kind == Column::Kind::code
+              ? draw_code(at, width, cell.text, cell.tone == Tone::dim, code_scroll(row, cell.text, width))
+              : draw_text(at, width, cell.text, palette().of(cell.tone), alignment(kind));
       if (!hovered || ImGui::TableGetHoveredColumn() != static_cast<int>(column)) continue;
       if (!whole) tooltip(cell.text);
       if (ImGui::IsMouseReleased(ImGuiMouseButton_Right)) menu_cell_ = row * table_.columns.size() + column;

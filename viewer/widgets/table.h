@@ -18,8 +18,7 @@ struct TableState {
   std::vector<uint32_t> rows;       // as arranged
   std::optional<uint64_t> version;  // of the data that they were arranged from
   std::optional<size_t> scrolled_to;
-  std::optional<std::pair<size_t, float>> code_shown_for;  // a row, and the width of its code
-  float code_scroll = 0;                                   // how far its code has been moved to the left
+  float code_scroll = 0;  // how far its code has been moved to the left
 };
 
 struct TableOptions {
@@ -31,7 +30,7 @@ struct TableOptions {
   bool keyboard = false;      // whether it takes the arrow keys and the find shortcut
   bool toolbar = true;        // continues the current line; without it, the right-click menu still copies and exports
   bool dense = false;         // rows as close as those of a listing
-  bool reveals_code = false;  // scrolls sideways to the end of the selected row's code
+  bool reveals_code = false;  // moves the selected row's code until its end shows
   std::optional<size_t> selected;
   std::function<bool(size_t row)> linked;  // rows to tint, as belonging to what is selected elsewhere
   uint64_t version = 0;                    // must change when the cells do

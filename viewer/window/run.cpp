@@ -81,7 +81,7 @@ void show_window(const RunOptions& options, std::optional<float> scale) try {
   }
 } catch (const NoWindow& cause) {
   throw Error(
-      formatted("{}.\nWrite a page for any browser with --html OUT.html, or a picture with --screenshot OUT.png, or "
+      formatted("{}. Write a page for any browser with --html OUT.html, or a picture with --screenshot OUT.png, or "
                 "read the report here with kerf-analyze",
                 cause.what()));
 }

@@ -106,9 +106,13 @@ int capture_run(const Options& options, const CounterChoice& choice, Settings se
   if (interrupted != 0) {
     launcher.diagnose(Severity::loss, "interrupted", "the capture was interrupted before the run that is recorded");
   } else if (!used_cuda(control, report, size_before)) {
-    launcher.diagnose(Severity::warning, "no-cuda",
-                      "the program never started CUDA, so there is nothing to show. If it should have, check that no "
-                      "wrapper (sudo, env -i, a container) clears the environment, and run kerf-capture --doctor");
+    const char* remedy = status != 0
+                             ? "It failed, so read its own messages first, then"
+                             : "If it should have, check that no wrapper (sudo, env -i, a container) clears the "
+                               "environment, and";
+    launcher.diagnose(
+        Severity::warning, "no-cuda",
+        formatted("the program never started CUDA, so there is nothing to show. {} run kerf-capture --doctor", remedy));
   }
   const std::string lost = formatted("{} events could not be written ({})", format_count(control.unwritten),
                                      control.write_error != 0 ? std::strerror(control.write_error) : "too slow a disk");
