@@ -42,7 +42,10 @@ def build_wheel(
 ) -> str:
     build = pathlib.Path(os.environ.get("KERF_BUILD", ROOT / "build")).resolve()
     if sys.platform != "win32":
-        subprocess.run([ROOT / "dev", "build-portable"], check=True)
+        # ./dev runs a Python and a pip of its own, which must not take this build's isolation for theirs.
+        inherited = ("PYTHON", "PEP517_", "_PYPROJECT_HOOKS_", "PIP_BUILD_TRACKER")
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(inherited)}
+        subprocess.run([ROOT / "dev", "build-portable"], check=True, env=environment)
     elif not (build / "KerfBuild.cmake").exists():
         raise SystemExit("On Windows, build Kerf with the CMake preset `windows`, and name its folder in KERF_BUILD")
     settings = {**(config_settings or {}), "cmake.args": [f"-C{build / 'KerfBuild.cmake'}", f"-DKERF_BUILD={build}"]}
