@@ -3,7 +3,9 @@
 #include <map>
 #include <unordered_map>
 
+#include "analyze/stacks/callbacks.h"
 #include "analyze/stacks/described_calls.h"
+#include "analyze/stacks/restack.h"
 #include "format/model/operator_name.h"
 
 namespace kerf {
@@ -103,11 +105,8 @@ void resolve_stacks(Report& report) {
   const std::vector<std::vector<Backward>> backward = tie_backward(report, stacks);
   DescribedCalls repeats(report);
   std::vector<std::pair<int64_t, FrameId>> last_of_main(report.recordings.size(), {INT64_MIN, {}});
-  std::map<std::pair<uint32_t, FrameId>, uint32_t> sites;
-  EventTable<CallSite>& calls = report.calls;
-  EventRows resolved;
-  resolved.reserve(calls.size());
-  for (size_t i = 0; i < calls.size(); ++i) {
+  const EventTable<CallSite>& calls = report.calls;
+  restack(report.calls, [&](size_t i) {
     CallSite site = calls.site(i);
     const RecordingId recording = report.recording_of(site);
     const ThreadId main = stacks.main_thread(recording);
@@ -123,15 +122,9 @@ void resolve_stacks(Report& report) {
       const std::optional<Event<StackSite>> span = stacks.last(main, time_ns);
       site.stack = span && span->end_ns() > known_ns ? report.stacks.site(*span).stack : known;
     }
-    uint32_t index = calls.site_index(i);
-    if (site.stack != calls.site(i).stack) {
-      const auto [entry, added] = sites.try_emplace({index, site.stack});
-      if (added) entry->second = calls.sites.add(site).index;
-      index = entry->second;
-    }
-    resolved.append(calls.start_ns(i), calls.duration_ns(i), calls.correlation(i), index);
-  }
-  static_cast<EventRows&>(calls) = std::move(resolved);
+    return site.stack;
+  });
+  adopt_callbacks(report, stacks);
 }
 
 }  // namespace kerf

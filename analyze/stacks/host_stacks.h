@@ -4,7 +4,7 @@
 // forward operator with the same sequence number, and a frame for the autograd node below that. Otherwise it has its
 // own, if one was taken, or else what its thread was in at the
 // time. A thread without frames, such as PyTorch's autograd thread, works for its process's main thread, and has the
-// stack that this was last known to be in.
+// stack that this was last known to be in. Where that thread runs Python, its frames go below that stack (callbacks.h).
 #pragma once
 
 #include <algorithm>

@@ -96,6 +96,28 @@ TEST(Stacks, AThreadWithoutFramesWorksForTheMainThread) {
   EXPECT_EQ(cost_at(analysis.stacks->lines, backward).gpu_ns, kMs);
 }
 
+TEST(Stacks, WhatTheAutogradThreadCallsBackIsBelowBackward) {
+  const HostLine first = {"train.py", 13, "step"};
+  const HostLine second = {"train.py", 14, "step"};
+  const HostLine own = {"train.py", 3, "Fused.backward"};
+  const HostLine apply = {"/env/site-packages/torch/autograd/function.py", 317, "apply"};
+  const HostLine bootstrap = {"/usr/lib/python3.12/threading.py", 1032, "_bootstrap"};
+  const Analysis analysis = analyzed(record([&](Program& p) {
+    const auto main = p.thread;
+    for (const HostLine& backward : {first, second}) {
+      p.thread = main;
+      repeat(8, [&] { p.at(backward, [&] { p.host(kMs); }); });
+      p.thread = main + 1;
+      p.at(apply, [&] { p.launch("compiled", kMs); });
+    }
+    p.at(apply, [&] { p.at(own, [&] { p.launch("custom", 2 * kMs); }); });
+    p.thread = main + 2;
+    p.at(bootstrap, [&] { p.launch("unrelated", 3 * kMs); });
+  }));
+  for (const auto& [line, gpu_ns] : {std::pair(first, kMs), {second, kMs}, {own, 2 * kMs}, {bootstrap, 3 * kMs}})
+    EXPECT_EQ(cost_at(analysis.stacks->lines, line).gpu_ns, gpu_ns) << describe(line);
+}
+
 TEST(Stacks, ALineIsNotChargedForWhatHeldUpItsKernelOnAnIdleGpu) {
   const Analysis analysis = analyzed(record([](Program& p) {
     p.at(kForward, [&] {

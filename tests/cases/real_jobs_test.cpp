@@ -102,6 +102,12 @@ TEST(RealJobs, TheirTopLinesAreTheMarkedOnes) {
   EXPECT_THAT(functions, testing::ElementsAre("decode.<locals>.layer"));
 }
 
+TEST(RealJobs, ACompiledBackwardPassHasTheUsersLine) {
+  const Json report = job("frameworks/compiled");
+  EXPECT_EQ(top_line(report, "gpu_ns")["function"].text(), "compiled.<locals>.step");
+  EXPECT_EQ(top_line(report, "gpu_ns")["launches"].number(), 53);
+}
+
 TEST(RealJobs, AGapInsideALibrarysCallNamesItsFunction) {
   const Json first = job("libraries/llama")["findings"].at(0);
   EXPECT_THAT(first["message"].text(), HasSubstr("of that in sdpa_attention_forward"));
