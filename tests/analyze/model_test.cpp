@@ -218,9 +218,8 @@ TEST(Scenarios, ThatCannotBeReadAreRefused) {
 
 TEST(RealPredictions, AGraphOfTheDecodeLoop) {
   constexpr double kUnprofiledGraphNs = 410'000;
-  EXPECT_NEAR(real("frameworks/release-0.1/decode.kerf").predicted_ns("graph"), kUnprofiledGraphNs,
-              0.2 * kUnprofiledGraphNs);
-  const Modelled fixed = real("frameworks/release-0.1/decode-fixed.kerf");
+  EXPECT_NEAR(real("frameworks-0.1/decode.kerf").predicted_ns("graph"), kUnprofiledGraphNs, 0.2 * kUnprofiledGraphNs);
+  const Modelled fixed = real("frameworks-0.1/decode-fixed.kerf");
   EXPECT_THAT(run_warnings(fixed.analysis), testing::IsEmpty());
   EXPECT_NEAR(fixed.predicted_ns("graph"), kUnprofiledGraphNs, 0.1 * kUnprofiledGraphNs);
 }

@@ -224,7 +224,7 @@ TEST(RealJobs, HaveTheirOwnStepsAndNoneOfTheirSetUp) {
       {"precision", 107.5}, {"precision-fixed", 18.0}, {"layout", 69.5},    {"layout-fixed", 50.0},
       {"decode", 5.08},     {"decode-fixed", 0.65},    {"compiled", 9.37},  {"jax", 3.38}};
   for (const auto& [job, printed_ms] : jobs) {
-    const Analysis analysis = analyze(open_report(testdata("frameworks/release-0.1/" + std::string(job) + ".kerf")));
+    const Analysis analysis = analyze(open_report(testdata("frameworks-0.1/" + std::string(job) + ".kerf")));
     ASSERT_EQ(analysis.timeline->steps.size(), 1) << job;
     const Steps& steps = analysis.timeline->steps[0];
     EXPECT_THAT(steps.steady_count(), testing::AllOf(testing::Ge(37), testing::Le(40))) << job;

@@ -12,7 +12,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-std::string framework(const std::string& job) { return testdata("frameworks/release-0.1/" + job + ".kerf"); }
+std::string framework(const std::string& job) { return testdata("frameworks-0.1/" + job + ".kerf"); }
 std::string with_shapes() { return source_path("tests/fuzz/seeds/chrome/shapes.json"); }
 
 std::vector<std::string> rules_of(const Json& report, bool only_warnings = false) {

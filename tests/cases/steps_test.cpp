@@ -53,7 +53,7 @@ TEST(Steps, WhatIfIsRepeatableAndSaysWhatItCannotPredict) {
 }
 
 TEST(Steps, SetUpIsOutOfPeoplesTablesAndInTheSumsForPrograms) {
-  const std::string report = testdata("frameworks/release-0.1/jax.kerf");
+  const std::string report = testdata("frameworks-0.1/jax.kerf");
   const std::string text = run({tool("kerf-analyze"), report}).out;
   EXPECT_THAT(text, HasSubstr("Set apart"));
   EXPECT_THAT(text, HasSubstr("inferred"));
