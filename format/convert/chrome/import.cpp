@@ -6,12 +6,12 @@
 #include <set>
 #include <utility>
 
-#include "format/convert/chrome/element_types.h"
 #include "format/convert/chrome/framing.h"
 #include "format/convert/chrome/header.h"
 #include "format/convert/chrome/merged_processes.h"
 #include "format/convert/chrome/python_calls.h"
 #include "format/convert/chrome/recognition.h"
+#include "format/convert/chrome/sites.h"
 #include "format/convert/import/decimal.h"
 #include "format/convert/import/vocabulary.h"
 #include "support/text/formatted.h"
@@ -23,56 +23,6 @@ constexpr size_t kNowhere = std::string_view::npos;
 // A time past 2001, as Unix time, is taken to be one; no machine has been up for that long.
 constexpr int64_t kEarliestUnixNs = 1'000'000'000'000'000'000;
 constexpr size_t kMaxEarlyEvents = 1000;
-// A higher number is a process id, or the -1 that stands for "unknown".
-constexpr uint32_t kHighestOrdinal = 4095;
-
-enum class Category { other, kernel, copy, memset, call, sync, operation, annotation, window, overhead, unrecorded };
-
-// Today's names, and those of 2021 and 2022.
-constexpr std::pair<std::string_view, Category> kCategories[] = {
-    {"cpu_op", Category::operation},   {"cuda_runtime", Category::call},     {"kernel", Category::kernel},
-    {"cuda_driver", Category::call},   {"gpu_memcpy", Category::copy},       {"user_annotation", Category::annotation},
-    {"gpu_memset", Category::memset},  {"cuda_sync", Category::sync},        {"Trace", Category::window},
-    {"Operator", Category::operation}, {"Runtime", Category::call},          {"Kernel", Category::kernel},
-    {"Memcpy", Category::copy},        {"Memset", Category::memset},         {"operator", Category::operation},
-    {"runtime", Category::call},       {"memcpy", Category::copy},           {"memset", Category::memset},
-    {"overhead", Category::overhead},  {"unrecorded", Category::unrecorded},
-};
-
-// Some versions file copies and memsets as kernels, above all on ROCm.
-Category category_of_kernel(std::string_view name) {
-  if (name == "FillBuffer" || name.starts_with("Memset (")) return Category::memset;
-  const bool copy = name.starts_with("Memcpy ") || name.starts_with("Copy");
-  return copy && parse_copy_name(name).direction != Direction::unknown ? Category::copy : Category::kernel;
-}
-
-Category category_of(const TraceEvent& event) {
-  for (const auto& [name, category] : kCategories) {
-    if (event.category == name) return category;
-  }
-  // The autograd profiler that came before Kineto gave no categories.
-  return event.category.empty() && event.pid == "CPU functions" ? Category::operation : Category::other;
-}
-
-// The number in 7, "7" or "stream 7".
-std::optional<int64_t> trailing_number(std::string_view label) {
-  return parse_integer(label.substr(label.rfind(' ') + 1));
-}
-
-// A label without a number gets one of its own.
-uint64_t track_number(std::string_view label) {
-  const std::optional<int64_t> number = trailing_number(label);
-  // Kineto has written thread ids as signed 32-bit numbers.
-  if (number) return *number < 0 ? static_cast<uint32_t>(*number) : static_cast<uint64_t>(*number);
-  return stable_hash(0, label) >> 33;
-}
-
-template <class Enum>
-Enum parse_enum(std::string_view text, std::initializer_list<Enum> values, Enum fallback) {
-  if (text.empty()) return fallback;
-  const auto found = std::ranges::find_if(values, [text](Enum value) { return to_string(value) == text; });
-  return found == values.end() ? fallback : *found;
-}
 
 // An event that outlives the text that it was parsed from.
 struct OwnedEvent {
@@ -99,7 +49,7 @@ class TraceImport {
     };
     const auto take_events = [this](const TraceEvents& batch) {
       for (const TraceEvent& event : batch.events) {
-        args_ = batch.args_of(event);
+        args_ = {batch.args_of(event)};
         take(event);
       }
     };
@@ -108,18 +58,6 @@ class TraceImport {
   }
 
  private:
-  std::string_view text(Arg key) const {
-    for (const TraceArg& arg : args_) {
-      if (arg.key == key) return arg.value;
-    }
-    return {};
-  }
-  template <class T = uint32_t>
-  Maybe<T> number(Arg key) const {
-    const std::string_view value = text(key);
-    return value.empty() ? Maybe<T>() : as_maybe<T>(parse_integer(value));
-  }
-
   // The clock has to be known before the first event is added.
   void begin(std::optional<int64_t> first_ns) {
     const bool unix_times = first_ns >= kEarliestUnixNs;
@@ -145,9 +83,9 @@ class TraceImport {
 
     recording_ = &recordings_[0];
     last_start_ns_ = std::clamp(first_ns.value_or(0) + base_ns_, -kMaxTimeNs, kMaxTimeNs);
-    const std::span<const TraceArg> args_at_hand = args_;
+    const EventArgs args_at_hand = args_;
     for (const auto& [category, early] : early_) {
-      args_ = early.args;
+      args_ = {early.args};
       choose_recording(early.event);
       add(category, early.event, std::nullopt);
     }
@@ -163,7 +101,7 @@ class TraceImport {
   }
 
   void choose_recording(const TraceEvent& event) {
-    const size_t index = header_.from_kerf ? number(Arg::recording).value_or(0) : processes_.number_of(event.pid);
+    const size_t index = header_.from_kerf ? args_.number(Arg::recording).value_or(0) : processes_.number_of(event.pid);
     while (!header_.from_kerf && recordings_.size() <= index) {
       last_recording_.uid = stable_hash(last_recording_.uid, "next process");
       recordings_.emplace_back(builder_, last_recording_);
@@ -204,7 +142,7 @@ class TraceImport {
       return;
     }
 
-    recognised_ = recognised_ || is_pytorch_event(event, args_);
+    recognised_ = recognised_ || is_pytorch_event(event, args_.all);
     std::optional<int64_t> start_ns = parse_scaled(event.start_us, 3);
     std::optional<int64_t> duration_ns = phase == 'X' ? parse_scaled(event.duration_us, 3) : 0;
     // Kerf's export counts from its origin, so that a time may be twice as far from 0 as one in a report.
@@ -215,7 +153,7 @@ class TraceImport {
     const bool on_gpu = category == Category::kernel || category == Category::copy || category == Category::memset;
     if (recordings_.empty() && !start_ns && early_.size() < kMaxEarlyEvents) {
       ++untimed_;
-      if (on_gpu) early_.emplace_back(category, OwnedEvent(event, args_));
+      if (on_gpu) early_.emplace_back(category, OwnedEvent(event, args_.all));
       return;
     }
     enter_recording(event, start_ns);
@@ -226,15 +164,17 @@ class TraceImport {
   }
 
   void add(Category category, const TraceEvent& event, std::optional<int64_t> duration_ns) {
+    const TraceSites::Input in = {event, args_, *recording_};
     const auto emit = [&]<class Site>(Site site) {
       if constexpr (requires { site.timing; }) {
-        site.timing = parse_enum(text(Arg::timing), {Timing::disturbed, Timing::untimed, Timing::unfinished},
+        site.timing = parse_enum(args_.text(Arg::timing), {Timing::disturbed, Timing::untimed, Timing::unfinished},
                                  duration_ns ? Timing::measured : Timing::untimed);
-        site.graph = number(Arg::graph).value_or(0);
-        site.stream = stream(event);
+        site.graph = args_.number(Arg::graph).value_or(0);
+        site.stream = sites_.stream(in);
       }
-      auto correlation = static_cast<uint32_t>(number<uint64_t>(Arg::correlation).value_or(0));
-      if (category == Category::operation && number(Arg::sequence)) correlation = *number(Arg::sequence) + 1;
+      auto correlation = static_cast<uint32_t>(args_.number<uint64_t>(Arg::correlation).value_or(0));
+      if (category == Category::operation && args_.number(Arg::sequence))
+        correlation = *args_.number(Arg::sequence) + 1;
       extent_ = {std::min(extent_.start_ns, last_start_ns_),
                  std::max(extent_.end_ns, last_start_ns_ + duration_ns.value_or(0))};
       recording_->add(site, last_start_ns_, duration_ns.value_or(0), correlation);
@@ -242,26 +182,27 @@ class TraceImport {
     seen_ |= 1U << static_cast<unsigned>(category);
     switch (category) {
       case Category::kernel:
-        return emit(kernel(event));
+        return emit(sites_.kernel(in));
       case Category::copy:
-        return emit(copy(event));
+        return emit(sites_.copy(in));
       case Category::memset:
-        return emit(MemsetSite{.bytes = number<uint64_t>(Arg::bytes), .memory = parse_memset_name(event.name)});
+        return emit(MemsetSite{.bytes = args_.number<uint64_t>(Arg::bytes), .memory = parse_memset_name(event.name)});
       case Category::call:
         note_process(event.pid);
-        return emit(CallSite{builder_.string(without_api_version(event.name)), thread(event), number(Arg::result)});
+        return emit(
+            CallSite{builder_.string(without_api_version(event.name)), sites_.thread(in), args_.number(Arg::result)});
       case Category::sync:
-        return emit(sync(event));
+        return emit(sites_.sync(in));
       case Category::overhead:
         // Kineto does not say on which thread.
-        return emit(OverheadSite{recording_->id(),
-                                 header_.from_kerf && number<uint64_t>(Arg::thread) ? thread(event) : ThreadId(),
-                                 parse_overhead_name(event.name)});
+        return emit(OverheadSite{
+            recording_->id(), header_.from_kerf && args_.number<uint64_t>(Arg::thread) ? sites_.thread(in) : ThreadId(),
+            parse_overhead_name(event.name)});
       case Category::unrecorded:
         return emit(UnrecordedSite{recording_->id()});
       case Category::operation:
       case Category::annotation:
-        return emit(range(category, event));
+        return emit(sites_.range(category, in));
       case Category::window:
         recording_->edit().start_ns = recording_->on_report_clock(last_start_ns_);
         recording_->edit().end_ns = recording_->on_report_clock(std::min(last_start_ns_ + *duration_ns, kMaxTimeNs));
@@ -271,140 +212,16 @@ class TraceImport {
     }
   }
 
-  KernelSite kernel(const TraceEvent& event) {
-    KernelSite site{.grid = event.grid, .block = event.block, .cluster = event.cluster};
-    site.name = header_.from_kerf ? builder_.string(event.name) : kernel_name(event.name, builder_);
-    site.registers = number(Arg::registers);
-    site.graph_node = number<uint64_t>(Arg::graph_node).value_or(0);
-    if (!text(Arg::collective).empty()) add_collective(site);
-    if (header_.from_kerf) {
-      site.static_shared_bytes = number(Arg::static_shared_bytes);
-      site.dynamic_shared_bytes = number(Arg::dynamic_shared_bytes);
-      site.local_bytes = number(Arg::local_bytes);
-      site.carveout_bytes = number(Arg::carveout_bytes);
-      site.cooperative = number(Arg::cooperative).value_or(0) != 0;
-      site.graph_ranges = builder_.string(text(Arg::graph_ranges));
-    } else if (const Maybe<uint32_t> shared_bytes = number(Arg::shared_bytes)) {
-      // Kineto gives only the sum, which is what occupancy depends on.
-      site.static_shared_bytes = 0;
-      site.dynamic_shared_bytes = shared_bytes;
-    }
-    return site;
-  }
-
-  void add_collective(KernelSite& site) {
-    site.collective = builder_.string(text(Arg::collective));
-    site.group = builder_.string(text(Arg::group));
-    site.element_type = builder_.string(text(Arg::element_type));
-    site.group_size = number(Arg::group_size);
-    const uint64_t elements =
-        std::max(number<uint64_t>(Arg::elements_in).value_or(0), number<uint64_t>(Arg::elements_out).value_or(0));
-    const std::optional<uint32_t> bytes = element_bytes(text(Arg::element_type));
-    site.collective_bytes = number<uint64_t>(Arg::collective_bytes);
-    if (bytes && elements > 0 && elements < UINT64_MAX / 16) site.collective_bytes = elements * *bytes;
-  }
-
-  CopySite copy(const TraceEvent& event) {
-    CopySite site = parse_copy_name(event.name);
-    site.bytes = number<uint64_t>(Arg::bytes);
-    if (const Maybe<uint32_t> from = number(Arg::from_device)) site.source_device = device(*from);
-    if (const Maybe<uint32_t> to = number(Arg::to_device)) site.destination_device = device(*to);
-    return site;
-  }
-
-  SyncSite sync(const TraceEvent& event) {
-    const std::string_view kind = text(Arg::sync_kind);
-    SyncSite site{.recording = recording_->id(), .kind = parse_sync_name(kind.empty() ? event.name : kind)};
-    if (number<uint64_t>(Arg::stream).value_or(UINT32_MAX) != UINT32_MAX) site.stream = stream(event);
-    if (const Maybe<uint64_t> awaited = number<uint64_t>(Arg::event_stream); awaited && *awaited != UINT32_MAX) {
-      // Kineto gives only the stream's number, so it is taken to be in the context of the wait.
-      const DeviceId gpu = device(number(Arg::event_device).value_or(number(Arg::device).value_or(0)));
-      const uint32_t context = number(Arg::event_context).value_or(number(Arg::context).value_or(0));
-      site.event_stream = builder_.stream({recording_->id(), gpu, context, *awaited});
-    }
-    if (const Maybe<uint64_t> record = number<uint64_t>(Arg::event_record)) {
-      site.event_record_offset = static_cast<uint32_t>(number<uint64_t>(Arg::correlation).value_or(0) - *record);
-    }
-    return site;
-  }
-
-  RangeSite range(Category category, const TraceEvent& event) {
-    RangeSite site{.name = builder_.string(event.name), .thread = thread(event), .unclosed = event.unfinished};
-    if (category == Category::operation) site.kind = RangeKind::operation;
-    for (const auto& [arg, inputs] : {std::pair(Arg::shapes, &site.shapes), std::pair(Arg::types, &site.types)}) {
-      if (text(arg).size() > 2)
-        *inputs = builder_.string(header_.from_kerf ? std::string(text(arg)) : compact_json(text(arg)));
-    }
-    // Other operators' values, such as a step's learning rate, would give nearly every instance a site of its own.
-    if (text(Arg::values).size() > 2 &&
-        (event.name.starts_with("aten::convolution") || event.name.starts_with("aten::_scaled_dot")))
-      site.values =
-          builder_.string(header_.from_kerf ? std::string(text(Arg::values)) : compact_json(text(Arg::values)));
-    if (header_.from_kerf) {
-      site.domain = builder_.string(text(Arg::domain));
-      site.kind = parse_enum(text(Arg::kind), {RangeKind::start_end, RangeKind::mark}, site.kind);
-      site.unclosed = number(Arg::unclosed).value_or(0) != 0;
-    } else if (category == Category::operation && event.name.find('#') != kNowhere) {
-      // Until 2022 annotations were filed as operators. PyTorch's own look like "ProfilerStep#7".
-      site.kind = RangeKind::push_pop;
-    }
-    return site;
-  }
-
-  // Kineto lists all of a host's GPUs, of which only those used become devices. Kerf's export numbers its own.
-  DeviceId device(uint32_t number) {
-    const RecordingId owner = header_.from_kerf ? recordings_[0].id() : recording_->id();
-    const auto [entry, added] = devices_.try_emplace({owner, number});
-    if (added) entry->second = describe_device(owner, number);
-    return entry->second;
-  }
-
-  DeviceId describe_device(RecordingId owner, uint32_t number) {
-    Device device = header_.device(number);
-    device.recording = header_.from_kerf ? recordings_[device.recording.index].id() : owner;
-    return builder_.device(device);
-  }
-
-  // An event that does not say is taken to be on the lowest-numbered GPU that its process has used so far.
-  DeviceId device_of(const TraceEvent& event) {
-    for (const Maybe<uint32_t> ordinal :
-         {number(Arg::device), number(Arg::in_device), as_maybe<uint32_t>(trailing_number(event.pid))}) {
-      if (ordinal && (header_.from_kerf || *ordinal <= kHighestOrdinal)) return device(*ordinal);
-    }
-    const auto used = devices_.lower_bound({recording_->id(), 0});
-    return used != devices_.end() && used->first.first == recording_->id() ? used->second : device(0);
-  }
-
-  StreamId stream(const TraceEvent& event) {
-    const Maybe<uint64_t> stated = number<uint64_t>(Arg::stream);
-    const uint64_t stream = stated ? *stated : track_number(event.tid);
-    return builder_.stream({recording_->id(), device_of(event),
-                            number(Arg::context).value_or(number(Arg::in_context).value_or(0)),
-                            stream == UINT32_MAX && !header_.from_kerf ? 0 : stream,
-                            header_.from_kerf ? builder_.string(text(Arg::name)) : StringId()});
-  }
-
-  ThreadId thread(const TraceEvent& event) {
-    if (header_.from_kerf) return builder_.thread({recording_->id(), number<uint64_t>(Arg::thread).value_or(0)});
-    if (!last_thread_.valid() || event.tid != last_tid_ ||
-        builder_.report().threads[last_thread_].recording != recording_->id()) {
-      last_tid_ = event.tid;
-      last_thread_ = builder_.thread({recording_->id(), track_number(event.tid)});
-      if (Maybe<uint32_t>& pid = recording_->edit().pid; !pid) pid = as_maybe<uint32_t>(trailing_number(event.pid));
-    }
-    return last_thread_;
-  }
-
   void note_process(std::string_view pid) {
     several_processes_ |= calling_pids_.try_emplace(recording_->id(), pid).first->second != pid;
   }
 
   void take_metadata(const TraceEvent& event) {
     if (event.name != "thread_name") return;
-    std::string_view name = text(Arg::name);
+    std::string_view name = args_.text(Arg::name);
     if (header_.from_kerf) {
-      if (const auto thread = number<uint64_t>(Arg::thread)) {
-        thread_names_[{number(Arg::recording).value_or(0), *thread}] = text(Arg::thread_name);
+      if (const auto thread = args_.number<uint64_t>(Arg::thread)) {
+        thread_names_[{args_.number(Arg::recording).value_or(0), *thread}] = args_.text(Arg::thread_name);
       }
     } else if (const size_t open = name.find(" (");
                name.starts_with("thread ") && open != kNowhere && name.ends_with(')')) {
@@ -443,7 +260,7 @@ class TraceImport {
     for (size_t i = 0; i < recordings_.size(); ++i) {
       complete_recording(recordings_[i].edit(), i < ranks.size() ? ranks[i] : Maybe<uint32_t>(), closed);
     }
-    for (const auto& [place, id] : devices_) describe_device(place.first, place.second);
+    sites_.describe_devices_again();
     if (several_processes_) {
       recordings_[0].note(Severity::warning, kMixedProcessesCode,
                           "the trace joins several processes, whose launches cannot be told apart: kernel totals "
@@ -505,6 +322,7 @@ class TraceImport {
   ReportBuilder& builder_;
   TraceHeader header_;
   std::vector<ImportedRecording> recordings_;
+  TraceSites sites_{builder_, header_, recordings_};
   Recording last_recording_;  // as it was before its first event
   MergedProcesses processes_;
   PythonCalls python_{builder_};
@@ -515,14 +333,11 @@ class TraceImport {
   std::list<std::pair<Category, OwnedEvent>> early_;
 
   // Of the event at hand.
-  std::span<const TraceArg> args_;
+  EventArgs args_;
   ImportedRecording* recording_ = nullptr;
   int64_t last_start_ns_ = 0;
 
-  std::map<std::pair<RecordingId, uint32_t>, DeviceId> devices_;
   std::map<std::pair<uint32_t, uint64_t>, std::string> thread_names_;
-  std::string last_tid_;
-  ThreadId last_thread_;
   std::map<RecordingId, std::string> calling_pids_;
   bool several_processes_ = false;
   unsigned seen_ = 0;
