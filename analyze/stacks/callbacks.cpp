@@ -43,18 +43,12 @@ class Adoption {
  private:
   bool is_callback(FrameId stack) const { return stack.index < callbacks_.size() && callbacks_[stack.index]; }
 
-  // That of its last call or sample, whichever is later.
-  FrameId main_stack(RecordingId process, int64_t time_ns) const {
-    const ThreadId main = stacks_.main_thread(process);
-    if (!main.valid()) return {};
+  HostStacks::Seen last_main_call(RecordingId process, int64_t time_ns) const {
     const std::vector<uint32_t>& calls = main_calls_[process.index];
     const auto next =
         std::ranges::partition_point(calls, [&](uint32_t i) { return report_.calls.start_ns(i) <= time_ns; });
-    const bool has_call = next != calls.begin();
-    const std::optional<Event<StackSite>> span = stacks_.last(main, time_ns);
-    if (span && (!has_call || span->end_ns() > report_.calls.start_ns(next[-1])))
-      return report_.stacks.site(*span).stack;
-    return has_call ? report_.calls.site(next[-1]).stack : FrameId();
+    if (next == calls.begin()) return {};
+    return {report_.calls.start_ns(next[-1]), report_.calls.site(next[-1]).stack};
   }
 
   FrameId copy_below(FrameId outer, FrameId stack) {
@@ -66,7 +60,7 @@ class Adoption {
   }
 
   FrameId adopted(FrameId stack, RecordingId process, int64_t time_ns) {
-    const FrameId outer = main_stack(process, time_ns);
+    const FrameId outer = stacks_.main_stack(process, time_ns, last_main_call(process, time_ns));
     return !outer.valid() || is_callback(outer) || copies_.size() > kMostAddedFrames ? stack : copy_below(outer, stack);
   }
 

@@ -95,6 +95,12 @@ FrameId HostStacks::at(ThreadId thread, int64_t time_ns) const {
   return span && time_ns < span->end_ns() ? report_.stacks.site(*span).stack : FrameId();
 }
 
+FrameId HostStacks::main_stack(RecordingId recording, int64_t time_ns, Seen last_call) const {
+  const ThreadId main = main_thread(recording);
+  const std::optional<Event<StackSite>> span = main.valid() ? last(main, time_ns) : std::nullopt;
+  return span && span->end_ns() > last_call.time_ns ? report_.stacks.site(*span).stack : last_call.stack;
+}
+
 ThreadId HostStacks::host_of(ThreadId thread) const {
   return by_thread_[thread.index].empty() ? main_thread(report_.threads[thread].recording) : thread;
 }
@@ -104,7 +110,7 @@ void resolve_stacks(Report& report) {
   const HostStacks stacks(report);
   const std::vector<std::vector<Backward>> backward = tie_backward(report, stacks);
   DescribedCalls repeats(report);
-  std::vector<std::pair<int64_t, FrameId>> last_of_main(report.recordings.size(), {INT64_MIN, {}});
+  std::vector<HostStacks::Seen> last_of_main(report.recordings.size());
   const EventTable<CallSite>& calls = report.calls;
   restack(report.calls, [&](size_t i) {
     CallSite site = calls.site(i);
@@ -114,13 +120,10 @@ void resolve_stacks(Report& report) {
     if (const FrameId tied = stack_in(backward[site.thread.index], time_ns); tied.valid()) site.stack = tied;
     site.stack = repeats.stack_of(i, site.stack);
     if (!site.stack.valid()) site.stack = stacks.at(site.thread, time_ns);
-    auto& [known_ns, known] = last_of_main[recording.index];
     if (site.thread == main && site.stack.valid()) {
-      known_ns = calls.start_ns(i);
-      known = site.stack;
-    } else if (site.thread != main && main.valid() && !site.stack.valid()) {
-      const std::optional<Event<StackSite>> span = stacks.last(main, time_ns);
-      site.stack = span && span->end_ns() > known_ns ? report.stacks.site(*span).stack : known;
+      last_of_main[recording.index] = {calls.start_ns(i), site.stack};
+    } else if (site.thread != main && !site.stack.valid()) {
+      site.stack = stacks.main_stack(recording, time_ns, last_of_main[recording.index]);
     }
     return site.stack;
   });

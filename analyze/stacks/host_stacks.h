@@ -25,6 +25,12 @@ class HostStacks {
   std::optional<Event<StackSite>> last(ThreadId thread, int64_t time_ns) const;
   // The process's first thread if that has stacks, else the one with most. None without any.
   ThreadId main_thread(RecordingId recording) const { return main_threads_[recording.index]; }
+  struct Seen {
+    int64_t time_ns = INT64_MIN;
+    FrameId stack;
+  };
+  // Where the main thread was last known to be: in its last span, or in `last_call` if that is later.
+  FrameId main_stack(RecordingId recording, int64_t time_ns, Seen last_call) const;
   // The thread itself if it has spans, else the main thread.
   ThreadId host_of(ThreadId thread) const;
 

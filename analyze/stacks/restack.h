@@ -7,7 +7,7 @@
 
 namespace kerf {
 
-// Calls `stack_of(i)` for each event in order. The table is as it was until the last of those returns.
+// Calls `stack_of(i)` for each event in order. Its events keep their sites until the last of those returns.
 template <class Site, class StackOf>
 void restack(EventTable<Site>& table, const StackOf& stack_of) {
   std::map<std::pair<uint32_t, FrameId>, uint32_t> sites;
