@@ -92,9 +92,9 @@ void nccl_range_begins(std::string_view name, const NcclPayload& payload) {
 void nccl_range_ends(const NcclPayload& payload) {
   learn_ranks(payload);
   ThreadState& self = this_thread;
-  if (self.ranges == 0) return;
-  --self.ranges;
-  if (self.ranges == 0 && self.groups == 0) self = {};
+  if (self.ranges > 0) {
+    if (--self.ranges == 0 && self.groups == 0) self = {};
+  }
 }
 
 void start_collectives(Session& session) {
