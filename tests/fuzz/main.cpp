@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "analyze/kernel/live/sharing.h"
 #include "format/convert/convert.h"
 #include "format/model/translation.h"
 #include "format/reader.h"
@@ -83,8 +84,7 @@ void write_seeds(const fs::path& root, const fs::path& out) {
     for (SourceFile& source : report.source_files) source.text = std::string(300, '\n') + "line";
     const Report few = excerpt(report, nullptr);
     // Only a report with live samples reaches their analysis, so it gets every task.
-    const bool sampled = std::ranges::count(report.metrics, live_metric::kInterval, &Metric::name) > 0;
-    for (int i = 0; i < (sampled ? static_cast<int>(Task::count) : 1); ++i) add_payload(few, few);
+    for (int i = 0; i < (has_live_samples(report) ? static_cast<int>(Task::count) : 1); ++i) add_payload(few, few);
     for (size_t i = 0; i < std::min(kProfilesOfAReport, report.profiles.size()); ++i) {
       const Report one = excerpt(report, &report.profiles[i]);
       add_payload(one, one);

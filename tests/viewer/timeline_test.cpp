@@ -83,7 +83,7 @@ TEST_F(TimelinePage, TracksArePinnedHiddenAndResized) {
 
   const float below = ui.find("Process 42").y;
   const float edge = 2 * ui.find("beta").y - ui.find("Stream 7").y + 9;
-  for (int offset = -8; offset < 40 && ui.find("Process 42").y == below; offset += 2) {
+  for (int offset = -8; edge + static_cast<float>(offset) < below && ui.find("Process 42").y == below; offset += 2) {
     const float y = edge + static_cast<float>(offset);
     ui.drag({60, y}, {60, y + 30});
   }
