@@ -11,6 +11,8 @@ namespace kerf {
 struct TracingCost {
   int64_t per_launch_ns = 0;
   int64_t per_graph_node_ns = 0;
+  int64_t traced_launch_ns = 0;  // the whole of one, of which per_launch_ns is a part
+  int64_t on_gpu_ns = 0;         // per kernel of a graph
 };
 std::optional<TracingCost> tracing_cost(const Report& report, RecordingId process);
 

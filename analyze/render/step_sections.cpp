@@ -100,12 +100,12 @@ void add_breakdown(ReportPage& page) {
       page.document.paragraph(
           formatted("This is {}.", process_label(page.analysis.summary.recordings[steps.recording])), Tone::faint);
     page.document.paragraph(
-        steps.unprofiled_ns ? formatted("Without Kerf, the median step would take about {}, or less where the host "
-                                        "sets the pace. Savings are of the mean step without Kerf.",
-                                        duration_cell(steps.unprofiled_ns))
-                            : "The report does not say what profiling cost, so the host's part may be smaller without "
-                              "it. Savings leave "
-                              "out only the profiler's time in its buffers and in graph launches.",
+        steps.unprofiled_ns
+            ? formatted("Without Kerf, the median step would take about {}. Savings are of the mean step without Kerf.",
+                        duration_cell(steps.unprofiled_ns))
+            : "The report does not say what profiling cost, so the host's part may be smaller without "
+              "it. Savings leave "
+              "out only the profiler's time in its buffers and in graph launches.",
         Tone::faint);
   }
   add_lines(page);

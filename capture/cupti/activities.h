@@ -45,8 +45,8 @@ class Activities {
 
   // What CUPTI refuses costs only that data, and is returned. Throws Error when it refuses every kind of record.
   std::vector<Diagnostic> enable();
-  // Single calls go on being recorded. Switching them off and on is not reliable: depending on when in CUDA's start it
-  // is first done, CUPTI 12.6 and later then record no calls, or too many.
+  // Single calls go on being recorded. Switching them off and on is not reliable: CUPTI 12.6 and later can then record
+  // no calls, or too many, or give kernels the correlation of another call.
   void pause() const;
   void disable() const;  // for good
   // Whether some GPU work is recorded even after pause(), because it is not safe to stop that.

@@ -32,7 +32,7 @@ class Stacks {
 
 // A driver call inside a runtime call has that call's correlation.
 void Stacks::on_call(const CUpti_CallbackData& call) {
-  if (call.callbackSite != CUPTI_API_ENTER || !session_.is_tracing()) return;
+  if (!session_.is_tracing()) return;
   if (std::exchange(last_correlation, call.correlationId) == call.correlationId) return;
   const StackId stack = reader_.current();
   calls_.set(call.correlationId, stack);
@@ -48,9 +48,10 @@ void Stacks::subscribe() {
     on_call(*static_cast<const CUpti_CallbackData*>(data));
   };
   const Cupti& cupti = session_.cupti();
-  session_.listen(CUPTI_CB_DOMAIN_DRIVER_API, call_ids(cupti, CUPTI_CB_DOMAIN_DRIVER_API, &call_matters), listener);
+  session_.listen(CUPTI_CB_DOMAIN_DRIVER_API, call_ids(cupti, CUPTI_CB_DOMAIN_DRIVER_API, &call_matters), listener,
+                  Session::Sites::entry);
   session_.listen(CUPTI_CB_DOMAIN_RUNTIME_API, call_ids(cupti, CUPTI_CB_DOMAIN_RUNTIME_API, matters_in_runtime),
-                  listener);
+                  listener, Session::Sites::entry);
   session_.follow_graph_nodes(nodes_, [this] { return reader_.current(); });
 
   session_.on_call([this](uint32_t correlation, CallSite& site, Part& part) {

@@ -143,10 +143,11 @@ void Session::abandon() {
   if (recorder_ != nullptr) recorder_->abandon();
 }
 
-void Session::listen(CUpti_CallbackDomain domain, const std::vector<CUpti_CallbackId>& ids, const Listener& listener) {
+void Session::listen(CUpti_CallbackDomain domain, const std::vector<CUpti_CallbackId>& ids, const Listener& listener,
+                     Sites sites) {
   for (const CUpti_CallbackId id : ids) {
     if (id >= listeners_[domain].size()) listeners_[domain].resize(id + 1);
-    listeners_[domain][id].push_back(listener);
+    listeners_[domain][id].emplace_back(listener, sites);
   }
 }
 
@@ -166,7 +167,9 @@ void Session::enable_activities() {
 
 void Session::dispatch(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
   if (Process::get() == nullptr || domain >= std::size(listeners_) || id >= listeners_[domain].size()) return;
-  for (const Listener& listener : listeners_[domain][id]) {
+  for (const auto& [listener, sites] : listeners_[domain][id]) {
+    if (sites == Sites::entry && static_cast<const CUpti_CallbackData*>(data)->callbackSite != CUPTI_API_ENTER)
+      continue;
     try {
       listener(id, data);
     } catch (const std::exception& error) {

@@ -30,6 +30,7 @@ class Session {
   // `data` is a CUpti_CallbackData, a CUpti_ResourceData and so on, as the domain has it.
   using Listener = std::function<void(CUpti_CallbackId id, const void* data)>;
   using FlushHook = std::function<void(Part& part, bool last)>;
+  enum class Sites { all, entry };  // the second for calls alone
 
   // Opens CUPTI and subscribes. This and start() throw Error with the cause and the remedy.
   explicit Session(Process& process);
@@ -45,7 +46,8 @@ class Session {
 
   // These seven are for add_collectors() alone: callbacks read the lists without a lock. What a listener or hook
   // throws becomes a diagnostic.
-  void listen(CUpti_CallbackDomain domain, const std::vector<CUpti_CallbackId>& ids, const Listener& listener);
+  void listen(CUpti_CallbackDomain domain, const std::vector<CUpti_CallbackId>& ids, const Listener& listener,
+              Sites sites = Sites::all);
   // Keeps for each node of a graph what `current()` gives on the thread that creates it.
   template <class Nodes, class Current>
   void follow_graph_nodes(Nodes& nodes, Current current) {
@@ -109,7 +111,7 @@ class Session {
   PauseLog pauses_;
   std::recursive_timed_mutex flush_mutex_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
-  std::vector<std::vector<Listener>> listeners_[CUPTI_CB_DOMAIN_SIZE];  // by id
+  std::vector<std::vector<std::pair<Listener, Sites>>> listeners_[CUPTI_CB_DOMAIN_SIZE];  // by id
   std::vector<KernelHook> kernel_hooks_;
   std::vector<CallHook> call_hooks_;
   std::vector<RecordFilter> filters_;

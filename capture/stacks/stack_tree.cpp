@@ -14,6 +14,7 @@ constexpr uintmax_t kMaxSourceBytes = 1 << 20;
 constexpr size_t kMaxSources = 32;
 constexpr size_t kMaxLineBytes = 240;
 constexpr const char* kSpace = " \t\r";
+constexpr uint64_t kStackBits = 2 * StackTree::kMaxFrames - 1;  // the last stack can take the tree past its limit
 
 }  // namespace
 
@@ -23,9 +24,16 @@ StackId StackTree::child(StackId caller, NamedFrame name) {
   return entry->second;
 }
 
+StackId StackTree::remember(uint64_t hash, StackId stack) {
+  recent_[hash % std::size(recent_)].store((hash & ~kStackBits) | stack, std::memory_order_release);
+  return stack;
+}
+
 std::optional<StackId> StackTree::find(uint64_t hash) {
+  const uint64_t recent = recent_[hash % std::size(recent_)].load(std::memory_order_acquire);
+  if (recent != 0 && (recent ^ hash) <= kStackBits) return static_cast<StackId>(recent & kStackBits);
   const std::lock_guard lock(mutex_);
-  if (const auto known = by_hash_.find(hash); known != by_hash_.end()) return known->second;
+  if (const auto known = by_hash_.find(hash); known != by_hash_.end()) return remember(hash, known->second);
   if (nodes_.size() < kMaxFrames) return std::nullopt;
   ++refused_;
   return 0;

@@ -52,11 +52,15 @@ class StackTree {
   };
 
   StackId child(StackId caller, NamedFrame name);
+  StackId remember(uint64_t hash, StackId stack);
   std::string source_line(const NamedFrame& frame);
 
   bool with_source_;
   std::filesystem::file_time_type started_ = std::filesystem::file_time_type::clock::now();
   std::atomic<uint64_t> refused_ = 0;
+  // Of by_hash_, so that a launch takes no lock and one cache miss. A hash's low bits choose the slot, in which its
+  // stack takes their place.
+  std::atomic<uint64_t> recent_[4096] = {};
 
   std::mutex mutex_;  // never held while a file is read
   std::map<std::pair<StackId, NamedFrame>, StackId> ids_;

@@ -99,15 +99,18 @@ void nccl_range_ends(const NcclPayload& payload) {
 
 void start_collectives(Session& session) {
   const auto launches = [](std::string_view name) { return name.starts_with("cuLaunchKernel"); };
-  session.listen(CUPTI_CB_DOMAIN_DRIVER_API, call_ids(session.cupti(), CUPTI_CB_DOMAIN_DRIVER_API, launches),
-                 [](CUpti_CallbackId, const void* data) {
-                   const std::optional<Collective> collective = this_thread.launching();
-                   if (!collective) return;
-                   const std::lock_guard lock(known().mutex);
-                   auto& remembered = known().by_correlation;
-                   if (remembered.size() >= kMaxRemembered) remembered.erase(remembered.begin());
-                   remembered[static_cast<const CUpti_CallbackData*>(data)->correlationId] = *collective;
-                 });
+  session.listen(
+      CUPTI_CB_DOMAIN_DRIVER_API, call_ids(session.cupti(), CUPTI_CB_DOMAIN_DRIVER_API, launches),
+      [](CUpti_CallbackId, const void* data) {
+        if (!known().any) return;
+        const std::optional<Collective> collective = this_thread.launching();
+        if (!collective) return;
+        const std::lock_guard lock(known().mutex);
+        auto& remembered = known().by_correlation;
+        if (remembered.size() >= kMaxRemembered) remembered.erase(remembered.begin());
+        remembered[static_cast<const CUpti_CallbackData*>(data)->correlationId] = *collective;
+      },
+      Session::Sites::entry);
   session.follow_graph_nodes(known().nodes, [] { return this_thread.launching(); });
   session.on_kernel([](const CUpti_ActivityKernel9& record, KernelSite& site, Part& part) {
     if (known().any) describe(record, site, part);

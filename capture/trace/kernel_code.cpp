@@ -97,7 +97,7 @@ void start_kernel_code(Session& session) {
   });
   session.listen(CUPTI_CB_DOMAIN_DRIVER_API, kernel_launch_calls(), [](CUpti_CallbackId id, const void* data) {
     const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-    on_use(call, launched_by(id, call.functionParams));
+    if (the_known != nullptr) on_use(call, launched_by(id, call.functionParams));
   });
   auto* nodes = new GraphNodes<uint32_t>;  // never destroyed, like the session
   session.follow_graph_nodes(*nodes, [] { return current_code; });

@@ -279,6 +279,20 @@ TEST(Consistency, TimesThatCannotBeTrueAreFound) {
               ElementsAre("impossible-duration"));
 }
 
+TEST(Consistency, ACopyOnTheHostMayHoldTheKernelsThatItWaitedFor) {
+  const auto with_copy = [](Direction direction) {
+    ReportBuilder builder;
+    Program p(builder);
+    repeat(4, [&] { p.launch("work", kMs); });
+    const int64_t start_ns = p.now_ns;
+    const CopySite site = {8, builder.stream(*builder.report().streams.begin()), direction};
+    builder.add(builder.site(site), start_ns, 5 * kMs, p.call("cuMemcpyDtoHAsync", 5 * kMs));
+    return doubts(checked(builder.finish()));
+  };
+  EXPECT_THAT(with_copy(Direction::host_to_host), IsEmpty());
+  EXPECT_THAT(with_copy(Direction::device_to_host), ElementsAre("impossible-duration"));
+}
+
 // The steps with these numbers stay open until the end.
 Report leaking(const std::set<int>& leaked) {
   ReportBuilder builder;

@@ -140,7 +140,7 @@ TEST(Model, TakesOutTheCostThatTheReportStates) {
     p.launch_ns += per_launch_ns;
     repeat(20, [&] {
       repeat(50, [&] { p.host(3 * kUs), p.launch("small", 2 * kUs); });
-      p.launch_graph("node", 100, 3 * kUs, 30 * kUs + 100 * per_node_ns);
+      p.launch_graph("node", 100, 3 * kUs, 10 * kUs + 100 * per_node_ns);
       p.sync();
     });
     return Modelled(builder.finish());
@@ -150,6 +150,40 @@ TEST(Model, TakesOutTheCostThatTheReportStates) {
   EXPECT_EQ(traced.step_ns(), plain.step_ns() + 400 * kUs);
   EXPECT_EQ(traced.analysis.timeline->steps[0].unprofiled_ns, plain.step_ns());
   EXPECT_FALSE(plain.analysis.timeline->steps[0].unprofiled_ns);
+}
+
+TEST(Model, TracingCostsMoreAfterHostWorkUpToALimit) {
+  const auto removed_per_launch_ns = [](int64_t host_ns, int64_t launch_ns = 4000) {
+    ReportBuilder builder;
+    Program p(builder, {},
+              {{"cost-per-launch-ns", "1000"}, {"cost-of-traced-launch-ns", "4000"}, {"cost-per-graph-node-ns", "0"}});
+    p.launch_ns = launch_ns;
+    repeat(20, [&] {
+      repeat(50, [&] { p.host(host_ns), p.launch("small", kUs); });
+      p.sync();
+    });
+    const Modelled run(builder.finish());
+    return static_cast<double>(run.step_ns() - *run.analysis.timeline->steps[0].unprofiled_ns) / 50;
+  };
+  EXPECT_NEAR(removed_per_launch_ns(0), 1000, 50);
+  EXPECT_NEAR(removed_per_launch_ns(20 * kUs), 5000, 150);
+  EXPECT_NEAR(removed_per_launch_ns(20 * kUs, 8000), 6000, 150);
+  EXPECT_NEAR(removed_per_launch_ns(kMs), 13'000, 300);
+}
+
+TEST(Model, TakesTheCostOfAGraphFromItsLaunchAndItsKernels) {
+  const auto removed_ns = [](int64_t call_ns, const char* on_gpu_ns) {
+    ReportBuilder builder;
+    Program p(builder, {},
+              {{"cost-per-launch-ns", "0"}, {"cost-per-graph-node-ns", "1000"}, {"cost-on-gpu-ns", on_gpu_ns}});
+    repeat(20, [&] { p.launch_graph("node", 100, 3 * kUs, call_ns), p.sync(); });
+    const Modelled run(builder.finish());
+    return run.step_ns() - *run.analysis.timeline->steps[0].unprofiled_ns;
+  };
+  EXPECT_EQ(removed_ns(130 * kUs, "0"), 120 * kUs);
+  EXPECT_EQ(removed_ns(500 * kUs, "0"), 150 * kUs);
+  EXPECT_EQ(removed_ns(130 * kUs, "200"), 140 * kUs);
+  EXPECT_EQ(removed_ns(130 * kUs, "9000"), 150 * kUs);
 }
 
 TEST(Model, ASampleOfALongRunPredictsWhatAllOfItDoes) {

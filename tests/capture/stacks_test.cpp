@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "capture/stacks/python/line_table.h"
+#include "capture/stacks/stack_tree.h"
 #include "support/text/formatted.h"
 #include "tests/capture/harness/capturing.h"
 
@@ -155,6 +156,19 @@ TEST(LineTable, BytesOfFreedMemoryGiveALineInRangeOrNone) {
     for (char& byte : table) byte = static_cast<char>(random());
     const auto first_line = static_cast<int32_t>(random());
     EXPECT_LE(capture::line_at(9 + i % 3, table, first_line, static_cast<int64_t>(random() % 200) - 2), INT32_MAX);
+  }
+}
+
+TEST(StackTree, FindsEachHashsOwnStackAlsoWhereTheyShareASlot) {
+  std::mt19937_64 random(5);
+  capture::StackTree tree(false);
+  std::vector<std::pair<uint64_t, capture::StackId>> added;
+  for (uint32_t line = 1; line <= 20'000; ++line) {
+    const uint64_t hash = line % 2 == 0 ? random() : random() << 20;
+    ASSERT_EQ(tree.find(hash), std::nullopt);
+    added.emplace_back(hash, tree.add(hash, {{"f", "job.py", line}}));
+    const auto& [known, stack] = added[random() % added.size()];
+    for (int look = 0; look < 2; ++look) ASSERT_EQ(tree.find(known), stack);
   }
 }
 

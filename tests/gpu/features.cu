@@ -1,4 +1,6 @@
 // What the hardware suite needs beyond the reference workloads. Usage: features MODE [COUNT]
+#include <cuda.h>
+#include <dlfcn.h>
 #include <nvtx3/nvToolsExtCudaRt.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -133,6 +135,22 @@ static void replay_paced() {
   }
 }
 
+// For 2.5 s, ticks through the runtime and tocks through the driver, with a getter between them.
+static void launch_both_ways() {
+  cudaFunction_t function;
+  CHECK(cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(tock)));
+  const auto launch =
+      reinterpret_cast<decltype(&cuLaunchKernel)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuLaunchKernel"));
+  for (const double start = seconds(); seconds() - start < 2.5;) {
+    for (int i = 0, device; i < 20; ++i) {
+      tick<<<1, 1>>>();
+      CHECK(cudaGetDevice(&device));
+      if (launch(function, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr) != CUDA_SUCCESS) std::exit(1);
+    }
+    CHECK(cudaDeviceSynchronize());
+  }
+}
+
 // Ten ticks, a kernel of a minute, and beside it tocks that finish. The process is killed 2 s after the last.
 static void work_beside_a_long_kernel(int tocks) {
   cudaStream_t stuck, free;
@@ -172,6 +190,8 @@ int main(int argc, char** argv) {
     replay_graph(count);
   } else if (mode == "paced-graph") {
     replay_paced();
+  } else if (mode == "both-ways") {
+    launch_both_ways();
   } else if (mode == "chase") {
     chase_through_l2();
   } else if (mode == "migrate") {

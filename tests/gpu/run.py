@@ -22,7 +22,7 @@ def run_one(test):
     result, start = unittest.TestResult(), time.monotonic()
     test.run(result)
     verdict = "FAILED" if not result.wasSuccessful() else f"skipped ({result.skipped[0][1]})" if result.skipped else "ok"
-    details = "".join(trace for _, trace in result.errors + result.failures)
+    details = "".join(f"{part.id()}\n{trace}" for part, trace in result.errors + result.failures)
     print(f"{test.id()}: {verdict} in {time.monotonic() - start:.1f} s\n{details}", end="", flush=True)
     return result.wasSuccessful()
 

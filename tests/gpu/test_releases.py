@@ -1,5 +1,6 @@
 """The same traces with the toolkit's CUPTI and with each release that `./dev cupti-test` has fetched."""
 import unittest
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import capture, count_by, cupti_releases, named, program
@@ -63,9 +64,9 @@ for release, library in cupti_releases().items():
 class Windows(unittest.TestCase):
     alone = True  # but the releases run side by side
 
-    def capture_with_each(self, *options):
+    def capture_with_each(self, *options, mode="paced-graph"):
         choices = {"toolkit": (), **{version: ("--cupti", path) for version, path in cupti_releases().items()}}
-        command = [program("features"), "paced-graph"]
+        command = [program("features"), mode]
         with ThreadPoolExecutor(len(choices)) as pool:
             return dict(zip(choices, pool.map(lambda cupti: capture(command, *cupti, *options), choices.values())))
 
@@ -96,3 +97,21 @@ class Windows(unittest.TestCase):
         for graphs in ("nodes", "whole"):
             outcomes = self.capture_with_each("--every", "0.02", "--duration", "0.01", "--graphs", graphs)
             self.assertEqual({version: one.status for version, one in outcomes.items() if one.status != 0}, {}, graphs)
+
+    def test_a_busy_program_has_each_windows_kernels_with_their_calls(self):
+        for options in (("--every", "0.4", "--duration", "0.2"), ("--delay", "2"),
+                        ("--delay", "0.1", "--every", "0.04", "--duration", "0.02")):
+            for version, outcome in self.capture_with_each(*options, mode="both-ways").items():
+                with self.subTest(version=version, options=options):
+                    report = outcome.report
+                    self.assertEqual((outcome.status, report.diagnostics), (0, ["partial-run"]), outcome.err)
+                    calls = {call.correlation: call for call in report.calls}
+                    pairs = Counter((kernel.name, getattr(calls.get(kernel.correlation), "name", None))
+                                    for kernel in report.kernels)
+                    right = pairs["tick", "cudaLaunchKernel"] + pairs["tock", "cuLaunchKernel"]
+                    self.assertGreater(right, 0.9 * sum("Launch" in call.name for call in report.calls), pairs)
+                    self.assertLessEqual(len(report.kernels) - right, 2 * len(report.unrecorded), pairs)
+                    self.assertLess(max(call.duration_ns for call in report.calls), 3e9)
+                    # The getter takes a correlation only where CUPTI follows every call.
+                    steps = Counter(b.correlation - a.correlation for a, b in zip(report.kernels[-200:], report.kernels[-199:]))
+                    self.assertTrue(steps[1] > 150 or version < "12.6", steps)

@@ -16,10 +16,11 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// Each sample takes about 35 KB until it is read. A burst leaves room for the time that stopping takes.
-constexpr uint32_t kCapacity = 2560;
-constexpr uint32_t kBurstSamples = 2100;
-constexpr int64_t kIntervalNs = 2048;
+// On Hopper a sample takes 52 KB once it is decoded, and at most 14 KB before. A burst leaves room for the time that
+// stopping takes. The hardware's buffer has room for two, since CUPTI cannot start again after an overflow.
+constexpr Sampler::Room kRoom = {.samples = 1024, .hardware_bytes = size_t{28} << 20};
+constexpr uint32_t kBurstSamples = 900;
+constexpr int64_t kIntervalNs = 4096;
 constexpr milliseconds kWaitLimit(1000);
 constexpr milliseconds kEndCheck(20);
 
@@ -79,7 +80,7 @@ void Live::on_launch(CUpti_CallbackId id, const CUpti_CallbackData& call) {
 }
 
 void Live::run(SamplerThreads& threads, uint32_t device) {
-  Sampler sampler(session_.cupti(), device, live_gauges(), kIntervalNs, kCapacity);
+  Sampler sampler(session_.cupti(), device, live_gauges(), kIntervalNs, kRoom);
   sampler.start();
   sampler.stop();
   sampler.read();

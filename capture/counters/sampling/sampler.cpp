@@ -9,8 +9,6 @@
 namespace kerf::capture {
 namespace {
 
-constexpr size_t kHardwareBufferBytes = size_t{64} << 20;
-
 // CUPTI before 12.8 can sample another GPU than the one that it is asked for.
 void check_numbering(const Cupti& cupti) {
   int devices = 0;
@@ -23,9 +21,8 @@ void check_numbering(const Cupti& cupti) {
 
 }  // namespace
 
-Sampler::Sampler(const Cupti& cupti, uint32_t device, const std::vector<Gauge>& wanted, int64_t interval_ns,
-                 uint32_t capacity)
-    : cupti_(cupti), lock_(device), interval_ns_(interval_ns), capacity_(capacity) {
+Sampler::Sampler(const Cupti& cupti, uint32_t device, const std::vector<Gauge>& wanted, int64_t interval_ns, Room room)
+    : cupti_(cupti), lock_(device), interval_ns_(interval_ns), room_(room) {
   check_numbering(cupti);
   if (const std::string refusal = lock_.acquire(0); !refusal.empty()) throw Error(refusal);
   const std::string chip = profiled_chip(cupti, device);
@@ -49,7 +46,7 @@ void Sampler::configure() {
   configure.pPmSamplingObject = object_;
   configure.configSize = schedule_.config.size();
   configure.pConfig = schedule_.config.data();
-  configure.hardwareBufferSize = kHardwareBufferBytes;
+  configure.hardwareBufferSize = room_.hardware_bytes;
   configure.samplingInterval = static_cast<uint64_t>(interval_ns_);
   configure.triggerMode = CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL;
   if (KERF_CUPTI(cupti_, cuptiPmSamplingSetConfig, &configure) != CUPTI_SUCCESS) {
@@ -62,7 +59,7 @@ void Sampler::configure() {
   size.pPmSamplingObject = object_;
   size.pMetricNames = pointers.data();
   size.numMetrics = pointers.size();
-  size.maxSamples = capacity_;
+  size.maxSamples = room_.samples;
   KERF_COUNTERS(cupti_, cuptiPmSamplingGetCounterDataSize, size);
   image_.resize(size.counterDataSize);
 }

@@ -21,10 +21,15 @@ struct CounterSample {
 
 class Sampler {
  public:
-  // Takes those of the gauges that this GPU counts in one pass. It holds up to `capacity` samples between readings.
+  // For the samples between two readings.
+  struct Room {
+    uint32_t samples = 0;
+    size_t hardware_bytes = 0;
+  };
+
+  // Takes those of the gauges that this GPU counts in one pass.
   // The interval is a power of two. It cannot change: CUPTI accepts a second one, and then refuses to start.
-  Sampler(const Cupti& cupti, uint32_t device, const std::vector<Gauge>& wanted, int64_t interval_ns,
-          uint32_t capacity);
+  Sampler(const Cupti& cupti, uint32_t device, const std::vector<Gauge>& wanted, int64_t interval_ns, Room room);
   Sampler(const Sampler&) = delete;
   Sampler& operator=(const Sampler&) = delete;
   ~Sampler();
@@ -33,7 +38,7 @@ class Sampler {
 
   void start();
   void stop();
-  // Those since the last reading. Any beyond the capacity are lost, which leaves a gap in the times.
+  // Those since the last reading. Any that find no room are lost, which leaves a gap in the times.
   std::vector<CounterSample> read();
 
  private:
@@ -42,7 +47,7 @@ class Sampler {
   const Cupti& cupti_;
   CounterLock lock_;
   int64_t interval_ns_;
-  uint32_t capacity_;
+  Room room_;
   std::unique_ptr<MetricCatalog> catalog_;
   ChosenGauges chosen_;
   MetricCatalog::Schedule schedule_;  // CUPTI keeps reading it

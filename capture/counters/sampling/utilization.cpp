@@ -12,8 +12,7 @@
 namespace kerf::capture {
 namespace {
 
-// CUPTI drops the samples that do not fit at a reading.
-constexpr uint32_t kCapacity = 1024;
+constexpr Sampler::Room kRoom = {.samples = 1024, .hardware_bytes = size_t{64} << 20};
 constexpr uint32_t kSamplesBetweenReadings = 128;
 constexpr int64_t kFirstReadingNs = 5 * system::kMillisecondNs;  // a few samples of the usual interval
 
@@ -24,7 +23,7 @@ class Utilization {
         device_(device),
         interval_ns_(static_cast<int64_t>(
             std::bit_ceil(static_cast<uint64_t>(session.settings().counters.utilization_interval_ns)))),
-        sampler_(session.cupti(), device, utilization_gauges(), interval_ns_, kCapacity) {}
+        sampler_(session.cupti(), device, utilization_gauges(), interval_ns_, kRoom) {}
 
   void run(SamplerThreads& threads) {
     sampler_.start();

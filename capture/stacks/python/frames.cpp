@@ -24,14 +24,12 @@ T field(const char* object, size_t offset) {
 
 struct PythonFrames::Code {
   int32_t first_line = 0;
-  uint32_t version = 0;
   uintptr_t file = 0;
   uintptr_t name = 0;
   uintptr_t lines = 0;
 };
 
-const char* PythonFrames::view(uintptr_t address, size_t bytes) {
-  if (access_ == Access::in_place) return reinterpret_cast<const char*>(address);
+[[gnu::noinline]] const char* PythonFrames::copy(uintptr_t address, size_t bytes) {
   copy_.resize(bytes);
   return system::copy_own_memory(address, copy_.data(), bytes) ? copy_.data() : nullptr;
 }
@@ -50,8 +48,7 @@ std::optional<PythonFrames::Code> PythonFrames::read_code(uintptr_t address) {
   const auto& at = build_.layout->code;
   const char* code = view(address, at.lines + kWord);
   if (code == nullptr || field(code, kTypeOffset) != build_.code_type) return std::nullopt;
-  return Code{field<int32_t>(code, at.first_line), at.version == 0 ? 0 : field<uint32_t>(code, at.version),
-              field(code, at.file), field(code, at.name), field(code, at.lines)};
+  return Code{field<int32_t>(code, at.first_line), field(code, at.file), field(code, at.name), field(code, at.lines)};
 }
 
 std::optional<std::string_view> PythonFrames::contents(uintptr_t object, size_t& width) {
@@ -73,17 +70,26 @@ std::optional<std::string_view> PythonFrames::contents(uintptr_t object, size_t&
   return data == nullptr ? std::nullopt : std::optional(std::string_view(data, length * width));
 }
 
-// Python hands freed blocks out again at once, so new code can have the very addresses of the old, and of its names.
-std::optional<uint64_t> PythonFrames::identity_of(const Code& code) {
-  if (code.version != 0) return code.version;
-  auto hash = static_cast<uint64_t>(code.first_line);
-  for (const uintptr_t object : {code.file, code.name, code.lines}) {
+std::optional<uint64_t> PythonFrames::hash_of_names(uintptr_t code) {
+  const std::optional<Code> names = read_code(code);
+  if (!names) return std::nullopt;
+  auto hash = static_cast<uint64_t>(names->first_line);
+  for (const uintptr_t object : {names->file, names->name, names->lines}) {
     size_t width = 0;
     const std::optional<std::string_view> bytes = contents(object, width);
     if (!bytes) return std::nullopt;
     hash = mixed(hash, std::hash<std::string_view>()(*bytes));
   }
   return hash;
+}
+
+// Python hands freed blocks out again at once, so new code can have the very addresses of the old, and of its names.
+[[gnu::always_inline]] inline std::optional<uint64_t> PythonFrames::identity_of(uintptr_t code) {
+  const size_t at = build_.layout->code.version;
+  const char* head = at == 0 ? nullptr : view(code, at + sizeof(uint32_t));
+  if (head == nullptr || field(head, kTypeOffset) != build_.code_type) return hash_of_names(code);
+  const auto version = field<uint32_t>(head, at);
+  return version != 0 ? version : hash_of_names(code);
 }
 
 bool PythonFrames::walk(PythonThread thread, std::vector<RawFrame>& frames) {
@@ -105,8 +111,7 @@ bool PythonFrames::walk(PythonThread thread, std::vector<RawFrame>& frames) {
     const int64_t offset = layout.minor >= 11
                                ? static_cast<int64_t>(field(frame, at.instruction) - address - layout.code.instructions)
                                : int64_t{field<int32_t>(frame, at.instruction)} * (layout.minor == 10 ? 2 : 1);
-    const std::optional<Code> code = read_code(address);
-    const std::optional<uint64_t> identity = code ? identity_of(*code) : std::nullopt;
+    const std::optional<uint64_t> identity = identity_of(address);
     if (!identity) return false;
     frames.push_back({address, *identity, offset});
   }
@@ -135,17 +140,21 @@ std::optional<NamedFrame> PythonFrames::name(const RawFrame& frame) {
   const std::optional<std::string_view> table = contents(code->lines, width);
   if (!function || !file || !table) return std::nullopt;
   const uint32_t line = line_at(build_.layout->minor, *table, code->first_line, frame.offset);
-  const std::optional<Code> still = read_code(frame.code);
-  if (!still || identity_of(*still) != frame.identity) return std::nullopt;
+  if (identity_of(frame.code) != frame.identity) return std::nullopt;
   const bool quoted = file->ends_with(".py");
   return NamedFrame{std::move(*function), std::move(*file), line, FrameKind::python, quoted};
 }
 
 StackId PythonFrames::intern(std::span<const RawFrame> frames, StackTree& tree) {
   uint64_t hash = 0;
+  // Only the last mixing of each frame waits for the frame before.
   for (const RawFrame& frame : frames)
-    hash = mixed(mixed(mixed(hash, frame.code), frame.identity), static_cast<uint64_t>(frame.offset));
-  if (const std::optional<StackId> known = tree.find(hash)) return *known;
+    hash = mixed(hash, mixed(mixed(mixed(0, frame.code), frame.identity), static_cast<uint64_t>(frame.offset)));
+  const std::optional<StackId> known = tree.find(hash);
+  return known ? *known : add(hash, frames, tree);
+}
+
+[[gnu::noinline]] StackId PythonFrames::add(uint64_t hash, std::span<const RawFrame> frames, StackTree& tree) {
   std::vector<NamedFrame> names;
   for (const RawFrame& frame : frames) {
     std::optional<NamedFrame> named = name(frame);

@@ -50,10 +50,15 @@ class PythonFrames {
   struct Code;
 
   // Null if it cannot be read. A copy lasts until the next call.
-  const char* view(uintptr_t address, size_t bytes);
+  const char* view(uintptr_t address, size_t bytes) {
+    return access_ == Access::in_place ? reinterpret_cast<const char*>(address) : copy(address, bytes);
+  }
+  const char* copy(uintptr_t address, size_t bytes);
   std::optional<uintptr_t> innermost_frame(PythonThread thread);
   std::optional<Code> read_code(uintptr_t address);
-  std::optional<uint64_t> identity_of(const Code& code);
+  std::optional<uint64_t> identity_of(uintptr_t code);
+  std::optional<uint64_t> hash_of_names(uintptr_t code);
+  StackId add(uint64_t hash, std::span<const RawFrame> frames, StackTree& tree);
   // The characters of a str, with their size in `width`, or the contents of a bytes.
   std::optional<std::string_view> contents(uintptr_t object, size_t& width);
   std::optional<std::string> text(uintptr_t object);

@@ -36,6 +36,7 @@ LIMITS = {("gpt", "kerf"): 1.20, ("gpt", "between windows"): 1.08, ("decode-fixe
 STACKS_LIMIT = 0.03  # of the unprofiled step
 ESTIMATE_LIMIT = 0.10
 NATIVE_STACKS_LIMIT_US = 1.5
+MAKE_CONTEXT = "import ctypes as c; d = c.CDLL('libcuda.so.1'); d.cuInit(0); d.cuDevicePrimaryCtxRetain(c.byref(c.c_void_p()), 0)"
 
 
 def under(way, command, label="overhead"):
@@ -132,6 +133,8 @@ def compare(job, unit, results):
 def measure_steps(jobs, args):
     """Start-up takes longer than the turns, so as many runs start together as the GPU's memory and the cores allow."""
     free_mib = harness.run(["nvidia-smi", "--query-gpu=memory.free", "--format=csv,noheader,nounits"]).out.split()[0]
+    # The first capture measures what tracing costs, and must do so while the machine is quiet.
+    harness.capture(harness.python("-c", MAKE_CONTEXT))
     batches, load = [], 1
     for job in jobs:
         ways = [way for way in JOBS[job][1] if way not in args.without]
