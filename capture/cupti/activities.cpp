@@ -98,7 +98,7 @@ Activities::Activities(const Cupti& cupti, Choice choice)
       driver_(list_calls(cupti, CUPTI_CB_DOMAIN_DRIVER_API, choice.all_calls)) {}
 
 // A CUPTI that joins a running CUDA accepts single calls, but gives no records of them.
-bool Activities::takes_every_call() const { return choice_.all_calls || choice_.late || !selects_calls(cupti_); }
+bool Activities::takes_every_call() const { return choice_.all_calls || choice_.in_blocks || !selects_calls(cupti_); }
 
 // In the order of enabling. Calls are on for as long as work is, so that each piece of work has its launch call.
 std::vector<CUpti_ActivityKind> Activities::kinds() const {
@@ -114,8 +114,13 @@ std::vector<CUpti_ActivityKind> Activities::kinds() const {
 
 // Switching a process between whole graphs and their nodes can crash it. In CUPTI 13.0 before Update 1, disabling
 // kernels can deadlock, and switching anything else while they are on can crash.
-bool Activities::stays_enabled(CUpti_ActivityKind kind) const {
+bool Activities::is_permanent(CUpti_ActivityKind kind) const {
   return kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE || cupti_.api_version() == kCupti13_0;
+}
+
+// CUPTI 12 can deadlock too, when the program is at work meanwhile.
+bool Activities::stays_enabled(CUpti_ActivityKind kind) const {
+  return is_permanent(kind) || (cupti_.api_version() < kCupti13_0 && !choice_.in_blocks);
 }
 
 bool Activities::records_between_windows() const {
@@ -152,15 +157,17 @@ std::vector<Diagnostic> Activities::enable() {
   return refusals;
 }
 
-void Activities::pause() const {
+void Activities::disable_kinds(bool (Activities::*except)(CUpti_ActivityKind) const) const {
   const std::vector<CUpti_ActivityKind> enabled = kinds();
   for (auto kind = enabled.rbegin(); kind != enabled.rend(); ++kind) {
-    if (!stays_enabled(*kind)) KERF_CUPTI(cupti_, cuptiActivityDisable, *kind);
+    if (!(this->*except)(*kind)) KERF_CUPTI(cupti_, cuptiActivityDisable, *kind);
   }
 }
 
+void Activities::pause() const { disable_kinds(&Activities::stays_enabled); }
+
 void Activities::disable() const {
-  pause();
+  disable_kinds(&Activities::is_permanent);
   switch_single_calls(false);
 }
 

@@ -37,8 +37,8 @@ class Activities {
   struct Choice {
     bool all_calls = false;
     bool whole_graphs = false;
-    bool overheads = true;  // not beside counters: with JIT records on, CUPTI refuses the tracing that they need
-    bool late = false;      // CUDA may have started before CUPTI
+    bool overheads = true;   // not beside counters: with JIT records on, CUPTI refuses the tracing that they need
+    bool in_blocks = false;  // CUDA may have started before CUPTI, and the program waits at each switch
   };
 
   Activities(const Cupti& cupti, Choice choice);
@@ -60,7 +60,9 @@ class Activities {
 
  private:
   bool takes_every_call() const;
-  bool stays_enabled(CUpti_ActivityKind kind) const;
+  bool is_permanent(CUpti_ActivityKind kind) const;
+  bool stays_enabled(CUpti_ActivityKind kind) const;  // between windows
+  void disable_kinds(bool (Activities::*except)(CUpti_ActivityKind) const) const;
   std::vector<CUpti_ActivityKind> kinds() const;
   // Returns the names of those that were refused.
   std::vector<std::string> switch_single_calls(bool on) const;

@@ -96,10 +96,12 @@ TEST_F(Windows, KindsThatAreUnsafeToDisableStayOnAndAreFiltered) {
       "tick 4000 graph 8 pop tick 5 graph 16 sync";
   const Captured early = capture(actions, "--capture-range on", "FAKE_CUPTI_VERSION=130000");
   EXPECT_EQ(std::pair(early.status, launches(early.report)), std::pair(0, Counts{{"tick", 4030}}));
+  const Captured twelve = capture(actions, "--capture-range on", "FAKE_CUPTI_VERSION=24 FAKE_DISABLING_DEADLOCKS=1");
+  EXPECT_EQ(std::pair(twelve.status, launches(twelve.report)), std::pair(0, Counts{{"tick", 4030}}));
   const Captured whole = capture(actions, "--capture-range on --graphs whole");
   EXPECT_EQ(std::pair(whole.status, launches(whole.report)),
             std::pair(0, Counts{{"tick", 4020}, {"CUDA graph 2", 10}}));
-  for (const Captured* run : {&early, &whole}) {
+  for (const Captured* run : {&early, &twelve, &whole}) {
     EXPECT_EQ(calls(run->report), (Counts{{"cudaLaunchKernel", 4020}, {"cudaGraphLaunch", 10}}));
   }
 }

@@ -85,7 +85,9 @@ def run(command, timeout=120):
 
 
 def new_path(label):
-    return str(folders.work / f"{label}-{next(_numbers)}.kerf")
+    """One that no earlier run has left in a kept folder."""
+    paths = (folders.work / f"{label}-{number}.kerf" for number in _numbers)
+    return str(next(path for path in paths if not path.exists()))
 
 
 def read(path, *options):

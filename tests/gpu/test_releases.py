@@ -68,7 +68,8 @@ class Windows(unittest.TestCase):
         choices = {"toolkit": (), **{version: ("--cupti", path) for version, path in cupti_releases().items()}}
         command = [program("features"), mode]
         with ThreadPoolExecutor(len(choices)) as pool:
-            return dict(zip(choices, pool.map(lambda cupti: capture(command, *cupti, *options), choices.values())))
+            return dict(zip(choices, pool.map(lambda cupti: capture(command, *cupti, *options, timeout=30),
+                                              choices.values())))
 
     def check(self, graphs, name, per_launch):
         for version, outcome in self.capture_with_each("--every", "0.6", "--duration", "0.3", "--graphs", graphs).items():

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "capture/counters/plan/pass_schedule.h"
+#include "capture/counters/plan/places.h"
 #include "capture/counters/replay/strategy.h"
 #include "capture/system/linux/threads.h"
 #include "support/text/formatted.h"
@@ -23,8 +24,7 @@ class NoReplay final : public Strategy {
 
   bool wants(const Launch&, const Selection::Choice& choice) override {
     ++time_;
-    uint64_t& recent = recent_kinds_[system::thread_id()];
-    place_ = std::exchange(recent, recent << 32 | (choice.kind + 1));
+    place_ = places_.of_launch(system::thread_id(), choice.kind);
     kind_ = choice.kind;
     if (!choice.eligible) return false;
     const auto known = numbers_.find(kind_);
@@ -124,7 +124,7 @@ class NoReplay final : public Strategy {
   std::vector<size_t> forgotten_;
   std::vector<size_t> complete_;  // and waiting for their last pass to be collected
   size_t delivered_ = 0;
-  std::map<uint32_t, uint64_t> recent_kinds_;  // by thread: its last two
+  Places places_;
 
   // The launch at hand.
   uint64_t time_ = 0;

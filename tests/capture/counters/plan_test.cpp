@@ -4,6 +4,7 @@
 #include <random>
 
 #include "capture/counters/plan/pass_schedule.h"
+#include "capture/counters/plan/places.h"
 #include "capture/counters/plan/selection.h"
 #include "format/reader.h"
 #include "tests/support/paths.h"
@@ -22,16 +23,16 @@ struct Played {
 
 // Takes every pass that the schedule offers, and checks that none is taken twice.
 Played play(const std::vector<uint32_t>& kinds, uint32_t passes, size_t capacity = 192,
-            std::optional<uint32_t> opening = {}) {
+            std::optional<uint32_t> opening = {}, const std::vector<uint32_t>& threads = {}) {
   PassSchedule schedule(passes, capacity, opening);
   std::map<uint32_t, size_t> numbers;
   std::vector<uint32_t> kind_of;
   std::map<size_t, std::set<uint32_t>> under_way;
   Played played;
-  uint64_t recent = 0;
+  Places places;
   uint32_t last_pass = 0;
   for (size_t i = 0; i < kinds.size(); ++i) {
-    const uint64_t place = std::exchange(recent, recent << 32 | (kinds[i] + 1));
+    const uint64_t place = places.of_launch(threads.empty() ? 0 : threads[i], kinds[i]);
     if (!numbers.contains(kinds[i])) {
       numbers[kinds[i]] = schedule.add(i + 1, place);
       kind_of.push_back(kinds[i]);
@@ -102,6 +103,18 @@ TEST(PassSchedule, TakesAKernelsPassesAtOnePlace) {
       ASSERT_EQ(played.places.at(kind).size(), 1);
     }
   }
+}
+
+TEST(PassSchedule, CompletesWheneverThreadsStart) {
+  std::mt19937 random(2);
+  for (int round = 0; round < 300; ++round) {
+    std::vector<uint32_t> threads;
+    while (threads.size() < 1000) threads.insert(threads.end(), 1 + random() % (1 + round % 40), random() % 8);
+    ASSERT_EQ(play(loop(1, threads.size()), 9, 192, {}, threads).completed_at.size(), 1) << "round " << round;
+  }
+  std::vector<uint32_t> one_per_iteration(size_t{5} * 14);
+  for (uint32_t i = 0; i < one_per_iteration.size(); ++i) one_per_iteration[i] = i / 5;
+  EXPECT_EQ(play(loop(5, 14), 9, 192, {}, one_per_iteration).completed_at.size(), 5);
 }
 
 TEST(PassSchedule, BoundsTheSubjectsUnderWayAndServesAllInTurn) {

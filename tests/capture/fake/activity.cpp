@@ -234,7 +234,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   // The real one can crash, and deadlock.
   if (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE) std::abort();
-  if (knob("CUPTI_VERSION") == 130000) std::abort();
+  if (knob("CUPTI_VERSION") == 130000 || knob("DISABLING_DEADLOCKS") != 0) std::abort();
   state().kinds[kind] = false;
   return CUPTI_SUCCESS;
 }
