@@ -3,20 +3,13 @@
 #include <algorithm>
 #include <set>
 
-#include "analyze/join/call_kind.h"
 #include "analyze/join/range_names.h"
-#include "analyze/steps/repetition.h"
+#include "analyze/steps/sequences.h"
 #include "support/last_lookup.h"
 #include "support/text/formatted.h"
 
 namespace kerf {
 namespace {
-
-// After kWaitToken come copies by their direction, memsets, and then two for each kernel: alone, and first in a graph.
-constexpr uint32_t kCopyToken = 1;
-constexpr uint32_t kMemsetToken = 9;
-constexpr uint32_t kKernelToken = 10;
-constexpr uint32_t kInputToken = kCopyToken + static_cast<uint32_t>(Direction::host_to_device);
 
 constexpr size_t kLaunchesPerSwitch = 4;    // threads that take turns more often than this run side by side
 constexpr uint32_t kMostTunedSymbols = 64;  // a tuner times one operation, with its checks
@@ -30,85 +23,6 @@ constexpr double kSmallLoop = 0.02;       // of all loops, below which one is on
 constexpr double kShareAfterStart = 0.5;  // of all from the first step on
 constexpr double kShareOfRun = 0.25;      // of all after tuning; asked only of steps of a few launches
 
-struct Sequence {
-  LargeVector<Symbol> symbols;
-  std::vector<uint32_t> new_variants;  // the calls that first launch a kernel's code, in order
-  size_t launches = 0;
-  size_t switches = 0;  // between threads that launch kernels
-  ThreadId launching;
-};
-
-// One for each call, with kWaitToken for one that has no work.
-LargeVector<Symbol> symbols_of_calls(const Report& report, const Attribution& attribution, const KernelTable& kernels,
-                                     std::vector<Sequence>& sequences) {
-  LargeVector<Symbol> symbols;
-  symbols.reserve(report.calls.size());
-  for (uint32_t call = 0; call < report.calls.size(); ++call) symbols.push_back({kWaitToken, 0, call});
-  std::vector<bool> seen_sites(report.kernels.sites.size());
-  std::set<std::tuple<RecordingId, StringId, Dim3, Maybe<uint32_t>, Maybe<uint32_t>>> variants;
-  const auto note_site = [&](uint32_t index, uint32_t call) {
-    const KernelSite& site = report.kernels.sites[Id<KernelSite>(index)];
-    const RecordingId process = report.recording_of(site);
-    seen_sites[index] = true;
-    if (variants.emplace(process, site.name, site.block, site.registers, site.dynamic_shared_bytes).second)
-      sequences[process.index].new_variants.push_back(call);
-  };
-  for (uint32_t i = 0; i < report.kernels.size(); ++i) {
-    const Work work = work_in(report.kernels, {WorkKind::kernel, i});
-    const Position call = attribution.call_of(work.ref);
-    if (!call) continue;
-    Symbol& symbol = symbols[*call];
-    symbol.token = symbol.token == kWaitToken ? kKernelToken + 2 * kernel_of(work, kernels).index : symbol.token | 1U;
-    symbol.work_ns += static_cast<float>(natural_duration_ns(work, kernels));
-    if (!seen_sites[work.site]) note_site(work.site, *call);
-  }
-  for (const WorkKind kind : {WorkKind::copy, WorkKind::memset}) {
-    for (uint32_t i = 0; i < rows_of(report, kind).size(); ++i) {
-      const Position call = attribution.call_of({kind, i});
-      if (!call || symbols[*call].token != kWaitToken) continue;
-      symbols[*call].token =
-          kind == WorkKind::copy ? kCopyToken + static_cast<uint32_t>(report.copies.site(i).direction) : kMemsetToken;
-    }
-  }
-  return symbols;
-}
-
-// By range: it is a compiler's, or inside one. Empty if none is.
-std::vector<bool> ranges_of_compilers(const Report& report, const Attribution& attribution) {
-  std::vector<bool> sites;
-  for (const RangeSite& site : report.ranges.sites) sites.push_back(names_compilation(report.strings[site.name]));
-  std::vector<bool> ranges(std::ranges::count(sites, true) > 0 ? report.ranges.size() : 0);
-  for (uint32_t range = 0; range < ranges.size(); ++range) {
-    const Position parent = attribution.parent_of_range[range];
-    ranges[range] = sites[report.ranges.site_index(range)] || (parent && ranges[*parent]);
-  }
-  return ranges;
-}
-
-// By recording. Of several waits in a row, only the first is there. What a compiler launches to tune its code is not.
-std::vector<Sequence> read_sequences(const Report& report, const Attribution& attribution, const KernelTable& kernels) {
-  std::vector<Sequence> sequences(report.recordings.size());
-  const std::vector<CallKind> kinds = call_kinds(report);
-  const std::vector<bool> compiling = ranges_of_compilers(report, attribution);
-  LastLookup<ThreadId, Sequence*> of_thread;
-  for (const Symbol& symbol : symbols_of_calls(report, attribution, kernels, sequences)) {
-    if (const Position range = attribution.range_of_call[symbol.call]; !compiling.empty() && range && compiling[*range])
-      continue;
-    const ThreadId thread = report.calls.site(symbol.call).thread;
-    Sequence& sequence = *of_thread(thread, [&] { return &sequences[report.threads[thread].recording.index]; });
-    if (symbol.token != kWaitToken) {
-      ++sequence.launches;
-      if (symbol.token >= kKernelToken && std::exchange(sequence.launching, thread) != thread) ++sequence.switches;
-    } else if (kinds[report.calls.site_index(symbol.call)] != CallKind::sync || sequence.symbols.empty() ||
-               sequence.symbols.end()[-1].token == kWaitToken) {
-      continue;
-    }
-    sequence.symbols.push_back(symbol);
-  }
-  for (Sequence& sequence : sequences) std::ranges::sort(sequence.new_variants);
-  return sequences;
-}
-
 struct Candidate {
   Loop loop;
   Iteration extent;
@@ -119,8 +33,14 @@ struct Candidate {
 
 class ProcessLoops {
  public:
-  ProcessLoops(const Report& report, const Attribution& attribution, const RangeTable& ranges, const Sequence& sequence)
-      : report_(report), attribution_(attribution), ranges_(ranges), sequence_(sequence), symbols_(sequence.symbols) {}
+  ProcessLoops(const Report& report, const Attribution& attribution, const RangeTable& ranges,
+               const EventRecords& records, const Sequence& sequence)
+      : report_(report),
+        attribution_(attribution),
+        ranges_(ranges),
+        records_(records),
+        sequence_(sequence),
+        symbols_(sequence.symbols) {}
 
   // In order of their starts.
   std::vector<Candidate> find(uint32_t token_count, bool in_one_range) const {
@@ -139,7 +59,7 @@ class ProcessLoops {
     std::ranges::sort(loops, {}, [](const Candidate& one) { return one.extent.first; });
     const uint32_t tuned_until = drop_tuning(loops);
     drop_set_up(loops);
-    for (Candidate& one : loops) one.follows_tuning = tuned_until > 0;
+    for (Candidate& one : loops) one.follows_tuning = tuned_until > 0 || sequence_.trials_ns > 0;
     return !loops.empty() && stand_for_run(loops, tuned_until) ? loops : std::vector<Candidate>();
   }
 
@@ -164,19 +84,10 @@ class ProcessLoops {
     return sum_ns;
   }
 
-  size_t count_event_records(uint32_t from_call, uint32_t until_call) const {
-    std::vector<bool> records;
-    for (const CallSite& site : report_.calls.sites)
-      records.push_back(report_.strings[site.name].find("EventRecord") != std::string_view::npos);
-    size_t count = 0;
-    for (uint32_t call = from_call; call < until_call; ++call) count += records[report_.calls.site_index(call)] ? 1 : 0;
-    return count;
-  }
-
   // It takes input, has a part on another thread as a backward pass is, or is a benchmark's timed launch.
   bool stands_alone(Iteration iteration) const {
     if (iteration.size() <= kMostTimedSymbols && iteration.end < symbols_.size() &&
-        count_event_records(symbols_[iteration.first].call, symbols_[iteration.end].call) >= 2) {
+        records_.count(symbols_[iteration.first].call, symbols_[iteration.end].call) >= 2) {
       return true;
     }
     const ThreadId first = report_.calls.site(symbols_[iteration.first].call).thread;
@@ -230,7 +141,7 @@ class ProcessLoops {
         static_cast<ptrdiff_t>(kLeastTunedVariants)) {
       return false;
     }
-    return count_event_records(from, until) >= candidate.loop.size();
+    return records_.count(from, until) >= candidate.loop.size();
   }
 
   // Returns where the tuning ends.
@@ -243,7 +154,10 @@ class ProcessLoops {
       if (std::ranges::any_of(loops, follows) && is_tuning(one)) until = std::max(until, one.extent.end);
     }
     std::erase_if(loops, [until](const Candidate& one) { return one.extent.first < until; });
-    return until;
+    const auto goes_on = [this](const Candidate& one) { return one.extent.end > sequence_.after_trials; };
+    if (std::ranges::none_of(loops, goes_on)) return until;
+    std::erase_if(loops, [&](const Candidate& one) { return !goes_on(one) && one.work_ns < sequence_.trials_ns; });
+    return std::max(until, sequence_.after_trials);
   }
 
   void drop_set_up(std::vector<Candidate>& loops) const {
@@ -279,6 +193,7 @@ class ProcessLoops {
   const Report& report_;
   const Attribution& attribution_;
   const RangeTable& ranges_;
+  const EventRecords& records_;
   const Sequence& sequence_;
   const LargeVector<Symbol>& symbols_;
   const uint64_t processes_ =
@@ -326,13 +241,14 @@ void add_work(const Report& report, const Attribution& attribution, const Kernel
 
 std::vector<Steps> infer_steps(const Report& report, const Attribution& attribution, const RangeTable& ranges,
                                const KernelTable& kernels, bool in_one_range) {
-  const std::vector<Sequence> sequences = read_sequences(report, attribution, kernels);
+  const EventRecords records(report);
+  const std::vector<Sequence> sequences = read_sequences(report, attribution, kernels, records);
   const auto token_count = static_cast<uint32_t>(kKernelToken + 2 * kernels.rows.size());
   std::vector<Steps> kinds;
   for (size_t process = 0; process < sequences.size(); ++process) {
     const Sequence& sequence = sequences[process];
     if (sequence.switches * kLaunchesPerSwitch > sequence.launches + kLaunchesPerSwitch) continue;
-    const ProcessLoops loops(report, attribution, ranges, sequence);
+    const ProcessLoops loops(report, attribution, ranges, records, sequence);
     const std::vector<Candidate> found = loops.find(token_count, in_one_range);
     for (const Candidate& candidate : found) {
       const auto in_its_range = [&](const Candidate& other) { return other.range == candidate.range; };

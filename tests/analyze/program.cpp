@@ -58,7 +58,8 @@ void Program::launch(const std::string& name, int64_t duration_ns) {
                            .block = {256, 1, 1},
                            .registers = registers,
                            .timing = timing,
-                           .graph_ranges = graph_ranges};
+                           .graph_ranges = graph_ranges,
+                           .code = code};
   builder_.add(builder_.site(site), enqueue(duration_ns), duration_ns, correlation);
 }
 

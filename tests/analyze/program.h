@@ -28,6 +28,7 @@ class Program {
   Timing timing = Timing::measured;
   StringId graph_ranges;
   uint32_t registers = 32;
+  uint32_t code = 0;
   std::string domain;  // of the ranges that open
 
   void host(int64_t duration_ns);

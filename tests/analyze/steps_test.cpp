@@ -41,20 +41,57 @@ void training_step(Program& p) {
   p.launch("update", 50 * kUs);
 }
 
-// As Triton's autotuner does.
-void tune(Program& p, int variants) {
-  for (int variant = 0; variant < variants; ++variant) {
-    p.host(200 * kMs);
-    p.registers = 40 + 8 * variant;
-    repeat(30, [&] {
-      p.launch("flush", 90 * kUs);
-      p.call("cudaEventRecord", kUs);
-      p.launch("mm", (1500 - 300 * variant) * kUs);
-      p.call("cudaEventRecord", kUs);
-    });
+// As Triton's autotuner runs. It launches each variant once, five times for an estimate, and then as often as fills two
+// budgets. The program then launches the fastest 30 times.
+struct Tuned {
+  std::vector<int64_t> variants_ns;
+  int64_t warm_up_ns = 2 * kMs;
+  bool has_ranges = true;
+  bool has_code = true;        // an import has none
+  bool in_two_rounds = false;  // as TorchInductor's runs instead
+
+  void launch(Program& p, ptrdiff_t variant) const {
+    const auto number = static_cast<uint32_t>(variant + 1);
+    p.registers = 32 + 8 * number, p.code = has_code ? number : 0;
+    p.host(20 * kUs), p.launch("mm", variants_ns[variant]);
+    p.registers = 32, p.code = 0;
+  }
+
+  void try_out(Program& p, ptrdiff_t variant) const {
+    constexpr int64_t kFlushNs = 90 * kUs;
+    const auto run = [&] { launch(p, variant); };
+    const auto flush = [&] { p.launch("flush", kFlushNs); };
+    const auto mark = [&] { p.call("cudaEventRecord", kUs); };
+    const auto rounds = [&](int64_t budget_ns) {
+      return std::max(1, static_cast<int>(budget_ns / (variants_ns[variant] + kFlushNs)));
+    };
+    p.host(200 * kMs), run(), p.sync();
+    if (in_two_rounds) {
+      for (const int count : {5, rounds(3 * warm_up_ns)})
+        repeat(count == 5 ? 1 : 100, flush), repeat(count, [&] { flush(), mark(), run(), mark(); }), p.sync();
+      return;
+    }
+    mark(), repeat(5, [&] { flush(), run(); }), mark(), p.sync();
+    repeat(rounds(warm_up_ns), run);
+    repeat(rounds(3 * warm_up_ns), [&] { flush(), mark(), run(), mark(); });
     p.sync();
   }
-}
+
+  void launch_best(Program& p) const { launch(p, std::ranges::min_element(variants_ns) - variants_ns.begin()); }
+
+  void tune(Program& p) const {
+    for (ptrdiff_t i = 0; i < std::ssize(variants_ns); ++i) try_out(p, i);
+  }
+
+  Report report() const {
+    return record([this](Program& p) {
+      const auto phase = [&](const char* name, const auto& body) { has_ranges ? p.range(name, body) : body(); };
+      repeat(3, [&] { p.launch("random", 60 * kUs); });
+      phase("tune", [&] { tune(p), launch_best(p), p.sync(); });
+      phase("run", [&] { p.call("cudaEventRecord", kUs), repeat(30, [&] { launch_best(p); }), p.sync(); });
+    });
+  }
+};
 
 Analysis with_steps(Report report, const std::string& choice) {
   return analyze(prepare(std::move(report), {.steps = choice}));
@@ -139,19 +176,16 @@ TEST(InferredSteps, PrefillAndDecodeAreTwoKinds) {
 }
 
 TEST(InferredSteps, TuningIsSetApartFromTablesAndVerdicts) {
-  const auto tuned = [](int variants) {
-    return record([variants](Program& p) {
-      tune(p, variants);
-      repeat(30, [&] { p.launch("mm", (1800 - 300 * variants) * kUs); });
-      p.sync();
-    });
+  const auto tuned = [](size_t variants) {
+    std::vector<int64_t> times_ns = {1500 * kUs, 330 * kUs, 345 * kUs, 210 * kUs};
+    times_ns.resize(variants);
+    return Tuned{times_ns}.report();
   };
   const Analysis analysis = analyze(tuned(4));
   EXPECT_THAT(step_counts(analysis), ElementsAre(30));
-  EXPECT_EQ(analysis.summary.kernels.launches, 270);
   ASSERT_EQ(analysis.steady().summary.kernels.rows.size(), 1);
-  EXPECT_EQ(analysis.steady().summary.kernels.rows.begin()->durations->max_ns, 600 * kUs);
-  EXPECT_EQ(analysis.set_up->kernel_launches, 240);
+  EXPECT_EQ(analysis.steady().summary.kernels.rows.begin()->durations->max_ns, 210 * kUs);
+  EXPECT_EQ(analysis.set_up->kernel_launches, analysis.summary.kernels.launches - 30);
   EXPECT_THAT(analysis.findings, IsEmpty());
 
   const std::vector<RunDigest> slow = {digest_run("slow", tuned(3))};
@@ -160,6 +194,64 @@ TEST(InferredSteps, TuningIsSetApartFromTablesAndVerdicts) {
   EXPECT_EQ(check_gate(compare(slow, fast), 0.05).outcome, Gate::Outcome::passed);
   EXPECT_EQ(compare(fast, slow).verdict, Verdict::slower);
   EXPECT_EQ(check_gate(compare(fast, slow), 0.05).outcome, Gate::Outcome::failed);
+}
+
+TEST(InferredSteps, TuningIsSetApartWhateverTheVariantsTake) {
+  std::mt19937 random(4);
+  for (int round = 0; round < 200; ++round) {
+    std::vector<int64_t> times_ns(2 + random() % 6);
+    for (int64_t& time_ns : times_ns)
+      time_ns = static_cast<int64_t>(50 + random() % (random() % 3 == 0 ? 3000 : 400)) * kUs;
+    const Analysis analysis = analyze(
+        Tuned{times_ns, round % 2 == 0 ? 2 * kMs : 25 * kMs, round % 4 < 2, round % 8 < 4, round % 16 < 8}.report());
+    SCOPED_TRACE(testing::PrintToString(times_ns) + " in round " + std::to_string(round));
+    EXPECT_THAT(step_counts(analysis), ElementsAre(testing::AllOf(testing::Ge(29), testing::Le(31))));
+  }
+}
+
+TEST(InferredSteps, TuningInMidRunCostsNoSteps) {
+  const Tuned tuned = {{900 * kUs, 300 * kUs, 400 * kUs}};
+  const Analysis analysis = analyze(record([&](Program& p) {
+    for (int step = 0; step < 40; ++step) {
+      for (const char* name : {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"}) p.launch(name, 500 * kUs);
+      if (step == 25) tuned.tune(p);
+      if (step >= 25) tuned.launch_best(p);
+      p.sync();
+    }
+  }));
+  EXPECT_THAT(step_counts(analysis), ElementsAre(40));
+}
+
+TEST(InferredSteps, ALoopBeforeTuningIsSetUpOnlyIfItIsTheSmaller) {
+  const auto counts = [](int64_t step_ns) {
+    const Tuned tuned = {{900 * kUs, 300 * kUs, 400 * kUs}};
+    return step_counts(analyze(record([&](Program& p) {
+      repeat(20, [&] { p.launch("train", step_ns), p.sync(); });
+      tuned.tune(p);
+      repeat(30, [&] { tuned.launch_best(p), p.sync(); });
+    })));
+  };
+  EXPECT_THAT(counts(300 * kUs), ElementsAre(30));
+  EXPECT_THAT(counts(10 * kMs), ElementsAre(20, 30));
+}
+
+TEST(InferredSteps, ABenchmarkOfTheWinnerIsNoTrial) {
+  for (const int64_t last_ns : {200 * kUs, 400 * kUs}) {
+    const Tuned tuned = {{900 * kUs, 300 * kUs, last_ns}, 25 * kMs};
+    const Analysis analysis = analyze(record([&](Program& p) {
+      tuned.tune(p);
+      tuned.try_out(p, last_ns < 300 * kUs ? 2 : 1);
+    }));
+    const KernelTable& kernels = analysis.steady().summary.kernels;
+    EXPECT_EQ(std::ranges::count(kernels.rows, "mm", &KernelSummary::name), 1);
+    EXPECT_EQ(kernels.rows.size(), 2) << "the winner and the flush";
+  }
+}
+
+TEST(InferredSteps, ASweepOverVariantsIsNoTuning) {
+  const Tuned sweep = {{300 * kUs, 300 * kUs}, 25 * kMs};
+  const Analysis analysis = analyze(record([&](Program& p) { sweep.tune(p); }));
+  EXPECT_GT(analysis.steady().summary.kernels.launches, analysis.summary.kernels.launches * 9 / 10);
 }
 
 TEST(InferredSteps, ALayerOfOneRunIsNotComparedWithAStepOfAnother) {

@@ -1,9 +1,10 @@
 """Counters where today's kernels run: sampled as the program runs, inside graphs, and under an autotuner."""
 import functools
+import json
 import re
 import unittest
 
-from harness import WORKLOADS, analysis, capture, frameworks, named, needs_torch, program, python, run, train_gpt
+from harness import WORKLOADS, analysis, capture, frameworks, named, needs_torch, program, python, run, tool, train_gpt
 
 FAULTS = {("scale_matrix", "uncoalesced-access"), ("transpose", "bank-conflicts"), ("classify", "divergence"),
           ("polynomial", "double-precision"), ("window_sum", "local-memory"), ("count_above", "atomic-contention"),
@@ -78,6 +79,10 @@ class Autotuner(unittest.TestCase):
         loads = [next(access for access in row["counters"]["first_level"] if access["id"] == "global_load") for row in rows]
         self.assertEqual([(row["variant"], round(load["sectors"] / load["requests"])) for row, load in zip(rows, loads)], [(1, 4), (2, 32)])
         self.assertNotIn("rows", dict(warnings(report)))
+
+    def test_a_better_variant_is_faster_although_tuning_takes_longer(self):
+        slow, fast = (capture(python(WORKLOADS / "autotune.py", mode)).path for mode in ("slow", "fast"))
+        self.assertEqual(json.loads(run([tool("kerf-diff"), "--format", "json", slow, fast]).out)["verdict"], "faster")
 
     def test_it_picks_what_it_would_without_kerf(self):
         def picks(outcome):
