@@ -431,7 +431,8 @@ void Collector::serialize_tracing(bool serialized) {
   const auto [from, to] = serialized ? std::pair(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_KERNEL)
                                      : std::pair(CUPTI_ACTIVITY_KIND_KERNEL, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   KERF_CUPTI(cupti(), cuptiActivityDisable, from);
-  if (session_.is_tracing()) cupti().check(KERF_CUPTI(cupti(), cuptiActivityEnable, to), "switching kernel tracing");
+  if (session_.is_tracing() || session_.activities().traces_kernels_between_windows())
+    cupti().check(KERF_CUPTI(cupti(), cuptiActivityEnable, to), "switching kernel tracing");
 }
 
 // One line that the next replaces, with the cursor left at its start for the program's own output to overwrite.

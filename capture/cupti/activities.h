@@ -51,6 +51,7 @@ class Activities {
   void disable() const;  // for good
   // Whether some GPU work is recorded even after pause(), because it is not safe to stop that.
   bool records_between_windows() const;
+  bool traces_kernels_between_windows() const { return stays_enabled(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL); }
   // False for the early releases of CUPTI 12, which give all calls or none; call() then sorts them out.
   static bool selects_calls(const Cupti& cupti) { return cupti.symbol("cuptiActivityEnableRuntimeApi") != nullptr; }
   // What enable() has never been refused.

@@ -308,8 +308,10 @@ void Recorder::explain_the_end() {
                     "recording never started: the delay, range, cudaProfilerStart or --attach that it waited for did "
                     "not come");
   } else if (schedule.was_ever_shut()) {
-    part_->diagnose(Severity::note, "partial-run", "only parts of the run were recorded, as asked",
-                    schedule.openings());
+    std::string message = "only parts of the run were recorded, as asked";
+    if (session_.activities().traces_kernels_between_windows())
+      message += ". The rest was slowed as much, since this CUPTI cannot be paused safely; 13.0 Update 1 and later can";
+    part_->diagnose(Severity::note, "partial-run", message, schedule.openings());
     // Only the edge of the last window is marked, so that the timeline ends there.
     if (!session_.is_tracing() && !session_.released_)
       part_->add_unrecorded(session_.paused_ns_, session_.paused_ns_ + 1);

@@ -101,6 +101,8 @@ TEST_F(Windows, KindsThatAreUnsafeToDisableStayOnAndAreFiltered) {
   const Captured whole = capture(actions, "--capture-range on --graphs whole");
   EXPECT_EQ(std::pair(whole.status, launches(whole.report)),
             std::pair(0, Counts{{"tick", 4020}, {"CUDA graph 2", 10}}));
+  EXPECT_THAT(twelve.err, testing::HasSubstr("cannot be paused safely"));
+  EXPECT_THAT(whole.err, testing::Not(testing::HasSubstr("cannot be paused safely")));
   for (const Captured* run : {&early, &twelve, &whole}) {
     EXPECT_EQ(calls(run->report), (Counts{{"cudaLaunchKernel", 4020}, {"cudaGraphLaunch", 10}}));
   }
