@@ -99,6 +99,7 @@ TEST(Live, AShortKernelDoesNotGetItsNeighboursTraffic) {
   EXPECT_NEAR(kernel(analysis, "tiny").live->dram_read_bytes->value, 60e3, 30e3);  // by time alone, over 500,000
   EXPECT_EQ(kernel(analysis, "stream").counters->bound, Bound::memory);
   EXPECT_EQ(kernel(analysis, "tiny").counters->bound, Bound::latency);
+  EXPECT_THAT(kernel(analysis, "tiny").counters->bound_reason, HasSubstr("no sampled unit"));
   EXPECT_EQ(kernel(analysis, "branchy").counters->bound, Bound::compute);
   EXPECT_NEAR(kernel(analysis, "branchy").live->occupancy->value, 0.5, 0.001);
 }
