@@ -96,15 +96,18 @@ class Checker {
         process.fine_clock || (work.duration_ns() % kCoarsestTickNs != 0 && work.duration_ns() % kOlderGpusTickNs != 0);
     if (work.ref.kind == WorkKind::copy) check_copy(work.ref);
     if (work.duration_ns() > kLongWorkNs) long_work_.push_back(work.ref);
-    if (is_done_by_host(work.ref)) return;
+    if (!is_done_by_host(work.ref)) check_order(work, stream);
+    const Position call = attribution_.call_of(work.ref);
+    if (call && report_.calls.start_ns(*call) - work.start_ns > kUsualSkewNs) check_lead(work.ref, *call);
+  }
+
+  void check_order(const Work& work, StreamState& stream) {
     if (work.end_ns >= stream.until_ns) {
       if (work.end_ns == stream.until_ns && work.start_ns == stream.start_ns) check_repeat(work.ref, stream.longest);
       stream = {stream.recording, work.ref, work.end_ns, work.start_ns};
     } else if (stream.overtakers > 0 || stream.until_ns - work.end_ns > kLeastOvertakingNs) {
       overtake(work.ref, stream);
     }
-    const Position call = attribution_.call_of(work.ref);
-    if (call && report_.calls.start_ns(*call) - work.start_ns > kUsualSkewNs) check_lead(work.ref, *call);
   }
 
   // Such a copy is timed from its call on, so it holds the wait for the work ahead of it.

@@ -280,16 +280,18 @@ TEST(Consistency, TimesThatCannotBeTrueAreFound) {
 }
 
 TEST(Consistency, ACopyOnTheHostMayHoldTheKernelsThatItWaitedFor) {
-  const auto with_copy = [](Direction direction) {
+  const auto with_copy = [](Direction direction, int64_t early_ns = 0) {
     ReportBuilder builder;
     Program p(builder);
+    p.host(10 * kMs);
     repeat(4, [&] { p.launch("work", kMs); });
     const int64_t start_ns = p.now_ns;
     const CopySite site = {8, builder.stream(*builder.report().streams.begin()), direction};
-    builder.add(builder.site(site), start_ns, 5 * kMs, p.call("cuMemcpyDtoHAsync", 5 * kMs));
+    builder.add(builder.site(site), start_ns - early_ns, 5 * kMs, p.call("cuMemcpyDtoHAsync", 5 * kMs));
     return doubts(checked(builder.finish()));
   };
   EXPECT_THAT(with_copy(Direction::host_to_host), IsEmpty());
+  EXPECT_THAT(with_copy(Direction::host_to_host, 3 * kMs), ElementsAre("impossible-duration")) << "before its call";
   EXPECT_THAT(with_copy(Direction::device_to_host), ElementsAre("impossible-duration"));
 }
 

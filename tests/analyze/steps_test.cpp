@@ -62,18 +62,19 @@ struct Tuned {
     const auto run = [&] { launch(p, variant); };
     const auto flush = [&] { p.launch("flush", kFlushNs); };
     const auto mark = [&] { p.call("cudaEventRecord", kUs); };
+    const auto timed = [&] { flush(), mark(), run(), mark(); };
     const auto rounds = [&](int64_t budget_ns) {
       return std::max(1, static_cast<int>(budget_ns / (variants_ns[variant] + kFlushNs)));
     };
     p.host(200 * kMs), run(), p.sync();
     if (in_two_rounds) {
-      for (const int count : {5, rounds(3 * warm_up_ns)})
-        repeat(count == 5 ? 1 : 100, flush), repeat(count, [&] { flush(), mark(), run(), mark(); }), p.sync();
+      flush(), repeat(5, timed), p.sync();
+      repeat(100, flush), repeat(rounds(3 * warm_up_ns), timed), p.sync();
       return;
     }
     mark(), repeat(5, [&] { flush(), run(); }), mark(), p.sync();
     repeat(rounds(warm_up_ns), run);
-    repeat(rounds(3 * warm_up_ns), [&] { flush(), mark(), run(), mark(); });
+    repeat(rounds(3 * warm_up_ns), timed);
     p.sync();
   }
 
@@ -185,7 +186,8 @@ TEST(InferredSteps, TuningIsSetApartFromTablesAndVerdicts) {
   EXPECT_THAT(step_counts(analysis), ElementsAre(30));
   ASSERT_EQ(analysis.steady().summary.kernels.rows.size(), 1);
   EXPECT_EQ(analysis.steady().summary.kernels.rows.begin()->durations->max_ns, 210 * kUs);
-  EXPECT_EQ(analysis.set_up->kernel_launches, analysis.summary.kernels.launches - 30);
+  EXPECT_EQ(analysis.summary.kernels.launches, 193);
+  EXPECT_EQ(analysis.set_up->kernel_launches, 163);
   EXPECT_THAT(analysis.findings, IsEmpty());
 
   const std::vector<RunDigest> slow = {digest_run("slow", tuned(3))};

@@ -54,7 +54,7 @@ class Graphs(unittest.TestCase):
     def test_bursts_go_on_through_a_training_job(self):
         outcome = capture(train_gpt("--steps", 100), "--set", "live")
         self.assertEqual(outcome.report.diagnostics, [], outcome.err)
-        self.assertGreater(len(named(outcome.report.series, "live.interval")[0].samples), 10 * 900)
+        self.assertGreater(len(named(outcome.report.series, "live.interval")[0].samples), 5 * 2000)
 
     @needs_torch
     def test_replay_does_not_say_otherwise(self):

@@ -152,11 +152,8 @@ void classify_bound(KernelCounters& counters, double bound_load) {
   } else if (speed.sm && speed.memory) {
     counters.bound = Bound::latency;
     counters.bound_reason =
-        formatted("no {}unit is near its peak (SMs {}, memory {}){}", counters.sampled ? "sampled " : "",
-                  format_percent(sm), format_percent(*speed.memory),
-                  counters.sampled
-                      ? ". Samples miss some limits, such as atomics and scattered accesses in L2; --set basic has them"
-                      : "");
+        formatted("no {} is near its peak (SMs {}, memory {})", counters.sampled ? "sampled unit" : "unit",
+                  format_percent(sm), format_percent(*speed.memory));
   } else {
     counters.bound_reason = "that takes both SM throughput and memory throughput";
   }

@@ -145,6 +145,9 @@ void add_bound(const LiveCounters& live, KernelCounters& counters) {
       sure = sure || (load->value >= bound_load && (known || load->value - load->uncertainty >= bound_load));
     }
   }
+  if (sure && counters.bound == Bound::latency)
+    counters.bound_reason +=
+        ". Samples miss some limits, such as atomics and scattered accesses in L2; --set basic has them";
   if (sure) return;
   counters.bound = Bound::unknown;
   counters.bound_reason = "it is too short, and was sampled too seldom, to be told from its neighbours";
