@@ -1,4 +1,5 @@
 // What the hardware suite needs beyond the reference workloads. Usage: features MODE [COUNT]
+#include <cooperative_groups.h>
 #include <cuda.h>
 #include <dlfcn.h>
 #include <nvtx3/nvToolsExtCudaRt.h>
@@ -41,6 +42,38 @@ static void chase_through_l2() {
   CHECK(cudaMemset(zeros, 0, kLinks * 64 * sizeof(int)));
   for (int i = 0; i < 4; ++i) chase<<<1, 1>>>(zeros, kLinks, out);
   CHECK(cudaDeviceSynchronize());
+}
+
+// Reads `bytes` from DRAM in each pass, and then idles.
+template <int kPasses>
+__global__ void sweep(const int4* zeros, size_t bytes, int idle_us, int* out) {
+  int sum = 0;
+  for (int pass = 0; pass < kPasses; ++pass) {
+    for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < bytes / sizeof(int4); i += gridDim.x * blockDim.x) {
+      const int4 four = __ldcs(zeros + i);
+      sum += four.x + four.y + four.z + four.w;
+    }
+    cooperative_groups::this_grid().sync();  // or blocks that lag would find the others' data in L2
+  }
+  for (int i = 0; i < idle_us; ++i) __nanosleep(1000);
+  if (sum != 0) *out = sum;
+}
+
+// One kernel is far longer than the finest burst of live samples, and does its reading in one part of its time.
+static void sweep_for(int duration_s) {
+  size_t bytes = size_t{1} << 30;
+  int4* zeros;
+  CHECK(cudaMalloc(&zeros, bytes));
+  CHECK(cudaMemset(zeros, 0, bytes));
+  int idle_us = 0;
+  void* arguments[] = {&zeros, &bytes, &idle_us, &zeros};
+  for (const double start = seconds(); seconds() < start + duration_s;) {
+    idle_us = 5000;
+    CHECK(cudaLaunchCooperativeKernel(sweep<32>, 128, 1024, arguments));
+    idle_us = 0;
+    for (int i = 0; i < 10; ++i) CHECK(cudaLaunchCooperativeKernel(sweep<1>, 128, 1024, arguments));
+    CHECK(cudaDeviceSynchronize());
+  }
 }
 
 static void time_with_events() {
@@ -194,6 +227,8 @@ int main(int argc, char** argv) {
     launch_both_ways();
   } else if (mode == "chase") {
     chase_through_l2();
+  } else if (mode == "sweep") {
+    sweep_for(count);
   } else if (mode == "migrate") {
     migrate();
   } else if (mode == "long-kernel") {  // it outlasts several flushes, with finished work in its buffer

@@ -37,6 +37,19 @@ class Graphs(unittest.TestCase):
         self.assertIn(("classify", "divergence"), warnings(report))
         self.assertLessEqual(warnings(report), FAULTS)
 
+    def test_live_counters_cover_a_kernel_that_outlasts_a_fine_burst(self):
+        report = analysis(capture([program("features"), "sweep", "2"], "--set", "live"))
+        self.assertGreater(kernel(report, "sweep<32>")["mean_ns"], 10e6)
+        for passes in (1, 32):
+            self.assertAlmostEqual(kernel(report, f"sweep<{passes}>")["live"]["dram_read_bytes"] / 2**30 / passes, 1, delta=0.03)
+
+    def test_bursts_go_on_after_the_process_was_held_up(self):
+        script = '"$0" sweep 6 & p=$!; while kill -STOP $p; do sleep 0.02; kill -CONT $p; sleep 0.01; done 2>/dev/null & wait $p'
+        outcome = capture(["bash", "-c", script, program("features")], "--set", "live")
+        self.assertEqual((outcome.status, set(outcome.report.diagnostics) - {"throttled"}), (0, set()), outcome.err)
+        last_ns, _ = named(outcome.report.series, "live.interval")[0].samples[-1]
+        self.assertLess(outcome.report.kernels[-1].start_ns - last_ns, 3e9)
+
     def test_replay_finds_every_fault_and_changes_no_result(self):
         command = [program("graphed"), "40"]
         outcome = capture(command, "--set", "full")

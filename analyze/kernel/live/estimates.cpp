@@ -25,6 +25,9 @@ constexpr double kMostRatioUncertainty = 0.25;
 // A launch spends about this long filling and draining the GPU, which counts for up to this share of a short one.
 constexpr double kRampNs = 2500;
 constexpr double kMostRamp = 0.25;
+// A launch in a coarse burst stands beside those in fine ones only if it lasts this many samples.
+constexpr int64_t kEnoughSamples = 32;
+constexpr double kLongestBurstNs = 59e6;
 
 // The mean of what `of` gives, and twice its standard error.
 template <class Of>
@@ -39,16 +42,18 @@ Estimate mean_of(const Launches& launches, const Of& of) {
 
 double duration_of(const SampledLaunch& launch) { return static_cast<double>(launch.duration_ns); }
 
-Value amount_of(const Launches& launches, std::string_view metric) {
+// With `at_ns`, each launch counts as if it had gone on at its own rate for that long.
+Value amount_of(const Launches& launches, std::string_view metric, Figure at_ns) {
   const size_t m = live_index(metric);
-  Estimate estimate = mean_of(launches, [m](const SampledLaunch& launch) { return launch.share[m]; });
+  const auto scale = [at_ns](const SampledLaunch& launch) { return at_ns ? *at_ns / duration_of(launch) : 1; };
+  Estimate estimate = mean_of(launches, [&](const SampledLaunch& launch) { return launch.share[m] * scale(launch); });
   double least = 0;
   double most = INFINITY;
   double open = INFINITY;  // what the best placed launch leaves open
   for (const SampledLaunch* launch : launches) {
-    least = std::max(least, launch->least[m]);
-    most = std::min(most, launch->most[m]);
-    open = std::min(open, launch->most[m] - launch->least[m]);
+    least = std::max(least, launch->least[m] * scale(*launch));
+    most = std::min(most, launch->most[m] * scale(*launch));
+    open = std::min(open, (launch->most[m] - launch->least[m]) * scale(*launch));
   }
   // Launches that are alike lie within all of the bounds. Where the bounds cross, their mean should lie between them.
   open = least <= most ? std::max(std::abs(estimate.value - least), std::abs(most - estimate.value))
@@ -87,21 +92,20 @@ bool work_follows_duration(const Launches& launches) {
 LiveCounters estimate(const Launches& launches, const ShapeDetails& shape, const Device& device) {
   using namespace live_metric;
   const double sampled_ns = mean_of(launches, duration_of).value;
-  const double to_all = work_follows_duration(launches) ? shape.mean_ns.value_or(sampled_ns) / sampled_ns : 1;
-  const auto amount = [&](std::string_view metric) { return amount_of(launches, metric); };
-  const auto count = [&](std::string_view metric) { return scaled(amount(metric), to_all); };
-  const auto load = [&](Value busy_ns) { return at_most(scaled(busy_ns, 1 / sampled_ns), 1); };
+  const Figure at_ns = work_follows_duration(launches) ? Figure(shape.mean_ns.value_or(sampled_ns)) : std::nullopt;
+  const auto amount = [&](std::string_view metric) { return amount_of(launches, metric, at_ns); };
+  const auto load = [&](Value busy_ns) { return at_most(scaled(busy_ns, ratio(1, at_ns.value_or(sampled_ns))), 1); };
   const Figure ns_per_byte = ratio(1e9, static_cast<double>(device.memory_bytes_per_s.value_or(0)));
   const Value issuing = scaled(quotient(amount(kInstructions), amount(kActiveCycles)), 1.0 / kSchedulers);
   const Value active = amount(kSmActive);
   return {
       .launches = launches.size(),
-      .dram_read_bytes = count(kDramRead),
-      .dram_write_bytes = count(kDramWrite),
-      .l2_bytes = scaled(count(kL2Sectors), kSectorBytes),
-      .instructions = count(kInstructions),
-      .shared_wavefronts = count(kSharedWavefronts),
-      .blocks = amount(kBlocks),
+      .dram_read_bytes = amount(kDramRead),
+      .dram_write_bytes = amount(kDramWrite),
+      .l2_bytes = scaled(amount(kL2Sectors), kSectorBytes),
+      .instructions = amount(kInstructions),
+      .shared_wavefronts = amount(kSharedWavefronts),
+      .blocks = amount_of(launches, kBlocks, std::nullopt),
       .dram = load(scaled(sum(amount(kDramRead), amount(kDramWrite)), ns_per_byte)),
       .l2 = load(amount(kL2Active)),
       .l1 = load(amount(kL1Active)),
@@ -116,14 +120,23 @@ LiveCounters estimate(const Launches& launches, const ShapeDetails& shape, const
 
 LiveCounters live_counters_of(Launches launches, const ShapeDetails& shape, const Device& device) {
   using enum SampledLaunch::Company;
-  if (launches.empty())
-    return {.absent_reason = "no burst of samples covered a whole launch. A longer run has more bursts"};
+  if (launches.empty()) {
+    return {.absent_reason = shape.mean_ns > kLongestBurstNs
+                                 ? "it is longer than any burst of samples. --set basic covers it"
+                                 : "no burst of samples covered a whole launch. A longer run has more bursts"};
+  }
   const bool has_other = std::ranges::count(launches, other_process, &SampledLaunch::company) > 0;
   std::erase_if(launches, [](const SampledLaunch* launch) { return launch->company != alone; });
-  if (!launches.empty()) return estimate(launches, shape, device);
-  return {.absent_reason =
-              has_other ? "another process was using the GPU, and samples count all of it"
-                        : "other work ran beside it, and samples count the whole GPU. --set basic runs it alone"};
+  if (launches.empty()) {
+    return {.absent_reason =
+                has_other ? "another process was using the GPU, and samples count all of it"
+                          : "other work ran beside it, and samples count the whole GPU. --set basic runs it alone"};
+  }
+  const int64_t finest_ns = std::ranges::min(launches, {}, &SampledLaunch::interval_ns)->interval_ns;
+  std::erase_if(launches, [finest_ns](const SampledLaunch* launch) {
+    return launch->interval_ns > std::max(finest_ns, launch->duration_ns / kEnoughSamples);
+  });
+  return estimate(launches, shape, device);
 }
 
 Figure value_of(Value value) { return value ? Figure(value->value) : std::nullopt; }

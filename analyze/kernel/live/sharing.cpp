@@ -1,11 +1,12 @@
 #include "analyze/kernel/live/sharing.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <map>
+#include <optional>
 #include <span>
 
-#include <optional>
 #include "analyze/join/work.h"
 #include "analyze/kernel/shape_key.h"
 
@@ -56,16 +57,35 @@ std::vector<Reading> readings_of(const Report& report, const Series& intervals) 
   return readings;
 }
 
-// One device's.
+// A reading that goes on from the one before it is in the same burst.
+size_t end_of_burst(std::span<const Reading> readings, size_t first) {
+  size_t last = first + 1;
+  while (last < readings.size() && readings[last].span.start_ns <= readings[last - 1].span.end_ns + 1) ++last;
+  return last;
+}
+
+// Intervals are powers of two, but a GPU that counts them in cycles gives samples of varying lengths.
+std::map<int64_t, std::vector<Reading>> by_interval(std::span<const Reading> readings) {
+  std::map<int64_t, std::vector<Reading>> groups;
+  for (size_t first = 0, last = 0; first < readings.size(); first = last) {
+    last = end_of_burst(readings, first);
+    const auto mean_ns =
+        static_cast<uint64_t>(readings[last - 1].span.end_ns - readings[first].span.start_ns) / (last - first);
+    std::vector<Reading>& group = groups[static_cast<int64_t>(std::bit_floor(mean_ns + mean_ns / 2))];
+    group.insert(group.end(), readings.begin() + first, readings.begin() + last);
+  }
+  return groups;
+}
+
+// Of one device's bursts with one interval.
 class Sharing {
  public:
-  Sharing(const Report& report, DeviceId device, std::vector<Reading> readings)
-      : report_(report), readings_(std::move(readings)) {
-    if (readings_.empty()) return;
+  Sharing(const Report& report, DeviceId device, int64_t interval_ns, std::vector<Reading> readings)
+      : report_(report), interval_ns_(interval_ns), readings_(std::move(readings)) {
     collect_work(device);
     size_t work = 0;
-    for (size_t first = 0, last = 1; first < readings_.size() && overlaps_.size() < kMostOverlaps; first = last++) {
-      while (last < readings_.size() && readings_[last].span.start_ns <= readings_[last - 1].span.end_ns + 1) ++last;
+    for (size_t first = 0, last = 0; first < readings_.size() && overlaps_.size() < kMostOverlaps; first = last) {
+      last = end_of_burst(readings_, first);
       while (work < works_.size() && works_[work].latest_end_ns <= readings_[first].span.start_ns) ++work;
       add_burst(first, last, work);
     }
@@ -193,6 +213,7 @@ class Sharing {
         using enum SampledLaunch::Company;
         works_[i].launch = static_cast<uint32_t>(launches_.size());
         launches_.push_back({Id<KernelSite>(work.site), report_.kernels.start_ns(work.ref.index), work.duration_ns(),
+                             interval_ns_,
                              shared     ? other_process
                              : is_alone ? alone
                                         : concurrent_work});
@@ -259,6 +280,7 @@ class Sharing {
   }
 
   const Report& report_;
+  int64_t interval_ns_;
   std::vector<Reading> readings_;
   std::vector<Running> works_;  // by start
   std::map<ShapeKey, uint32_t> kinds_;
@@ -276,7 +298,8 @@ SampledLaunches share_samples(const Report& report) {
   SampledLaunches sampled;
   for (const Series& series : report.series) {
     if (report.metrics[series.metric].name != live_metric::kInterval) continue;
-    Sharing(report, series.device, readings_of(report, series)).share_into(sampled.launches);
+    for (auto& [interval_ns, readings] : by_interval(readings_of(report, series)))
+      Sharing(report, series.device, interval_ns, std::move(readings)).share_into(sampled.launches);
   }
   return sampled;
 }

@@ -10,6 +10,8 @@
 // Two bounds need no such model: a launch counted at least what the samples hold that it had to itself, and at most
 // what all the samples hold that it touched. They give the uncertainty.
 //
+// Bursts of each interval are shared out by themselves, or coarse ones would blur what fine ones tell apart.
+//
 // It takes time linear in the samples, of which it reads the last few hundred thousand.
 #pragma once
 
@@ -42,6 +44,7 @@ struct SampledLaunch {
   Id<KernelSite> site;
   int64_t start_ns = 0;
   int64_t duration_ns = 0;  // without the part in which it waited for the kernel ahead of it
+  int64_t interval_ns = 0;  // of its samples, as a power of two
   Company company = Company::alone;
   LiveAmounts share{};
   LiveAmounts least{};

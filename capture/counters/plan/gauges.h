@@ -15,7 +15,7 @@ struct Gauge {
 };
 
 std::vector<Gauge> utilization_gauges();
-std::vector<Gauge> live_gauges();  // the most important first
+std::vector<Gauge> live_gauges();  // the most important first, which is the SMs' activity
 
 struct ChosenGauges {
   std::vector<Metric> series;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <condition_variable>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "capture/counters/plan/burst_schedule.h"
@@ -17,10 +18,11 @@ namespace {
 using std::chrono::milliseconds;
 
 // On Hopper a sample takes 52 KB once it is decoded, and at most 14 KB before. A burst leaves room for the time that
-// stopping takes. The hardware's buffer has room for two, since CUPTI cannot start again after an overflow.
+// stopping takes. The hardware's buffer has room for two, since an overflow loses the whole burst.
 constexpr Sampler::Room kRoom = {.samples = 1024, .hardware_bytes = size_t{28} << 20};
 constexpr uint32_t kBurstSamples = 900;
-constexpr int64_t kIntervalNs = 4096;
+constexpr int64_t kFineIntervalNs = 4096;
+constexpr int64_t kCoarseIntervalNs = 65536;  // four times this overflows on a busy H100
 constexpr milliseconds kWaitLimit(1000);
 constexpr milliseconds kEndCheck(20);
 
@@ -29,8 +31,14 @@ struct Bursts {
   std::condition_variable changed;
   BurstSchedule schedule;
   bool wanted = false;
-  bool sampling = false;
+  bool sampling = false;  // finely
 };
+
+bool shows_long_work(const std::vector<CounterSample>& samples) {
+  std::vector<double> sm_active;
+  for (const CounterSample& sample : samples) sm_active.push_back(sample.values.front());
+  return has_long_work(sm_active);
+}
 
 class Live {
  public:
@@ -40,8 +48,8 @@ class Live {
   void run(SamplerThreads& threads, uint32_t device);
 
  private:
-  bool await_demand(const SamplerThreads& threads, Bursts& bursts);
-  void record(const Sampler& sampler, uint32_t device, std::vector<CounterSample> samples);
+  std::optional<Grain> await_demand(const SamplerThreads& threads, Bursts& bursts);
+  void record(const Sampler& sampler, uint32_t device, int64_t interval_ns, std::vector<CounterSample> samples);
 
   Session& session_;
   std::mutex mutex_;
@@ -80,8 +88,8 @@ void Live::on_launch(CUpti_CallbackId id, const CUpti_CallbackData& call) {
 }
 
 void Live::run(SamplerThreads& threads, uint32_t device) {
-  Sampler sampler(session_.cupti(), device, live_gauges(), kIntervalNs, kRoom);
-  sampler.start();
+  Sampler sampler(session_.cupti(), device, live_gauges(), kRoom);
+  sampler.start(kFineIntervalNs);
   sampler.stop();
   sampler.read();
   const auto bursts = std::make_shared<Bursts>();
@@ -96,29 +104,36 @@ void Live::run(SamplerThreads& threads, uint32_t device) {
     change([&] { bursts->wanted = false; });
   });
   threads.ready();
-  for (bool sampled = false; await_demand(threads, *bursts);) {
-    sampler.start();
-    change([&] { bursts->sampling = std::exchange(bursts->wanted, false); });
-    system::sleep_ns(kIntervalNs * kBurstSamples);
+  for (bool sampled = false; const std::optional<Grain> grain = await_demand(threads, *bursts);) {
+    const int64_t interval_ns = grain == Grain::fine ? kFineIntervalNs : kCoarseIntervalNs;
+    sampler.start(interval_ns);
+    if (grain == Grain::fine) change([&] { bursts->sampling = std::exchange(bursts->wanted, false); });
+    system::sleep_ns(interval_ns * kBurstSamples);
     sampler.stop();
     change([&] { bursts->sampling = false; });
-    record(sampler, device, sampler.read());
+    const bool is_traced = session_.is_tracing();  // untraced work would look like another process's
+    std::vector<CounterSample> samples = sampler.read();
+    if (grain == Grain::fine && shows_long_work(samples)) change([&] { bursts->schedule.on_long_work(); });
+    if (is_traced) record(sampler, device, interval_ns, std::move(samples));
     if (!std::exchange(sampled, true)) threads.ready();
   }
 }
 
-// False when the process is ending.
-bool Live::await_demand(const SamplerThreads& threads, Bursts& bursts) {
+// Nothing when the process is ending.
+std::optional<Grain> Live::await_demand(const SamplerThreads& threads, Bursts& bursts) {
   std::unique_lock lock(mutex_);
-  while (!bursts.wanted && !threads.is_ending()) bursts.changed.wait_for(lock, kEndCheck);
-  bursts.schedule.on_burst(system::now_ns());
-  return !threads.is_ending();
+  while (!threads.is_ending()) {
+    if (bursts.wanted || (bursts.schedule.owes_coarse_burst() && session_.is_tracing()))
+      return bursts.schedule.on_burst(system::now_ns());
+    bursts.changed.wait_for(lock, kEndCheck);
+  }
+  return std::nullopt;
 }
 
-void Live::record(const Sampler& sampler, uint32_t device, std::vector<CounterSample> samples) {
+void Live::record(const Sampler& sampler, uint32_t device, int64_t interval_ns, std::vector<CounterSample> samples) {
   // The first of a burst covers the pause before it.
-  std::erase_if(samples, [](const CounterSample& sample) {
-    return sample.end_ns <= sample.start_ns || sample.end_ns - sample.start_ns > 4 * kIntervalNs;
+  std::erase_if(samples, [interval_ns](const CounterSample& sample) {
+    return sample.end_ns <= sample.start_ns || sample.end_ns - sample.start_ns > 4 * interval_ns;
   });
   session_.record([samples = std::move(samples), gauges = sampler.gauges(), device](Part& part) {
     const auto add = [&](const Metric& metric, const auto& value_of) {

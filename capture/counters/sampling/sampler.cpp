@@ -2,6 +2,8 @@
 
 #include <cupti_pmsampling.h>
 
+#include <utility>
+
 #include "capture/counters/plan/parameters.h"
 #include "capture/system/host.h"
 #include "support/error.h"
@@ -21,23 +23,29 @@ void check_numbering(const Cupti& cupti) {
 
 }  // namespace
 
-Sampler::Sampler(const Cupti& cupti, uint32_t device, const std::vector<Gauge>& wanted, int64_t interval_ns, Room room)
-    : cupti_(cupti), lock_(device), interval_ns_(interval_ns), room_(room) {
+Sampler::Sampler(const Cupti& cupti, uint32_t device, const std::vector<Gauge>& wanted, Room room)
+    : cupti_(cupti), device_(device), lock_(device), room_(room) {
   check_numbering(cupti);
   if (const std::string refusal = lock_.acquire(0); !refusal.empty()) throw Error(refusal);
   const std::string chip = profiled_chip(cupti, device);
   chosen_ = choose_gauges(cupti, chip, wanted);
   catalog_ = std::make_unique<MetricCatalog>(cupti, chip, MetricCatalog::Use::sampling);
   schedule_ = catalog_->schedule(chosen_.metrics);
+}
+
+Sampler::~Sampler() { disable(); }
+
+void Sampler::enable() {
   KERF_PARAMETERS(CUpti_PmSampling_Enable_Params, enable);
-  enable.deviceIndex = device;
+  enable.deviceIndex = device_;
   KERF_COUNTERS(cupti_, cuptiPmSamplingEnable, enable);
   object_ = enable.pPmSamplingObject;
 }
 
-Sampler::~Sampler() {
+void Sampler::disable() {
+  if (object_ == nullptr) return;
   KERF_PARAMETERS(CUpti_PmSampling_Disable_Params, disable);
-  disable.pPmSamplingObject = object_;
+  disable.pPmSamplingObject = std::exchange(object_, nullptr);
   KERF_CUPTI(cupti_, cuptiPmSamplingDisable, &disable);
 }
 
@@ -64,8 +72,13 @@ void Sampler::configure() {
   image_.resize(size.counterDataSize);
 }
 
-void Sampler::start() {
-  if (image_.empty()) configure();
+void Sampler::start(int64_t interval_ns) {
+  // CUPTI refuses to start after an overflow or a second configuration, until sampling is enabled anew.
+  if (std::exchange(interval_ns_, interval_ns) != interval_ns) {
+    disable();
+    enable();
+    configure();
+  }
   KERF_PARAMETERS(CUpti_PmSampling_Start_Params, start);
   start.pPmSamplingObject = object_;
   KERF_COUNTERS(cupti_, cuptiPmSamplingStart, start);
@@ -88,8 +101,11 @@ std::vector<CounterSample> Sampler::read() {
   decode.pCounterDataImage = image_.data();
   decode.counterDataImageSize = image_.size();
   const CUptiResult decoded = KERF_CUPTI(cupti_, cuptiPmSamplingDecodeData, &decode);
-  // That error means that the hardware's buffer overflowed.
-  if (decoded != CUPTI_ERROR_OUT_OF_MEMORY) check_counters(cupti_, decoded, "cuptiPmSamplingDecodeData");
+  if (decoded == CUPTI_ERROR_OUT_OF_MEMORY) {  // the hardware's buffer overflowed
+    interval_ns_ = 0;
+  } else {
+    check_counters(cupti_, decoded, "cuptiPmSamplingDecodeData");
+  }
   KERF_PARAMETERS(CUpti_PmSampling_GetCounterDataInfo_Params, info);
   info.pCounterDataImage = image_.data();
   info.counterDataImageSize = image_.size();

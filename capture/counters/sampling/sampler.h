@@ -28,25 +28,28 @@ class Sampler {
   };
 
   // Takes those of the gauges that this GPU counts in one pass.
-  // The interval is a power of two. It cannot change: CUPTI accepts a second one, and then refuses to start.
-  Sampler(const Cupti& cupti, uint32_t device, const std::vector<Gauge>& wanted, int64_t interval_ns, Room room);
+  Sampler(const Cupti& cupti, uint32_t device, const std::vector<Gauge>& wanted, Room room);
   Sampler(const Sampler&) = delete;
   Sampler& operator=(const Sampler&) = delete;
   ~Sampler();
 
   const std::vector<Metric>& gauges() const { return chosen_.series; }
 
-  void start();
+  // The interval is a power of two. Changing it takes about 130 ms, as does the first start after an overflow.
+  void start(int64_t interval_ns);
   void stop();
   // Those since the last reading. Any that find no room are lost, which leaves a gap in the times.
   std::vector<CounterSample> read();
 
  private:
+  void enable();
+  void disable();
   void configure();
 
   const Cupti& cupti_;
+  uint32_t device_;
   CounterLock lock_;
-  int64_t interval_ns_;
+  int64_t interval_ns_ = 0;  // that CUPTI is ready to start with
   Room room_;
   std::unique_ptr<MetricCatalog> catalog_;
   ChosenGauges chosen_;

@@ -23,10 +23,10 @@ class Utilization {
         device_(device),
         interval_ns_(static_cast<int64_t>(
             std::bit_ceil(static_cast<uint64_t>(session.settings().counters.utilization_interval_ns)))),
-        sampler_(session.cupti(), device, utilization_gauges(), interval_ns_, kRoom) {}
+        sampler_(session.cupti(), device, utilization_gauges(), kRoom) {}
 
   void run(SamplerThreads& threads) {
-    sampler_.start();
+    sampler_.start(interval_ns_);
     system::sleep_ns(kFirstReadingNs);
     read();
     threads.ready();

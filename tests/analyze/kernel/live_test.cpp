@@ -129,6 +129,52 @@ TEST(Live, TheTruthLiesWithinTheUncertainty) {
   }
 }
 
+// Leaves fine bursts of 1 ms until `from_ns`, and one coarse burst after it.
+Report with_two_intervals(Report report, int64_t from_ns) {
+  constexpr size_t kFinePerCoarse = 16;
+  for (Series& series : report.series) {
+    const bool is_mean = report.metrics[series.metric].unit == "%";
+    std::vector<Sample> kept;
+    Sample sum;
+    size_t summed = 0;
+    for (const Sample& sample : series.samples) {
+      if (sample.time_ns < from_ns - 10'000 && sample.time_ns % 1'100'000 < 1'000'000) kept.push_back(sample);
+      if (sample.time_ns < from_ns) continue;
+      sum = {sample.time_ns, sum.value + sample.value / (is_mean ? kFinePerCoarse : 1)};
+      if (++summed % kFinePerCoarse == 0) kept.push_back(std::exchange(sum, {}));
+    }
+    series.samples = std::move(kept);
+  }
+  return report;
+}
+
+TEST(Live, CoarseBurstsCoverALongKernelAndBlurNoShortOne) {
+  std::vector<Made> round = kLayer;
+  round.push_back({.name = "long", .duration_ns = 3'000'000, .read_bytes = 8e9, .skew = 3});
+  const Analysis analysis = analyze(with_two_intervals(simulate(round, 60), 100'000'000));
+  EXPECT_NEAR(kernel(analysis, "long").live->dram_read_bytes->value, 8e9, 0.005 * 8e9);
+  const Analysis fine = analyze(with_two_intervals(simulate(round, 31), 100'000'000));
+  EXPECT_EQ(kernel(fine, "long").live->launches, 0);
+  EXPECT_DOUBLE_EQ(kernel(analysis, "stream").live->dram_read_bytes->value,
+                   kernel(fine, "stream").live->dram_read_bytes->value);
+
+  const Analysis coarse = analyze(with_two_intervals(simulate(round, 30), 0));
+  const Estimate read = *kernel(coarse, "stream").live->dram_read_bytes;
+  EXPECT_LE(std::abs(read.value - 33.5e6), read.uncertainty);
+}
+
+TEST(Live, SaysThatAKernelIsTooLong) {
+  const Analysis analysis = analyze(with_two_intervals(simulate({{"endless", 70'000'000}}, 3), INT64_MAX));
+  EXPECT_THAT(kernel(analysis, "endless").live->absent_reason, HasSubstr("longer than any burst"));
+}
+
+TEST(Live, LaunchesOfOneShapeWithUnequalWorkHaveABound) {
+  const Analysis analysis =
+      analyze(simulate({{"product", 100'000, 1e7, 32, 0.9}, {"product", 500'000, 5e7, 32, 0.9}}, 2));
+  EXPECT_EQ(kernel(analysis, "product").counters->bound, Bound::compute);
+  EXPECT_NEAR(kernel(analysis, "product").live->dram_read_bytes->value, 3e7, 3e5);
+}
+
 TEST(Live, IsWithheldBesideOtherWork) {
   const Analysis analysis =
       analyze(simulate({{"a", 20'000, 1e7}, {.name = "b", .duration_ns = 9000, .stream = 2}, {"c", 20'000, 2e7}}, 9));

@@ -37,6 +37,39 @@ TEST(BurstSchedule, ADayHasFewBurstsAndANewKernelGetsOne) {
   EXPECT_EQ(schedule.on_launch(2, false, kDayNs), Need::soon);
 }
 
+TEST(BurstSchedule, LongWorkGetsCoarseBurstsEverMoreRarely) {
+  BurstSchedule schedule;
+  std::string grains;
+  for (int i = 0; i < 26; ++i) {
+    const bool is_fine = schedule.on_burst(0) == Grain::fine;
+    if (is_fine) schedule.on_long_work();
+    grains += is_fine ? 'f' : 'C';
+  }
+  EXPECT_EQ(grains, "fCCCfffCCCffffffffffffCCCf");
+}
+
+TEST(BurstSchedule, AWaitingLaunchGoesAheadOfCoarseBursts) {
+  BurstSchedule schedule;
+  schedule.on_burst(0);
+  EXPECT_FALSE(schedule.owes_coarse_burst());
+  schedule.on_long_work();
+  while (schedule.on_launch(1, false, 0) != Need::now) continue;
+  EXPECT_EQ(schedule.on_burst(0), Grain::fine);
+  EXPECT_TRUE(schedule.owes_coarse_burst());
+  EXPECT_EQ(schedule.on_burst(0), Grain::coarse);
+}
+
+TEST(BurstSchedule, LongWorkIsActivityWithoutADip) {
+  EXPECT_FALSE(has_long_work(std::vector(1000, 0.0)));
+  for (const double level : {0.75, 97.0}) {  // one block, and a full GPU
+    std::vector sm_active(1000, level);
+    sm_active[300] = level / 2;
+    EXPECT_TRUE(has_long_work(sm_active));
+    sm_active[650] = level / 2;
+    EXPECT_FALSE(has_long_work(sm_active));
+  }
+}
+
 TEST(TimedLaunches, AreThoseOfATunerAndNotOfATimedStep) {
   TimedLaunches timed;
   const auto spared = [&timed](int launches) {
