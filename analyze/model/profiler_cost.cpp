@@ -15,6 +15,7 @@ constexpr int64_t kSlowLaunchNs = 20'000;
 constexpr int64_t kFullQueueFactor = 100;
 // These are explained in docs/steps.md.
 constexpr double kRefillWeight = 0.8;
+constexpr double kMostShare = 0.27;
 constexpr int64_t kColdFactor = 12;
 constexpr double kRealNodeFactor = 1.5;
 // More than this was measured beside other work.
@@ -35,12 +36,12 @@ void subtract(TaskCost& cost, int64_t added_ns) {
   cost.lead_ns -= std::clamp<int64_t>(added_ns - inside_ns, 0, std::max<int64_t>(cost.lead_ns, 0));
 }
 
-// What tracing takes of this much host time, if it has the same share as in the probe's launches. With nothing of it
-// left in the CPU's caches, it gets no dearer.
+// What tracing takes of this much host time, if it has the same share as in the probe's launches, within a limit.
+// With nothing of it left in the CPU's caches, it gets no dearer.
 int64_t share_of(const TracingCost& cost, int64_t duration_ns) {
   if (duration_ns <= 0 || cost.traced_launch_ns <= cost.per_launch_ns) return 0;
   const double share = static_cast<double>(cost.per_launch_ns) / static_cast<double>(cost.traced_launch_ns);
-  return std::min(scaled(duration_ns, share), kColdFactor * cost.per_launch_ns);
+  return std::min(scaled(duration_ns, std::min(share, kMostShare)), kColdFactor * cost.per_launch_ns);
 }
 
 // A node that does something costs more to trace than the probe's, as far as the call's length shows it.
