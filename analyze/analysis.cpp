@@ -51,9 +51,13 @@ std::vector<Finding> judge_kernels(const Report& report, const Attribution& attr
   for (Finding& finding : findings) {
     if (address_finding(author_of(finding), finding)) kept.push_back(std::move(finding));
   }
-  if (!analysis.model) return kept;
-  replay_kernel_findings(report, *analysis.model, kernels, kept);
-  const double least_ns = kNoteShare * analysis.model->unprofiled().elapsed_ns;
+  if (analysis.model) {
+    replay_kernel_findings(report, *analysis.model, kernels, kept);
+  } else if (analysis.scope.kept != Scope::Kept::ranges) {
+    return kept;
+  }
+  const auto span_ns = static_cast<double>(analysis.steady().summary.totals.gpu_span_ns.value_or(0));
+  const double least_ns = kNoteShare * (analysis.model ? analysis.model->unprofiled().elapsed_ns : span_ns);
   std::erase_if(kept, [&](const Finding& finding) {
     return static_cast<double>(finding.estimated_saving_ns.value_or(0)) < least_ns &&
            !author_of(finding).library.empty();
@@ -183,7 +187,7 @@ Analysis analyze(const Report& report, const Scope& scope, Attribution& attribut
   timeline.steady_split = std::move(steady);
   analysis.summary.totals.set_span(any_device);
   Models models(report, attribution, timeline.ranges, timeline.steps,
-                has_timeline(report) && !scope.some_kernels_only() && !has_holes(analysis.summary));
+                has_timeline(report) && scope.all_work() && !has_holes(analysis.summary));
   add_model(report, attribution, models, analysis);
   facts.add_model(analysis.model.get());
   if (has_timeline(report)) timeline.collectives = match_collectives(report, kernels, timeline.steps);
@@ -250,6 +254,7 @@ std::string describe(const SetUp& set_up) {
 void Analysis::forget_joins() {
   if (timeline) timeline->ranges.row_of_range = {};
   scope.sampled = nullptr;
+  scope.inferred = nullptr;
   model = nullptr;
   critical_path = {};
 }

@@ -91,4 +91,14 @@ std::vector<SpanPart> folded_waterfall(const Comparison& comparison, size_t max_
   return parts;
 }
 
+std::vector<std::pair<std::string, std::string>> tags_of(const std::vector<ComparedRun>& runs) {
+  std::vector<std::pair<std::string, std::string>> tags;
+  for (const ComparedRun& run : runs) {
+    for (const auto& tag : run.tags) {
+      if (std::ranges::count(tags, tag) == 0) tags.push_back(tag);
+    }
+  }
+  return tags;
+}
+
 }  // namespace kerf

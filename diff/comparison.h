@@ -224,6 +224,9 @@ struct ComparedRun {
 // The share of GPU time from which a kernel matters to the gate.
 constexpr double kShareThatMatters = 0.01;
 
+// Those of all runs of a side.
+std::vector<std::pair<std::string, std::string>> tags_of(const std::vector<ComparedRun>& runs);
+
 struct Comparison {
   Verdict verdict = Verdict::same;
   std::string summary;  // one sentence that supports the verdict

@@ -23,7 +23,8 @@ std::string lack_for_run(unsigned needs, const Analysis& analysis) {
   const auto communicating =
       std::ranges::count_if(analysis.timeline->time_split, [](const TimeSplit& s) { return s.communication_ns > 0; });
   if (!analysis.summary.totals.gpu_span_ns) return "the report has no timeline of GPU work";
-  if (analysis.scope.some_kernels_only() || ((needs & RunRule::all_work) && !analysis.scope.all_work())) {
+  if (analysis.scope.some_kernels_only() ||
+      ((needs & (RunRule::all_work | RunRule::model)) && !analysis.scope.all_work())) {
     return "the filter leaves out work that the rule needs";
   }
   if (analysis.summary.kernels.disturbed > analysis.summary.kernels.launches / 2) {

@@ -97,6 +97,7 @@ class Selection {
     for (const KernelSite& site : report.kernels.sites)
       kernel_sites_.push_back(passes(site.stream) && named[kernel_sites_.size()]);
     if (!filter.range.empty()) match_ranges();
+    steps_ = find_steps(report_, attribution_, ranges_, kernels_, {.steps = filter.steps, .patterns = filter.patterns});
     if (filter.skip_steps.value_or(0) > 0 || filter.skip_warm_up) skip_steps();
   }
 
@@ -155,6 +156,21 @@ class Selection {
       if (!filter_.kernel.empty()) doubt.slight = false;
     }
     return doubts;
+  }
+
+  // With only what infer_steps() fills in, less the work.
+  std::vector<Steps> inferred_steps_left_whole() const {
+    std::vector<Steps> kinds;
+    for (const Steps& kind : steps_) {
+      if (kind.source != StepSource::inferred) continue;
+      Steps& left = kinds.emplace_back(Steps{kind.recording, kind.name, kind.source});
+      left.follows_tuning = kind.follows_tuning;
+      for (const Step& step : kind.steps) {
+        if (passes(kind.recording, step.host.start_ns) && step.window.end_ns <= window_.end_ns)
+          left.steps.push_back({.thread = step.thread, .host = step.host});
+      }
+    }
+    return kinds;
   }
 
   Scope::Kept kept() const {
@@ -287,10 +303,9 @@ class Selection {
   }
 
   void skip_steps() {
-    const std::vector<Steps> kinds = find_steps(report_, attribution_, ranges_, kernels_, {.steps = filter_.steps});
-    lacks_steps_ = kinds.empty();
+    lacks_steps_ = steps_.empty();
     std::vector<std::vector<const Step*>> by_process(first_ns_.size());
-    for (const Steps& kind : kinds) {
+    for (const Steps& kind : steps_) {
       for (const Step& step : kind.steps) by_process[kind.recording.index].push_back(&step);
     }
     for (size_t process = 0; process < by_process.size(); ++process) {
@@ -309,6 +324,7 @@ class Selection {
   Attribution attribution_;
   KernelTable kernels_;
   RangeTable ranges_;
+  std::vector<Steps> steps_;
   std::vector<int64_t> first_ns_;  // by recording: where the steps that count begin
   std::vector<bool> kernel_sites_;
   std::vector<bool> matching_rows_;
@@ -358,6 +374,7 @@ ScopedReport apply_filter(Report report, const Filter& filter) {
   Selection::Flags kept = selection.select();
   scope.doubts = selection.check_kept_work();
   scope.work_checked = true;
+  scope.inferred = std::make_shared<const std::vector<Steps>>(selection.inferred_steps_left_whole());
   if (has_live_samples(report)) scope.sampled = std::make_shared<const SampledLaunches>(share_samples(report));
   std::erase_if(report.profiles, [&](const KernelProfile& profile) { return !selection.passes(profile.site); });
   std::erase_if(report.series,

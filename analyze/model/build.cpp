@@ -157,10 +157,10 @@ class StretchBuilder {
     if (!last_to_end_) return since_ns;
     const int64_t drained_ns = task(*last_to_end_).end_ns;
     const int64_t waited_ns = drained_ns - since_ns;
-    if (waited_ns < kLeastHiddenWaitNs || drained_ns > start_ns ||
-        start_ns - drained_ns > std::min(kLongestWakeUpNs, waited_ns / 4)) {
-      return since_ns;
-    }
+    // A host function behind the work is how XLA wakes a waiting thread, which then runs the program for a while.
+    const int64_t longest_ns =
+        last_host_function_ > *last_to_end_ ? waited_ns / 2 : std::min(kLongestWakeUpNs, waited_ns / 4);
+    if (waited_ns < kLeastHiddenWaitNs || drained_ns > start_ns || start_ns - drained_ns > longest_ns) return since_ns;
     depend(EdgeKind::wait, *last_to_end_);
     depend(EdgeKind::host,
            add({.kind = TaskKind::wait, .start_ns = drained_ns, .end_ns = drained_ns, .thread = thread}));
@@ -344,7 +344,10 @@ class StretchBuilder {
       await(sync, event.correlation, event.end_ns());
       return add_wait(added);
     }
-    task_of_correlation_[event.correlation] = add_on_thread(added);
+    const uint32_t own = task_of_correlation_[event.correlation] = add_on_thread(added);
+    if (kind == CallKind::launch &&
+        report_.strings[report_.calls.site(event).name].find("HostFunc") != std::string_view::npos)
+      last_host_function_ = own;
     if (sync == nullptr || sync->kind != SyncKind::stream_waits_for_event || !sync->stream.valid()) return;
     if (const Position work = awaited_work(*sync, event.correlation))
       lanes_[sync->stream.index].awaited.push_back(*work);
@@ -374,6 +377,7 @@ class StretchBuilder {
   std::vector<StreamId> unjoined_;
   Position last_to_end_;
   Position last_join_;
+  uint32_t last_host_function_ = 0;
 };
 
 }  // namespace

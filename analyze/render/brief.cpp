@@ -64,6 +64,7 @@ void add_report(Document& document, const AnalyzedReport& report, const Brevity&
     if (!text.empty()) document.paragraph(text + ".");
   };
   document.heading(2, brevity.name(report.path));
+  if (const Tags tags = tags_of(analysis); !tags.empty()) document.paragraph("Tags: " + brevity.text(tags_text(tags)));
   for (const Diagnostic& one : chosen.diagnostics)
     document.paragraph("Warning: " + brevity.text(describe(one)), Tone::warning);
   for (const CheckResult* check : chosen.failed_checks)
@@ -73,9 +74,10 @@ void add_report(Document& document, const AnalyzedReport& report, const Brevity&
   std::vector<std::string> items;
   for (const Steps* kind : chosen.steps) {
     const std::optional<double> busy = busy_share(analysis, *kind);
-    items.push_back(formatted("'{}' takes {} (median of {}{}){}", brevity.name(kind->name),
+    items.push_back(formatted("'{}' takes {} (median of {}{}{}){}", brevity.name(kind->name),
                               duration_cell(kind->steady.median_ns), kind->steady.count,
                               kind->source == StepSource::inferred ? ", inferred" : "",
+                              kind->has_natural_steps ? "" : ", all slowed by the profiler",
                               busy ? ", with the GPU " + format_percent(*busy) + " busy" : ""));
   }
   if (const Totals& totals = analysis.summary.totals; items.empty() && totals.gpu_span_ns && analysis.scope.all_work())
@@ -126,6 +128,7 @@ void write_report(JsonWriter& json, const AnalyzedReport& report, const Brevity&
     });
   };
   json.field("path", brevity.name(report.path));
+  write_tags(json.key("tags"), brevity.pairs(tags_of(analysis)));
   write_each("diagnostics", chosen.diagnostics, [&](const Diagnostic& one) {
     json.field("code", brevity.name(one.code));
     json.field("message", brevity.text(one.message));

@@ -4,6 +4,7 @@
 #include "analyze/render/report_page.h"
 #include "analyze/rules/kernel/kernel_rules.h"
 #include "analyze/rules/run/run_facts.h"
+#include "analyze/rules/run/run_rule.h"
 #include "analyze/tables/labels.h"
 #include "support/text/escape.h"
 #include "support/text/utf8.h"
@@ -82,6 +83,14 @@ void add_facts(ReportPage& page) {
 
 // A plain trace needs no such list: the advice says what counters would add.
 void add_unchecked_rules(ReportPage& page) {
+  if (page.analysis.scope.kept == Scope::Kept::ranges) {
+    std::string rules;
+    for (const RunRule* rule : run_rules()) {
+      if ((rule->needs & (RunRule::all_work | RunRule::model)) != 0)
+        rules += formatted("{}{}", rules.empty() ? "" : ", ", rule->id);
+    }
+    page.document.paragraph(formatted("Not checked, since they need the work that --range leaves out: {}.", rules));
+  }
   const std::vector<KernelDetails>& kernels = page.analysis.details;
   if (std::ranges::none_of(kernels, [](const KernelDetails& kernel) { return kernel.counters != nullptr; })) return;
   std::string rules;

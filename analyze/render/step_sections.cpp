@@ -91,7 +91,7 @@ void add_lines(ReportPage& page) {
 
 void add_breakdown(ReportPage& page) {
   const TimelineAnalysis& timeline = timeline_of(page.analysis);
-  if (!timeline.breakdowns.empty() && !timeline.steady_steps_paused()) {
+  if (timeline.has_natural_breakdown()) {
     page.section("Where a step's time goes", ReportPage::major);
     for (size_t i = 0; i < timeline.breakdowns.size(); ++i)
       add_range_breakdown(page, timeline.breakdowns[i], i < kMostKinds);

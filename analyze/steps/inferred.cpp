@@ -200,7 +200,8 @@ class ProcessLoops {
       static_cast<uint64_t>(std::ranges::count(report_.recordings, Recording::Role::program, &Recording::role));
 };
 
-// Work belongs to the step in which it was launched.
+}  // namespace
+
 void add_work(const Report& report, const Attribution& attribution, const KernelTable& kernels,
               std::vector<Steps>& kinds) {
   if (kinds.empty()) return;
@@ -236,8 +237,6 @@ void add_work(const Report& report, const Attribution& attribution, const Kernel
     if (has_duration(work.timing)) extend(step->gpu, work.span());
   });
 }
-
-}  // namespace
 
 std::vector<Steps> infer_steps(const Report& report, const Attribution& attribution, const RangeTable& ranges,
                                const KernelTable& kernels, bool in_one_range) {
@@ -281,13 +280,11 @@ std::vector<Steps> infer_steps(const Report& report, const Attribution& attribut
 }
 
 std::vector<Steps> steps_from_kernel(const Report& report, const Attribution& attribution, const KernelTable& kernels,
-                                     const Pattern& kernel) {
-  std::vector<bool> matches;
-  for (const KernelSummary& row : kernels.rows) matches.push_back(kernel.matches(row.name));
+                                     const std::vector<bool>& sites) {
   std::vector<std::vector<uint32_t>> calls(report.recordings.size());
   for (uint32_t i = 0; i < report.kernels.size(); ++i) {
     const Position call = attribution.call_of({WorkKind::kernel, i});
-    if (call && matches[kernels.row_of(report.kernels[i].site).index])
+    if (call && sites[report.kernels.site_index(i)])
       calls[report.recording_of(report.kernels.site(i)).index].push_back(*call);
   }
   std::vector<Steps> kinds;

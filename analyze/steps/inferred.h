@@ -5,7 +5,6 @@
 // ends before the steps begin and is small or only copies, unless a range of its own marks it as a phase.
 #pragma once
 
-#include "analyze/pattern/pattern.h"
 #include "analyze/steps/steps.h"
 
 namespace kerf {
@@ -14,8 +13,12 @@ namespace kerf {
 // With `in_one_range`, a loop counts only if a range that runs once holds all of it.
 std::vector<Steps> infer_steps(const Report& report, const Attribution& attribution, const RangeTable& ranges,
                                const KernelTable& kernels, bool in_one_range);
-// Each step runs from one launch of such a kernel to the next.
+// Each step runs from one launch of a kernel to the next, of those whose KernelSite is flagged.
 std::vector<Steps> steps_from_kernel(const Report& report, const Attribution& attribution, const KernelTable& kernels,
-                                     const Pattern& kernel);
+                                     const std::vector<bool>& sites);
+
+// Gives each step the work that was launched in its host span.
+void add_work(const Report& report, const Attribution& attribution, const KernelTable& kernels,
+              std::vector<Steps>& kinds);
 
 }  // namespace kerf

@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 
+#include "analyze/labels/kernel_patterns.h"
 #include "analyze/stacks/described_calls.h"
 #include "analyze/steps/from_ranges.h"
 #include "analyze/steps/inferred.h"
@@ -29,8 +30,15 @@ std::optional<Pattern> pattern_after(const std::string& choice, std::string_view
 std::vector<Steps> collect_steps(const Report& report, const Attribution& attribution, const RangeTable& ranges,
                                  const KernelTable& kernels, const Scope& scope) {
   if (scope.steps == "none" || !has_timeline(report)) return {};
+  if (scope.inferred) {
+    std::vector<Steps> kinds = *scope.inferred;
+    add_work(report, attribution, kernels, kinds);
+    const auto has_work = [](const Step& step) { return step.work.pieces() > 0; };
+    if (std::ranges::any_of(kinds, [&](const Steps& kind) { return std::ranges::any_of(kind.steps, has_work); }))
+      return kinds;
+  }
   if (const std::optional<Pattern> kernel = pattern_after(scope.steps, kByKernel))
-    return steps_from_kernel(report, attribution, kernels, *kernel);
+    return steps_from_kernel(report, attribution, kernels, match_kernels(report, *kernel, scope.patterns));
   const std::optional<Pattern> range = pattern_after(scope.steps, kByRange);
   if (scope.steps != "infer") {
     std::optional<std::vector<Steps>> marked =
@@ -68,6 +76,7 @@ void classify_steps(Steps& kind) {
       steps[count++].warm_up = true;
     }
   }
+  kind.has_natural_steps = std::ranges::any_of(std::span(steps).subspan(kind.warm_up_count), &Step::is_natural);
   std::vector<int64_t> times = natural_times(steps, kind.warm_up_count);
   Durations steady;
   for (const int64_t time_ns : times) steady.add(time_ns);
@@ -102,14 +111,22 @@ void time_steps(std::span<Steps> kinds, const SpanSet& backlog, const SpanSet& u
   for (Steps& kind : kinds) classify_steps(kind);
 
   const Steps* last_kind = nullptr;
+  bool was_timed = false;
   for (const auto& [step, kind] : in_order) {
     if (step->warm_up) {
       last_kind = nullptr;
       continue;
     }
-    if (std::exchange(last_kind, kind) != kind || unrecorded.overlaps({last_end_ns, step->host.start_ns}))
-      kind->steady_spans.push_back(step->window);
-    kind->steady_spans.back().end_ns = step->window.end_ns;
+    const bool goes_on =
+        std::exchange(last_kind, kind) == kind && !unrecorded.overlaps({last_end_ns, step->host.start_ns});
+    const auto extend_spans = [step](std::vector<TimeSpan>& spans, bool joins) {
+      if (!joins) spans.push_back(step->window);
+      spans.back().end_ns = step->window.end_ns;
+    };
+    extend_spans(kind->steady_spans, goes_on);
+    const bool is_timed = step->is_natural() || !kind->has_natural_steps;
+    if (is_timed) extend_spans(kind->timed_spans, goes_on && was_timed);
+    was_timed = is_timed;
     last_end_ns = step->host.end_ns;
   }
   std::ranges::stable_sort(kinds, std::greater(), [](const Steps& kind) { return kind.steady.total_ns; });

@@ -43,6 +43,8 @@ struct Steps {
   // From the first steady step to the end of the last, but for what lies between two that have another kind's step or
   // unrecorded time between them.
   std::vector<TimeSpan> steady_spans;
+  std::vector<TimeSpan> timed_spans;  // the same, of only the steps that `steady` is of
+  bool has_natural_steps = true;      // after the warm-up
   // Instances that are no steps for lack of CUDA calls, although they hold about as many operators as the steps do.
   size_t unrecorded_count = 0;
   bool follows_tuning = false;  // inference met a tuner's loop before them

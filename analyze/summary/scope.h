@@ -2,16 +2,17 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include <memory>
 #include "analyze/summary/doubt.h"
 #include "format/model/report.h"
 
 namespace kerf {
 
 struct SampledLaunches;
+struct Steps;
 
 struct Scope {
   enum class Kept {
@@ -32,6 +33,9 @@ struct Scope {
   std::string patterns;
   // The samples of --set live, where a filter has removed work that they also count. Null without either.
   std::shared_ptr<const SampledLaunches> sampled;
+  // Likewise the inferred steps that a filter has left whole, since what is left may repeat in another way, or not at
+  // all.
+  std::shared_ptr<const std::vector<Steps>> inferred;
 
   // Otherwise the gaps between the work are not idle time.
   bool all_work() const { return kept == Kept::all_work; }

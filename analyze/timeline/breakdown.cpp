@@ -96,7 +96,7 @@ Breakdown break_down(const Report& report, const Attribution& attribution, const
   Breakdown breakdown = {kind};
   int64_t sum_ns = 0;
   const auto per_step = [&](int64_t part_ns) -> int64_t {
-    const auto count = static_cast<double>(steps.steady_count());
+    const auto count = static_cast<double>(steps.steady.count);
     const int64_t before_ns = std::llround(static_cast<double>(sum_ns) / count);
     sum_ns += part_ns;
     return std::llround(static_cast<double>(sum_ns) / count) - before_ns;

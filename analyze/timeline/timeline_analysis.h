@@ -30,6 +30,10 @@ struct TimelineAnalysis {
 
   // Summary::paused_by_counters(), for the steps after the warm-up.
   bool steady_steps_paused() const { return std::ranges::any_of(steady_split, &TimeSplit::disturbed); }
+  // There is one, and it is of steps that counters left alone.
+  bool has_natural_breakdown() const {
+    return !breakdowns.empty() && (steps[breakdowns.front().kind].has_natural_steps || !steady_steps_paused());
+  }
 };
 
 }  // namespace kerf

@@ -9,7 +9,7 @@ WallTime::WallTime(const Report& report, const Attribution& attribution, Recordi
       process_(process),
       whole_run_(steps == nullptr),
       unrecorded_(Unrecorded(report).by_recording[process.index]) {
-  for (const TimeSpan span : whole_run_ ? std::vector{kAllTime} : steps->steady_spans) spans_.add(span);
+  for (const TimeSpan span : whole_run_ ? std::vector{kAllTime} : steps->timed_spans) spans_.add(span);
   if (spans_.pieces().empty()) spans_.add({0, 1});
   single_ = spans_.pieces().front();
   int64_t until_ns = INT64_MIN;

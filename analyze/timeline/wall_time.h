@@ -1,4 +1,4 @@
-// Gives every moment of a process's steady steps, or of its whole run, to one piece of GPU work or to one idle gap.
+// Gives every moment of a process's timed steps, or of its whole run, to one piece of GPU work or to one idle gap.
 //
 // Where pieces overlap, the moment goes to the one on the critical path, or else to the one that started first. The
 // breakdown by range and the profile by line both divide the same moments, so they have the same sum.

@@ -79,7 +79,8 @@ KernelChange compare_kernel(const Sides& sides, const Standards& standards, cons
   kernel.may_overlap_more = !overlapped_before || !overlapped_now || overlapped_now > overlapped_before;
 
   // One stray launch, or one tick of a coarse clock, is no change.
-  standard.doubt_ns = std::max({base->stray_ns, next->stray_ns, kCoarsestTickNs * std::min(fewest_launches, 1.0)});
+  const double tick_ns = kCoarsestTickNs / std::sqrt(std::min(base->digest->instances, next->digest->instances));
+  standard.doubt_ns = std::max({base->stray_ns, next->stray_ns, tick_ns * std::min(fewest_launches, 1.0)});
   if (base->digest->only_disturbed != next->digest->only_disturbed) {
     standard.doubt_ns = std::max(standard.doubt_ns, kDisturbedDoubt * std::min(mean_of(time.base), mean_of(time.next)));
   }

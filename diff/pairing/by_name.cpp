@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <unordered_map>
 
 #include "diff/pairing/name_forms.h"
@@ -14,20 +15,25 @@ namespace kerf {
 namespace {
 
 std::vector<uint32_t> kernels_called(const LaunchPlan& side, std::string_view name) {
-  std::vector<uint32_t> partial;
-  for (uint32_t i = 0; i < side.kernels.size() && !name.empty(); ++i) {
-    const std::string& own = side.kernels[i].name;
-    if (own == name || own == short_name(name)) return {i};
-    if (own.find(name) != std::string::npos) partial.push_back(i);
+  for (const auto text : {&LaunchPlan::Kernel::name, &LaunchPlan::Kernel::label}) {
+    std::vector<uint32_t> whole;
+    std::vector<uint32_t> partial;
+    for (uint32_t i = 0; i < side.kernels.size() && !name.empty(); ++i) {
+      const std::string& own = side.kernels[i].*text;
+      if (own == name || own == short_name(name)) whole.push_back(i);
+      if (own.find(name) != std::string::npos) partial.push_back(i);
+    }
+    if (!whole.empty()) return whole;
+    if (!partial.empty()) return partial;
   }
-  return partial;
+  return {};
 }
 
 std::string why_not_one(const LaunchPlan& side, const char* side_name, std::string_view name) {
   const std::vector<uint32_t> found = kernels_called(side, name);
   if (found.empty()) return formatted("no {} kernel is called '{}'. kerf-analyze lists the names", side_name, name);
   const auto shown = [&](size_t i) { return elide(printable(side.kernels[found[i]].name), 80); };
-  return formatted("'{}' is part of {} {} kernels' names, such as '{}' and '{}'. Give more of the name", name,
+  return formatted("'{}' is part of {} {} kernels' names or labels, such as '{}' and '{}'. Give more of the name", name,
                    found.size(), side_name, shown(0), shown(1));
 }
 
@@ -44,12 +50,22 @@ KernelPair read_override(const LaunchPlan& base, const LaunchPlan& next, std::st
   throw Error(formatted("--pair {}: {}", text, problem));
 }
 
+std::string variant_by_code(const LaunchPlan::Kernel& one) {
+  return one.later_variant ? formatted("{} {}", one.later_variant->first, one.later_variant->second) : "";
+}
+
+std::string variant_by_shape(const LaunchPlan::Kernel& one) {
+  return one.later_variant ? formatted("{} {} {}", one.later_variant->first, one.grid.count(), one.block.count()) : "";
+}
+
 class NameMatcher {
  public:
   NameMatcher(const LaunchPlan& base, const LaunchPlan& next)
       : base_(base), next_(next), base_taken_(base.kernels.size()), next_taken_(next.kernels.size()) {}
 
   bool add(KernelPair pair) {
+    if (pair.how == Pairing::suffix && base_.kernels[pair.base].name == next_.kernels[pair.next].name)
+      pair.how = Pairing::name;
     if (base_taken_[pair.base] || next_taken_[pair.next]) return false;
     base_taken_[pair.base] = next_taken_[pair.next] = true;
     pairs_.push_back(pair);
@@ -58,7 +74,9 @@ class NameMatcher {
 
   // Pairs the kernels that are alone, among those still free on their side, in having a form. A loose form is shared
   // by unrelated kernels, as PyTorch's elementwise ones are: where others have it too, the counts must agree as well.
-  void match(std::string (*form_of)(std::string_view), Pairing how, bool loose) {
+  // An empty form pairs nothing.
+  template <class FormOf>
+  void match(const FormOf& form_of, Pairing how, bool loose) {
     if (pairs_.size() == std::min(base_.kernels.size(), next_.kernels.size())) return;
     struct Holders {
       uint32_t free[2] = {};
@@ -72,7 +90,9 @@ class NameMatcher {
       for (uint32_t i = 0; i < kernels.size(); ++i) {
         const bool taken = (side == 0 ? base_taken_ : next_taken_)[i];
         if (taken && !loose) continue;
-        const size_t position = index.try_emplace(form_of(kernels[i].name), forms.size()).first->second;
+        std::string form = form_of(kernels[i]);
+        if (form.empty()) continue;
+        const size_t position = index.try_emplace(std::move(form), forms.size()).first->second;
         Holders& holders = position < forms.size() ? forms[position] : forms.emplace_back();
         holders.taken = holders.taken || taken;
         if (taken) continue;
@@ -125,10 +145,16 @@ std::vector<KernelPair> pair_by_name(const LaunchPlan& base, const LaunchPlan& n
       throw Error(formatted("--pair {}: an earlier --pair names one of these kernels, and each has one partner", text));
     }
   }
-  matcher.match([](std::string_view name) { return std::string(name); }, Pairing::name, false);
-  matcher.match(without_suffixes, Pairing::suffix, false);
-  matcher.match(without_constants, Pairing::template_arguments, false);
-  matcher.match(without_template_arguments, Pairing::template_arguments, true);
+  using Kernel = LaunchPlan::Kernel;
+  const auto of_name = [](auto form_of) {
+    return [form_of](const Kernel& one) { return one.later_variant ? std::string() : std::string(form_of(one.name)); };
+  };
+  matcher.match(of_name(std::identity()), Pairing::name, false);
+  matcher.match(variant_by_code, Pairing::suffix, false);
+  matcher.match(variant_by_shape, Pairing::suffix, false);
+  matcher.match(of_name(without_suffixes), Pairing::suffix, false);
+  matcher.match(of_name(without_constants), Pairing::template_arguments, false);
+  matcher.match(of_name(without_template_arguments), Pairing::template_arguments, true);
   return matcher.finish();
 }
 

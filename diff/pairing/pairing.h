@@ -8,6 +8,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,10 @@ struct LaunchPlan {
     double launches = 0;
     Dim3 grid;  // of the shape with the most time
     Dim3 block;
+    std::string label;
+    // Of a variant after the first, whose number says nothing from one run to the next: its name without that number,
+    // and its KernelSite::code.
+    std::optional<std::pair<std::string, uint32_t>> later_variant;
   };
   struct Launch {
     uint32_t kernel = kNoKernel;  // none marks a break, as between two streams
@@ -62,7 +67,7 @@ struct Substitution {
 std::vector<KernelPair> pair_by_name(const LaunchPlan& base, const LaunchPlan& next,
                                      const std::vector<std::string>& overrides);
 
-// By its name, or a part that only its name has. Throws Error unless there is one.
+// By its name, a part that only its name has, or else its label in the same way. Throws Error unless there is one.
 uint32_t find_kernel(const LaunchPlan& plan, std::string_view name);
 
 // Joins a removed and an added kernel that are launched equally often and stand in each other's place.

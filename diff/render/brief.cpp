@@ -2,6 +2,7 @@
 #include "support/document/brief.h"
 #include "diff/render/render.h"
 #include "diff/wording.h"
+#include "support/table/table_formats.h"
 #include "support/text/formatted.h"
 #include "support/text/json_writer.h"
 
@@ -61,6 +62,8 @@ std::string as_json(const Comparison& comparison, const std::optional<Gate>& gat
     json.field("verdict", to_string(comparison.verdict));
     json.field("summary", brevity.text(comparison.summary));
     json.field("basis", to_string(comparison.basis));
+    write_tags(json.key("base_tags"), brevity.pairs(tags_of(comparison.base_runs)));
+    write_tags(json.key("new_tags"), brevity.pairs(tags_of(comparison.new_runs)));
     json.field("gate", gate ? std::optional(to_string(gate->outcome)) : std::nullopt);
     for (const Section& section : gather(comparison, gate, brevity)) {
       json.key(section.key).array([&] {
@@ -83,6 +86,10 @@ Document as_document(const Comparison& comparison, const std::optional<Gate>& ga
   document.heading(2, "Verdict: " + std::string(to_string(comparison.verdict)));
   document.paragraph(brevity.text(comparison.summary) +
                      (comparison.has_intervals ? "" : " One run per side claims no significance."));
+  for (const auto& [side, runs] : {std::pair("Base", &comparison.base_runs), {"New", &comparison.new_runs}}) {
+    if (const Tags tags = tags_of(*runs); !tags.empty())
+      document.paragraph(formatted("{} tags: {}", side, brevity.text(tags_text(tags))));
+  }
   if (gate) document.paragraph(formatted("The gate at {:g}%: {}.", 100 * gate->limit, to_string(gate->outcome)));
   for (const Section& section : gather(comparison, gate, brevity)) {
     if (section.items.empty()) continue;

@@ -21,9 +21,7 @@ void add_side(TextTable& sides, const std::string& name, const std::vector<Compa
                                 ? runs.front().path
                                 : formatted("{} runs, {} to {}", runs.size(), runs.front().path, runs.back().path);
   sides.rows.push_back({name, paths});
-  Tags tags;
-  for (const ComparedRun& run : runs) tags.insert(tags.end(), run.tags.begin(), run.tags.end());
-  if (!tags.empty()) sides.rows.push_back({name + " tags", tags_text(tags)});
+  if (const Tags tags = tags_of(runs); !tags.empty()) sides.rows.push_back({name + " tags", tags_text(tags)});
 }
 
 void add_gate(Document& document, const Gate& gate) {

@@ -24,7 +24,8 @@ void close_slice(Slice& slice, double timed_ns, int64_t span_ns, int64_t busy_ns
 }
 
 RunDigest::Kernel digest_kernel(const KernelSummary& row, KernelDetails details) {
-  RunDigest::Kernel kernel{row.name, row.full_names, std::move(details), 0, row.only_disturbed()};
+  RunDigest::Kernel kernel{row.name, row.full_names,       std::move(details),
+                           0,        row.only_disturbed(), std::string(row.plain_name())};
   for (const LaunchShape& shape : row.shapes) {
     if (!shape.added) continue;
     kernel.stray_ns = std::max(kernel.stray_ns, static_cast<double>(shape.added->max_ns - shape.added->median_ns));

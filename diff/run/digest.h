@@ -25,6 +25,8 @@ struct RunDigest {
     KernelDetails details;
     double stray_ns = 0;  // how far its longest launch exceeds the others of its shape
     bool only_disturbed = false;
+    std::string plain_name;  // without a variant's number
+    double instances = 1;    // that its times are the mean of
   };
 
   // Position kNoRange stands for all that is outside ranges. A parent comes before its children.

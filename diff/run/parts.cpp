@@ -6,7 +6,8 @@ namespace kerf {
 
 void keep_one_launch(RunDigest& run, const std::string& kernel) {
   LaunchPlan plan;
-  for (const RunDigest::Kernel& one : run.kernels) plan.kernels.push_back({one.name});
+  for (const RunDigest::Kernel& one : run.kernels)
+    plan.kernels.push_back({.name = one.name, .label = one.details.kind.label});
   const uint32_t kept = find_kernel(plan, kernel);
   LaunchPlan::Place sum = {{0, kNoRange}};
   for (const LaunchPlan::Place& place : run.whole.places) {
@@ -27,7 +28,10 @@ void keep_one_instance(RunDigest& run, double instances) {
   run.steps.reset();
   run.first_launch_idle_ns.reset();
   run.stacks.reset();
-  for (RunDigest::Kernel& kernel : run.kernels) kernel.stray_ns /= count;
+  for (RunDigest::Kernel& kernel : run.kernels) {
+    kernel.stray_ns /= count;
+    kernel.instances = count;
+  }
 }
 
 }  // namespace kerf

@@ -117,7 +117,9 @@ void gather_kernels(Side& side, Basis basis, const RangeNumbers& numbers, const 
   for (const Side::Kernel& kernel : side.kernels) {
     const std::vector<ShapeDetails>& shapes = kernel.digest->details.shapes;
     const KernelSite site = shapes.empty() ? KernelSite() : shapes.front().site;
-    side.plan.kernels.push_back({kernel.digest->name, mean_of(kernel.launches), site.grid, site.block});
+    LaunchPlan::Kernel& planned = side.plan.kernels.emplace_back(LaunchPlan::Kernel{
+        kernel.digest->name, mean_of(kernel.launches), site.grid, site.block, kernel.digest->details.kind.label});
+    if (kernel.digest->plain_name != planned.name) planned.later_variant = {kernel.digest->plain_name, site.code};
   }
 }
 

@@ -20,6 +20,12 @@ std::string cut(std::string text, size_t width) {
 std::string Brevity::name(std::string_view whole) const { return cut(fit_name(printable(whole), width), width); }
 std::string Brevity::text(std::string_view whole) const { return cut(elide(printable(whole), 5 * width), 5 * width); }
 
+Brevity::Pairs Brevity::pairs(const Pairs& all) const {
+  Pairs some;
+  for (const auto& [key, value] : first(all)) some.emplace_back(name(key), name(value));
+  return some;
+}
+
 std::string fit_brief(const std::function<std::string(const Brevity&)>& render) {
   std::string result;
   for (const Brevity brevity : {Brevity{5, 80}, {4, 80}, {3, 70}, {2, 60}, {1, 60}, {1, 20}, {1, 4}, {0, 4}}) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace kerf {
@@ -20,6 +21,8 @@ struct Brevity {
   }
   std::string name(std::string_view whole) const;
   std::string text(std::string_view whole) const;
+  using Pairs = std::vector<std::pair<std::string, std::string>>;
+  Pairs pairs(const Pairs& all) const;
 };
 
 // The fullest result of `render` that fits.

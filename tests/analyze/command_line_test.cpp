@@ -134,6 +134,11 @@ TEST(Analyze, TagsAppearWhereverReportsAreListed) {
   for (const char* format : {"text", "markdown", "html", "json"}) {
     EXPECT_THAT(run({tool("kerf-diff"), kFaults, tagged, "--format", format}).out, HasSubstr("1f2e")) << format;
   }
+  for (const char* format : {"text", "markdown", "json"}) {
+    EXPECT_THAT(analyze_with({tagged, "--brief", "--format", format}).out, HasSubstr("1f2e")) << format;
+    EXPECT_THAT(run({tool("kerf-diff"), kFaults, tagged, "--brief", "--format", format}).out, HasSubstr("1f2e"))
+        << format;
+  }
   EXPECT_THAT(run({tool("kerf-diff"), kFaults, tagged, "--table", "runs"}).out, testing::EndsWith(",commit=1f2e\n"));
 }
 

@@ -133,6 +133,30 @@ TEST(Model, OverlappedCommunicationHidesBehindCompute) {
   EXPECT_NEAR(run.predicted_ns("overlap-communication"), 5 * kMs, 20 * kUs);
 }
 
+TEST(Model, AThreadThatAHostFunctionWakesWaitsForTheGpu) {
+  const auto predicted_ns = [](const char* last_call) {
+    return Modelled(record([&](Program& p) {
+             repeat(20, [&] {
+               p.range("step", [&] {
+                 p.host(kMs), p.launch("product", 10 * kMs), p.call(last_call, kUs);
+                 p.host(10 * kMs + 500 * kUs);
+               });
+             });
+           }))
+        .predicted_ns("kernel:product=0.5");
+  };
+  EXPECT_NEAR(predicted_ns("cuLaunchHostFunc"), 6500 * kUs, 20 * kUs);
+  EXPECT_NEAR(predicted_ns("cuEventRecord"), 11'500 * kUs, 20 * kUs);
+}
+
+TEST(Model, JaxJobsGainWhatTheirKernelsLose) {
+  for (const char* name : {"libraries/flax.kerf", "frameworks/jax.kerf", "frameworks-0.1/jax.kerf"}) {
+    const Modelled run = real(name);
+    const auto gpu_ns = static_cast<double>(run.analysis.timeline->breakdowns.at(0).total.gpu_ns);
+    EXPECT_NEAR(run.step_ns() - run.predicted_ns("kernel:.=0.5"), gpu_ns / 2, 0.05 * gpu_ns) << name;
+  }
+}
+
 TEST(Model, TakesOutTheCostThatTheReportStates) {
   const auto run = [](int64_t per_launch_ns, int64_t per_node_ns, const Program::Settings& settings) {
     ReportBuilder builder;
@@ -153,10 +177,11 @@ TEST(Model, TakesOutTheCostThatTheReportStates) {
 }
 
 TEST(Model, TracingCostsMoreAfterHostWorkUpToALimit) {
-  const auto removed_per_launch_ns = [](int64_t host_ns, int64_t launch_ns = 4000) {
+  const auto removed_per_launch_ns = [](int64_t host_ns, int64_t launch_ns = 4000, const char* probe_ns = "4000") {
     ReportBuilder builder;
-    Program p(builder, {},
-              {{"cost-per-launch-ns", "1000"}, {"cost-of-traced-launch-ns", "4000"}, {"cost-per-graph-node-ns", "0"}});
+    Program p(
+        builder, {},
+        {{"cost-per-launch-ns", "1000"}, {"cost-of-traced-launch-ns", probe_ns}, {"cost-per-graph-node-ns", "0"}});
     p.launch_ns = launch_ns;
     repeat(20, [&] {
       repeat(50, [&] { p.host(host_ns), p.launch("small", kUs); });
@@ -169,6 +194,7 @@ TEST(Model, TracingCostsMoreAfterHostWorkUpToALimit) {
   EXPECT_NEAR(removed_per_launch_ns(20 * kUs), 5000, 150);
   EXPECT_NEAR(removed_per_launch_ns(20 * kUs, 8000), 6000, 150);
   EXPECT_NEAR(removed_per_launch_ns(kMs), 13'000, 300);
+  EXPECT_NEAR(removed_per_launch_ns(20 * kUs, 8000, "2000"), 0.27 * (16'000 + 8000), 150);  // not the probe's half
 }
 
 TEST(Model, TakesTheCostOfAGraphFromItsLaunchAndItsKernels) {

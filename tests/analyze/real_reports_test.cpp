@@ -1,6 +1,7 @@
 // What the analysis says of the reports in testdata/, and of other tools' files where $KERF_CORPUS has them.
 #include <gmock/gmock.h>
 
+#include "analyze/load/filter.h"
 #include "format/convert/open.h"
 #include "tests/analyze/program.h"
 #include "tests/support/paths.h"
@@ -26,6 +27,23 @@ TEST(HostFaults, EachIsFoundOnItsRangeAndGoneWhenFixed) {
     const int64_t saved_ns = spent_ns - range_at(after, fault.range).host_ns;
     EXPECT_GE(fault.estimated_saving_ns, saved_ns / 2) << fault.rule;
     EXPECT_LE(fault.estimated_saving_ns, std::min(spent_ns, saved_ns * 2)) << fault.rule;
+  }
+}
+
+TEST(Kernels, TheBreakdownLeavesOutStepsWithCounters) {
+  const Analysis analysis = real("kernels-no-replay.kerf");
+  const DurationStats& steady = analysis.timeline->steps.at(0).steady;
+  ASSERT_LT(steady.count, analysis.timeline->steps[0].steady_count());
+  EXPECT_NEAR(analysis.timeline->breakdowns.at(0).total.wall_ns(), steady.total_ns / steady.count, 10 * kUs);
+}
+
+TEST(Gpt, NoSavingInARangeExceedsItsTime) {
+  const Breakdown whole = real("gpt-before.kerf").timeline->breakdowns.at(0);
+  for (const char* range : {"step/optimizer", "step/forward/attention"}) {
+    const Analysis part = analyze(apply_filter(open_report(testdata("gpt-before.kerf")), {.range = range}));
+    const int64_t wall_ns = std::ranges::find(whole.rows, range, &Breakdown::Row::range)->parts.wall_ns();
+    ASSERT_THAT(part.findings, testing::Not(IsEmpty()));
+    for (const Finding& one : part.findings) EXPECT_LE(one.saving_per_step_ns, wall_ns) << one.rule;
   }
 }
 

@@ -198,6 +198,46 @@ TEST(InferredSteps, TuningIsSetApartFromTablesAndVerdicts) {
   EXPECT_EQ(check_gate(compare(fast, slow), 0.05).outcome, Gate::Outcome::failed);
 }
 
+TEST(InferredSteps, AFilterByKernelKeepsTuningApart) {
+  const auto digest = [](std::vector<int64_t> times_ns) {
+    const auto [report, scope] = prepare(Tuned{std::move(times_ns)}.report(), {.kernel = "mm"});
+    Attribution attribution;
+    Analysis analysis = analyze(report, scope, attribution);
+    return std::vector{digest_run("run", report, attribution, std::move(analysis))};
+  };
+  EXPECT_EQ(compare(digest({1500 * kUs, 330 * kUs}), digest({1500 * kUs, 330 * kUs, 290 * kUs})).verdict,
+            Verdict::faster);
+}
+
+TEST(InferredSteps, AFilterDoesNotChangeWhatAStepIs) {
+  const auto counts = [](const Filter& filter) {
+    return step_counts(
+        analyze(prepare(record([](Program& p) { repeat(20, [&] { layers(p, 8), p.sync(); }); }), filter)));
+  };
+  EXPECT_THAT(counts({.skip_steps = 18}), ElementsAre(2));
+  EXPECT_THAT(counts({.kernel = "gemm"}), ElementsAre(20));
+  EXPECT_THAT(counts({.to = "1.3ms"}), ElementsAre(2));
+}
+
+TEST(InferredSteps, AKernelsLabelMarksThemToo) {
+  const auto count = [](const char* choice) {
+    return step_counts(with_steps(open_report(testdata("frameworks/decode.kerf")), choice));
+  };
+  EXPECT_THAT(count("kernel:gemm"), ElementsAre(count("kernel:nvjet").at(0)));
+}
+
+TEST(Variants, ArePairedByTheirCodeAndNotByTheirNumbers) {
+  const std::vector<RunDigest> base = {digest_run("base", Tuned{{1500 * kUs, 330 * kUs, 345 * kUs}}.report())};
+  const std::vector<RunDigest> next = {
+      digest_run("new", Tuned{{1500 * kUs, 330 * kUs, 345 * kUs, 210 * kUs}}.report())};
+  std::vector<std::pair<int64_t, int64_t>> pairs_us;
+  for (const KernelChange& kernel : compare(base, next, {.basis = Basis::run}).kernels) {
+    if (kernel.per_launch && kernel.name().starts_with("mm"))
+      pairs_us.emplace_back(kernel.per_launch->base_ns / kUs, kernel.per_launch->new_ns / kUs);
+  }
+  EXPECT_THAT(pairs_us, testing::UnorderedElementsAre(std::pair(330, 210), std::pair(345, 345), std::pair(1500, 1500)));
+}
+
 TEST(InferredSteps, TuningIsSetApartWhateverTheVariantsTake) {
   std::mt19937 random(4);
   for (int round = 0; round < 200; ++round) {

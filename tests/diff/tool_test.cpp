@@ -51,6 +51,8 @@ TEST_F(Tool, ComparesTwoKernelsOrRangesOfOneReport) {
   EXPECT_THAT(diff({report, "--kernels", "scale_matrix", "triad"}).out, HasSubstr("sectors per request"));
   EXPECT_EQ(json({source_path("testdata/gpt-before.kerf"), "--ranges", "^forward", "^backward"})["verdict"].text(),
             "slower");
+  const Json by_label = json({source_path("testdata/frameworks/decode.kerf"), "--kernels", "silu (bfloat16)", "rsqrt"});
+  EXPECT_EQ(by_label["kernels"].at(0)["verdict"].text(), "faster");  // by less than a tick, but in hundreds of launches
   for (const auto& [option, name, message] : {std::tuple("--kernels", "nothing", "is called 'nothing'"),
                                               {"--kernels", "tr", "Give more"},
                                               {"--ranges", "nothing", "no range"}}) {

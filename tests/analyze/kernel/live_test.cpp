@@ -153,10 +153,10 @@ TEST(Live, CoarseBurstsCoverALongKernelAndBlurNoShortOne) {
   round.push_back({.name = "long", .duration_ns = 3'000'000, .read_bytes = 8e9, .skew = 3});
   const Analysis analysis = analyze(with_two_intervals(simulate(round, 60), 100'000'000));
   EXPECT_NEAR(kernel(analysis, "long").live->dram_read_bytes->value, 8e9, 0.005 * 8e9);
-  const Analysis fine = analyze(with_two_intervals(simulate(round, 31), 100'000'000));
-  EXPECT_EQ(kernel(fine, "long").live->launches, 0);
-  EXPECT_DOUBLE_EQ(kernel(analysis, "stream").live->dram_read_bytes->value,
-                   kernel(fine, "stream").live->dram_read_bytes->value);
+  const auto first_share = [&round](int rounds) {
+    return share_samples(with_two_intervals(simulate(round, rounds), 99'700'000)).launches.at(0).share;
+  };
+  EXPECT_EQ(first_share(60), first_share(31));  // which ends as the coarse burst begins
 
   const Analysis coarse = analyze(with_two_intervals(simulate(round, 30), 0));
   const Estimate read = *kernel(coarse, "stream").live->dram_read_bytes;

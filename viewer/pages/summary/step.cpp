@@ -75,7 +75,7 @@ std::vector<std::string> usual_scenarios(const PageContext& context) {
 bool draw_breakdowns(const PageContext& context) {
   const Analysis& analysis = context.analysis();
   const std::vector<Breakdown>& breakdowns = analysis.timeline->breakdowns;
-  if (breakdowns.empty() || analysis.timeline->steady_steps_paused()) return false;
+  if (!analysis.timeline->has_natural_breakdown()) return false;
   const FontScope font(kSmallSize);
   ImGui::Spacing();
   for (const Breakdown& breakdown : std::span(breakdowns).first(std::min(breakdowns.size(), kMostKinds)))
