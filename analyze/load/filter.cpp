@@ -166,11 +166,21 @@ class Selection {
       Steps& left = kinds.emplace_back(Steps{kind.recording, kind.name, kind.source});
       left.follows_tuning = kind.follows_tuning;
       for (const Step& step : kind.steps) {
-        if (passes(kind.recording, step.host.start_ns) && step.window.end_ns <= window_.end_ns)
+        if (passes(kind.recording, step.window.start_ns) && step.host.start_ns >= first_ns_[kind.recording.index] &&
+            step.window.end_ns <= window_.end_ns)
           left.steps.push_back({.thread = step.thread, .host = step.host});
       }
     }
     return kinds;
+  }
+
+  std::vector<int64_t> ends_of_earlier_work_ns() const {
+    std::vector<int64_t> ends_ns(first_ns_.size(), INT64_MIN);
+    for_each_work(report_, kAllTime, [&](const Work& work) {
+      int64_t& end_ns = ends_ns[report_.streams[work.stream].recording.index];
+      if (has_duration(work.timing) && is_earlier(work)) end_ns = std::max(end_ns, work.end_ns);
+    });
+    return ends_ns;
   }
 
   Scope::Kept kept() const {
@@ -192,10 +202,13 @@ class Selection {
   bool passes_but_for_range(const Work& work) const {
     const bool site_passes = work.ref.kind == WorkKind::kernel ? passes(report_.kernels[work.ref.index].site)
                                                                : filter_.kernel.empty() && passes(work.stream);
-    if (!site_passes || work.start_ns < window_.start_ns || work.start_ns >= window_.end_ns) return false;
+    return site_passes && !is_earlier(work) && work.start_ns < window_.end_ns;
+  }
+
+  bool is_earlier(const Work& work) const {
     const Position call = attribution_.call_of(work.ref);
     const int64_t launched_ns = call ? report_.calls.start_ns(*call) : work.start_ns;
-    return launched_ns >= first_ns_[report_.streams[work.stream].recording.index];
+    return work.start_ns < window_.start_ns || launched_ns < first_ns_[report_.streams[work.stream].recording.index];
   }
 
   bool passes(const Work& work) const {
@@ -375,6 +388,7 @@ ScopedReport apply_filter(Report report, const Filter& filter) {
   scope.doubts = selection.check_kept_work();
   scope.work_checked = true;
   scope.inferred = std::make_shared<const std::vector<Steps>>(selection.inferred_steps_left_whole());
+  scope.busy_until_ns = selection.ends_of_earlier_work_ns();
   if (has_live_samples(report)) scope.sampled = std::make_shared<const SampledLaunches>(share_samples(report));
   std::erase_if(report.profiles, [&](const KernelProfile& profile) { return !selection.passes(profile.site); });
   std::erase_if(report.series,

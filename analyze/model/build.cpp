@@ -326,12 +326,12 @@ class StretchBuilder {
     if (event.end_ns() <= in_call_until_ns && next_work_ == first_work) return;  // the driver's inside the runtime's
     in_call_until_ns = std::max(in_call_until_ns, event.end_ns());
 
-    const Task added = {.start_ns = event.start_ns,
-                        .end_ns = event.end_ns(),
-                        .lead_ns = event.start_ns - follow_thread(thread, event.start_ns),
-                        .call = call,
-                        .thread = thread,
-                        .range = ranges_.row_of_call(attribution_, call)};
+    Task added = {.start_ns = event.start_ns,
+                  .end_ns = event.end_ns(),
+                  .lead_ns = event.start_ns - follow_thread(thread, event.start_ns),
+                  .call = call,
+                  .thread = thread,
+                  .range = ranges_.row_of_call(attribution_, call)};
     if (next_work_ > first_work)
       return add_launch(added, std::span(queued_).subspan(first_work, next_work_ - first_work));
 
@@ -342,6 +342,7 @@ class StretchBuilder {
     const bool drains = kind == CallKind::release && last_to_end_ && task(*last_to_end_).end_ns <= event.end_ns();
     if (kind == CallKind::sync || drains) {
       await(sync, event.correlation, event.end_ns());
+      added.frees = drains;
       return add_wait(added);
     }
     const uint32_t own = task_of_correlation_[event.correlation] = add_on_thread(added);

@@ -21,14 +21,15 @@ Edit scale_work(TaskTest chosen, double factor) {
 Edit skip_waits(TaskTest chosen) {
   return for_tasks(
       [chosen = std::move(chosen)](const Task& task) { return task.kind == TaskKind::wait && chosen(task); },
-      [](const Task&, TaskCost& cost) {
+      [](const Task& task, TaskCost& cost) {
         cost.skips_wait = true;
-        cost.own_ns = 0;
+        if (!task.frees) cost.own_ns = 0;
       });
 }
 
 Edit launch_as_graph(TaskTest chosen, int64_t kept_from_ns) {
   constexpr size_t kTasksOfASmallStep = 24;  // about ten launches
+  constexpr int64_t kHeldUpNs = 1'000'000;   // work that starts this late waited for something that is not recorded
   return [chosen = std::move(chosen), kept_from_ns](const Graph& graph, Costs& costs) {
     const bool spans_steps = kept_from_ns != INT64_MAX && graph.tasks.size() < kTasksOfASmallStep * graph.steps.size();
     bool capturing = false;
@@ -37,7 +38,7 @@ Edit launch_as_graph(TaskTest chosen, int64_t kept_from_ns) {
       TaskCost& cost = costs[i];
       const bool is_launch = task.launches > 0 && !task.blocks;
       if (task.kind == TaskKind::work) {
-        cost.in_graph = capturing;
+        cost.in_graph = capturing && std::ranges::max(graph.edges_of(i), {}, &Edge::delay_ns).delay_ns < kHeldUpNs;
       } else if (spans_steps && (task.kind == TaskKind::marker || task.kind == TaskKind::join)) {
         continue;
       } else if (task.kind != TaskKind::call || task.blocks || !chosen(task)) {

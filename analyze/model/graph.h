@@ -25,6 +25,7 @@ struct Task {
   TaskKind kind = TaskKind::call;
   bool starts_step = false;  // of a marker
   bool blocks = false;       // of a call: a wait follows, which is the rest of it
+  bool frees = false;        // of a wait: its own time is the freeing of memory
   uint32_t launches = 0;     // of a call: how many pieces of work
   int64_t start_ns = 0;      // as recorded, like the next two
   int64_t end_ns = 0;

@@ -42,7 +42,7 @@ std::vector<StretchPlan> plan_steps(const std::vector<KindAndStep>& steps, const
   bool continues = false;
   for (const KindAndStep& one : steps) {
     const Step& step = *one.step;
-    if (step.warm_up || !step.is_natural()) {
+    if (step.warm_up || !step.is_natural() || step.follows_removed_work) {
       continues = false;
       continue;
     }

@@ -69,13 +69,17 @@ void add_facts(ReportPage& page) {
       analysis.scope.all_work() && !analysis.timeline->steady_steps_paused()) {
     const TimeSplit& split = analysis.timeline->steady_split[0];
     const Steps& steps = analysis.timeline->steps[0];
+    Cell busy = share_cell(split.busy_ns, std::max(split.span_ns(), steps.steady.total_ns));
+    if (steps.steady.count < steps.steady_count() && analysis.timeline->has_natural_breakdown()) {
+      const WallParts& natural = analysis.timeline->breakdowns.front().total;
+      busy = share_cell(natural.gpu_ns, natural.wall_ns());
+    }
     const int64_t between_ns = time_between_steps_ns(steps);
     const std::string between =
         between_ns > steps.steady.median_ns / 10 ? formatted(" and {} until the next", duration_cell(between_ns)) : "";
-    add("Steady step",
-        formatted("{} (median of {}{}){}, with the GPU {} busy", duration_cell(steps.steady.median_ns),
-                  format_count(steps.steady.count), steps.source == StepSource::inferred ? ", inferred" : "", between,
-                  share_cell(split.busy_ns, std::max(split.span_ns(), steps.steady.total_ns)).text));
+    add("Steady step", formatted("{} (median of {}{}){}, with the GPU {} busy", duration_cell(steps.steady.median_ns),
+                                 format_count(steps.steady.count),
+                                 steps.source == StepSource::inferred ? ", inferred" : "", between, busy.text));
   }
   if (analysis.set_up) add("Set apart", describe(*analysis.set_up) + ". --steps none includes it");
   page.document.table(std::move(facts));

@@ -18,6 +18,7 @@ constexpr uint32_t kMemsets = UINT32_MAX - 1;
 
 // Work that starts later than this after its launch, on an idle GPU, was held up by something that is not recorded.
 constexpr int64_t kLongestLatencyNs = 1'000'000;
+constexpr uint32_t kMostStrangers = 64;  // calls of other threads in a row, after which the search for one's own ends
 
 // Costs by frame, and by frame and work.
 class Sweep {
@@ -69,13 +70,32 @@ class Sweep {
         gap.end_ns -= queued_ns;
       }
     }
-    int64_t left_ns = gap.duration_ns();
-    if (next_call) gap.end_ns = std::min(gap.end_ns, report_.calls.start_ns(*next_call));
-    stacks_.for_each_in(thread, gap, [&](FrameId stack, int64_t duration_ns) {
-      cost(stack).add({.wall_ns = duration_ns, .idle_ns = duration_ns});
+    if (!next_call) return add_host(thread, gap, gap.end_ns, {});
+    // Backwards, through the calls that the launching thread made in the gap.
+    const ThreadId launching = report_.calls.site(*next_call).thread;
+    FrameId stack = report_.calls.site(*next_call).stack;
+    int64_t sampled_until_ns = std::min(gap.end_ns, report_.calls.start_ns(*next_call));
+    for (uint32_t call = *next_call, strangers = 0; call-- > 0 && strangers < kMostStrangers;) {
+      const CallSite& site = report_.calls.site(call);
+      strangers = site.thread == launching ? 0 : strangers + 1;
+      if (site.thread != launching) continue;
+      const int64_t end_ns = report_.calls.end_ns(call);
+      if (end_ns <= gap.start_ns) break;
+      if (!site.stack.valid() || end_ns > sampled_until_ns) continue;
+      add_host(thread, {end_ns, gap.end_ns}, sampled_until_ns, std::exchange(stack, site.stack));
+      gap.end_ns = sampled_until_ns = end_ns;
+    }
+    add_host(thread, gap, sampled_until_ns, stack);
+  }
+
+  // What no sample covers counts for `stack`, which is of the call that ends the span.
+  void add_host(ThreadId thread, TimeSpan span, int64_t sampled_until_ns, FrameId stack) {
+    int64_t left_ns = span.duration_ns();
+    stacks_.for_each_in(thread, {span.start_ns, sampled_until_ns}, [&](FrameId sampled, int64_t duration_ns) {
+      cost(sampled).add({.wall_ns = duration_ns, .idle_ns = duration_ns});
       left_ns -= duration_ns;
     });
-    cost(next_call ? report_.calls.site(*next_call).stack : FrameId()).add({.wall_ns = left_ns, .idle_ns = left_ns});
+    cost(stack).add({.wall_ns = left_ns, .idle_ns = left_ns});
   }
 
   // A copy without "Async" in its name waits for the work ahead of it, and for itself.

@@ -5,6 +5,7 @@
 #include <map>
 #include <span>
 
+#include "analyze/kernel/live/sharing.h"
 #include "analyze/labels/kernel_patterns.h"
 #include "analyze/stacks/described_calls.h"
 #include "analyze/steps/from_ranges.h"
@@ -18,6 +19,8 @@ namespace {
 
 constexpr double kSlowFactor = 1.5;     // of the median
 constexpr int64_t kSlowDeviations = 6;  // median absolute deviations, about four standard deviations
+
+constexpr int64_t kLeastPauseNs = 1'000'000;
 
 constexpr std::string_view kByRange = "range:";
 constexpr std::string_view kByKernel = "kernel:";
@@ -49,6 +52,18 @@ std::vector<Steps> collect_steps(const Report& report, const Attribution& attrib
                                    : infer_steps(report, attribution, ranges, kernels, !scope.all_work());
 }
 
+// By recording: where a launch waited for a burst of --set live.
+std::vector<SpanSet> pauses_for_samples(const Report& report) {
+  std::vector<SpanSet> pauses(report.recordings.size());
+  if (!has_live_samples(report)) return pauses;
+  for (const Event<OverheadSite> overhead : report.overheads) {
+    const OverheadSite& site = report.overheads.site(overhead);
+    if (site.kind == OverheadKind::profiler_instrumentation)
+      pauses[site.recording.index].add({overhead.start_ns, overhead.end_ns()});
+  }
+  return pauses;
+}
+
 bool is_slow(int64_t duration_ns, int64_t usual_ns) {
   return static_cast<double>(duration_ns) > kSlowFactor * static_cast<double>(usual_ns);
 }
@@ -76,6 +91,11 @@ void classify_steps(Steps& kind) {
       steps[count++].warm_up = true;
     }
   }
+  // The last pass of counters is read out at a later launch.
+  const int64_t natural_ns = lower_median(natural_times(steps, kind.warm_up_count));
+  for (size_t i = steps.size() - 1; i > 0; --i) {
+    if (steps[i - 1].disturbed && is_slow(steps[i].window.duration_ns(), natural_ns)) steps[i].disturbed = true;
+  }
   kind.has_natural_steps = std::ranges::any_of(std::span(steps).subspan(kind.warm_up_count), &Step::is_natural);
   std::vector<int64_t> times = natural_times(steps, kind.warm_up_count);
   Durations steady;
@@ -93,13 +113,15 @@ void classify_steps(Steps& kind) {
 }
 
 // Takes all kinds of one process.
-void time_steps(std::span<Steps> kinds, const SpanSet& backlog, const SpanSet& unrecorded) {
+void time_steps(std::span<Steps> kinds, const SpanSet& backlog, const SpanSet& unrecorded, int64_t busy_until_ns) {
   std::vector<std::pair<Step*, Steps*>> in_order;
   for (Steps& kind : kinds) {
     for (Step& step : kind.steps) in_order.emplace_back(&step, &kind);
   }
   std::ranges::stable_sort(in_order, {}, [](const auto& one) { return one.first->host.start_ns; });
-  int64_t last_end_ns = INT64_MIN;
+  Step& first = *in_order.front().first;
+  int64_t last_end_ns = std::min(busy_until_ns, first.gpu.value_or(first.host).start_ns);
+  first.follows_removed_work = last_end_ns > first.host.start_ns;
   for (const auto& [step, kind] : in_order) {
     // Work from before the recording is of an earlier step, and the wait for it is that step's time.
     backlog.for_each_in({step->host.start_ns, step->gpu.value_or(step->host).start_ns},
@@ -153,12 +175,16 @@ std::vector<Steps> find_steps(const Report& report, const Attribution& attributi
   std::vector<Steps> kinds = collect_steps(report, attribution, ranges, kernels, scope);
   const Unrecorded unrecorded(report);
   const std::vector<SpanSet> described = described_spans(report);
+  const std::vector<SpanSet> paused = pauses_for_samples(report);
   for (Steps& kind : kinds) {
     // A profiler's last step is often cut before it launches anything, or before all of its work has run.
     std::erase_if(kind.steps, [&](const Step& step) {
       return step.work.pieces() == 0 || unrecorded.by_recording[kind.recording.index].overlaps(step.host);
     });
-    for (Step& step : kind.steps) step.described = described[kind.recording.index].overlaps(step.host);
+    for (Step& step : kind.steps) {
+      step.described = described[kind.recording.index].overlaps(step.host);
+      step.disturbed = step.disturbed || paused[kind.recording.index].covered_ns(step.host) > kLeastPauseNs;
+    }
   }
   std::erase_if(kinds, [](const Steps& kind) { return kind.steps.empty(); });
   std::ranges::stable_sort(
@@ -168,7 +194,8 @@ std::vector<Steps> find_steps(const Report& report, const Attribution& attributi
     const uint32_t process = first->recording.index;
     const auto end =
         std::find_if(first, kinds.end(), [&](const Steps& kind) { return kind.recording.index != process; });
-    time_steps({first, end}, backlog.empty() ? SpanSet() : backlog[process], unrecorded.by_recording[process]);
+    time_steps({first, end}, backlog.empty() ? SpanSet() : backlog[process], unrecorded.by_recording[process],
+               scope.busy_until_ns.empty() ? INT64_MIN : scope.busy_until_ns[process]);
     first = end;
   }
   return kinds;

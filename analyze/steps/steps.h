@@ -21,10 +21,11 @@ struct Step {
   std::optional<TimeSpan> gpu;  // from its first work to the end of its last
   WorkTotals work;
   uint64_t operators = 0;
-  bool warm_up = false;    // one of the first steps, and much slower than the rest or described
-  bool outlier = false;    // a later one that is much slower than the rest
-  bool disturbed = false;  // counters were collected in it, so its time is not the program's own
-  bool described = false;  // likewise for --operators
+  bool warm_up = false;               // one of the first steps, and much slower than the rest or described
+  bool outlier = false;               // a later one that is much slower than the rest
+  bool disturbed = false;             // counters were collected in it, so its time is not the program's own
+  bool described = false;             // likewise for --operators
+  bool follows_removed_work = false;  // which a filter took out, and which its own work had to wait for
 
   bool is_natural() const { return !disturbed && !described; }
 };

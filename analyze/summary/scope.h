@@ -36,6 +36,8 @@ struct Scope {
   // Likewise the inferred steps that a filter has left whole, since what is left may repeat in another way, or not at
   // all.
   std::shared_ptr<const std::vector<Steps>> inferred;
+  // By recording: until when the GPU ran the earlier work that a filter has removed. Empty without a filter.
+  std::vector<int64_t> busy_until_ns;
 
   // Otherwise the gaps between the work are not idle time.
   bool all_work() const { return kept == Kept::all_work; }

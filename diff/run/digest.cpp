@@ -227,7 +227,8 @@ class RunSums {
                            .has_partial_steps = slice(Part::partial).gpu_ns() > 0,
                            .mean = std::move(slice(Part::steady))};
     for (const Step& step : found.steps) steps.lengths_ns.push_back(step.window.duration_ns());
-    steps.mean.disturbed = analysis_.timeline->steady_steps_paused();
+    steps.mean.disturbed = analysis_.timeline->steady_steps_paused() ||
+                           std::ranges::any_of(std::span(found.steps).subspan(found.warm_up_count), &Step::disturbed);
     int64_t span_ns = 0;
     for (const TimeSpan span : found.steady_spans) span_ns += span.duration_ns();
     if (const std::optional<double> idle_ns = digest_.whole.idle_ns) {

@@ -149,6 +149,15 @@ TEST(Model, AThreadThatAHostFunctionWakesWaitsForTheGpu) {
   EXPECT_NEAR(predicted_ns("cuEventRecord"), 11'500 * kUs, 20 * kUs);
 }
 
+TEST(Model, NoScenarioRemovesWhatItDoesNotName) {
+  const Modelled freeing = steps_of([](Program& p) { p.launch("short", 10 * kUs), p.release(4096, 5 * kMs); });
+  EXPECT_NEAR(freeing.predicted_ns("no-sync"), freeing.step_ns(), 30 * kUs);
+  const Modelled held = steps_of([](Program& p) {
+    p.launch("first", 100 * kUs), p.stall_stream(20 * kMs), p.launch("second", 100 * kUs), p.sync();
+  });
+  EXPECT_NEAR(held.predicted_ns("graph"), held.step_ns(), 30 * kUs);
+}
+
 TEST(Model, JaxJobsGainWhatTheirKernelsLose) {
   for (const char* name : {"libraries/flax.kerf", "frameworks/jax.kerf", "frameworks-0.1/jax.kerf"}) {
     const Modelled run = real(name);

@@ -30,6 +30,11 @@ TEST(HostFaults, EachIsFoundOnItsRangeAndGoneWhenFixed) {
   }
 }
 
+TEST(HostFaults, TheLinesThatAllocateAndFreeGetTheIdleTime) {
+  const std::vector<LineCost> lines = real("host-faults-lines.kerf").stacks->lines;
+  EXPECT_THAT((std::array{lines.at(0).place->line, lines.at(1).place->line}), testing::UnorderedElementsAre(45, 49));
+}
+
 TEST(Kernels, TheBreakdownLeavesOutStepsWithCounters) {
   const Analysis analysis = real("kernels-no-replay.kerf");
   const DurationStats& steady = analysis.timeline->steps.at(0).steady;

@@ -219,6 +219,44 @@ TEST(InferredSteps, AFilterDoesNotChangeWhatAStepIs) {
   EXPECT_THAT(counts({.to = "1.3ms"}), ElementsAre(2));
 }
 
+TEST(Steps, TheFirstThatAFilterLeavesIsNotChargedTheWorkAheadOfIt) {
+  for (const bool marked : {false, true}) {
+    for (const Filter& filter : {Filter{.skip_steps = 26}, Filter{.from = "25.9ms"}}) {
+      const Analysis analysis = analyze(prepare(record([marked](Program& p) {
+                                                  const auto step = [&] { p.launch("long", kMs); };
+                                                  repeat(30, [&] { marked ? p.range("step", step) : step(); });
+                                                  p.sync();
+                                                }),
+                                                filter));
+      const Steps& kind = analysis.timeline->steps.at(0);
+      ASSERT_EQ(kind.steps.size(), 4) << marked << filter.from;
+      EXPECT_NEAR(kind.steps[0].window.duration_ns(), kMs, 10 * kUs) << marked << filter.from;
+      EXPECT_NEAR(*kind.replayed_ns, kMs, 10 * kUs);
+      EXPECT_THAT(analysis.findings, IsEmpty());
+    }
+  }
+}
+
+TEST(Steps, ThoseThatCountersHeldUpAreNotTheProgramsOwn) {
+  const auto run = [](bool is_live) {
+    ReportBuilder builder;
+    Program p(builder);
+    if (is_live) builder.metric({std::string(live_metric::kInterval), "ns"});
+    for (int i = 0; i < 12; ++i) {
+      p.range("step", [&] {
+        p.timing = !is_live && i == 5 ? Timing::disturbed : Timing::measured;
+        if (i == 6) is_live ? p.overhead(OverheadKind::profiler_instrumentation, 90 * kMs) : p.host(90 * kMs);
+        p.launch("long", kMs), p.sync();
+      });
+    }
+    return builder.finish();
+  };
+  for (const bool is_live : {false, true}) {
+    EXPECT_NEAR(analyze(run(is_live)).timeline->breakdowns.at(0).total.wall_ns(), kMs, 50 * kUs) << is_live;
+    EXPECT_TRUE(digest_run("run", run(is_live)).steps->mean.disturbed) << is_live;
+  }
+}
+
 TEST(InferredSteps, AKernelsLabelMarksThemToo) {
   const auto count = [](const char* choice) {
     return step_counts(with_steps(open_report(testdata("frameworks/decode.kerf")), choice));
