@@ -39,7 +39,8 @@ TEST(Kernels, TheBreakdownLeavesOutStepsWithCounters) {
   const Analysis analysis = real("kernels-no-replay.kerf");
   const DurationStats& steady = analysis.timeline->steps.at(0).steady;
   ASSERT_LT(steady.count, analysis.timeline->steps[0].steady_count());
-  EXPECT_NEAR(analysis.timeline->breakdowns.at(0).total.wall_ns(), steady.total_ns / steady.count, 10 * kUs);
+  EXPECT_NEAR(analysis.timeline->breakdowns.at(0).total.wall_ns(),
+              static_cast<double>(steady.total_ns) / static_cast<double>(steady.count), 10 * kUs);
 }
 
 TEST(Gpt, NoSavingInARangeExceedsItsTime) {

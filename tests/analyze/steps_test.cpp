@@ -8,8 +8,10 @@
 #include "diff/account/compare.h"
 #include "diff/account/gate.h"
 #include "format/convert/open.h"
+#include "format/writer.h"
 #include "tests/analyze/program.h"
 #include "tests/support/paths.h"
+#include "tests/support/run.h"
 
 namespace kerf::test {
 namespace {
@@ -255,6 +257,10 @@ TEST(Steps, ThoseThatCountersHeldUpAreNotTheProgramsOwn) {
     EXPECT_NEAR(analyze(run(is_live)).timeline->breakdowns.at(0).total.wall_ns(), kMs, 50 * kUs) << is_live;
     EXPECT_TRUE(digest_run("run", run(is_live)).steps->mean.disturbed) << is_live;
   }
+  const Scratch folder;
+  write_report(run(true), folder / "live.kerf", OutputFile::Existing::refuse);
+  EXPECT_THAT(test::run({tool("kerf-analyze"), folder / "live.kerf"}).out,
+              testing::HasSubstr("(median of 11), with the GPU 99."));
 }
 
 TEST(InferredSteps, AKernelsLabelMarksThemToo) {
