@@ -240,7 +240,8 @@ std::optional<StackProfile> profile_stacks(const Report& report, const Attributi
   const auto has_stack = [](const CallSite& site) { return site.stack.valid(); };
   if (!has_timeline(report) || std::ranges::none_of(report.calls.sites, has_stack)) return std::nullopt;
   const Steps* main = main_steps(steps);
-  StackProfile profile = {main_process(report, steps), main != nullptr ? main->steady.count : 0, scope.all_work()};
+  StackProfile profile = {main_process(report, steps), main != nullptr ? static_cast<size_t>(main->steady.count) : 0,
+                          scope.all_work()};
   if (!profile.process.valid()) return std::nullopt;
   const Sweep sweep(report, attribution, kernels, profile.process, main, critical, profile.knows_idle, roofs);
   profile.no_stack = sweep.of_none;

@@ -243,7 +243,8 @@ TEST(Steps, ThoseThatCountersHeldUpAreNotTheProgramsOwn) {
   const auto run = [](bool is_live) {
     ReportBuilder builder;
     Program p(builder);
-    if (is_live) builder.metric({std::string(live_metric::kInterval), "ns"});
+    const Metric interval = {std::string(live_metric::kInterval), "ns"};
+    if (is_live) builder.add(Series{RecordingId(0), DeviceId(0), builder.metric(interval), {{4096, 4096}}});
     for (int i = 0; i < 12; ++i) {
       p.range("step", [&] {
         p.timing = !is_live && i == 5 ? Timing::disturbed : Timing::measured;
