@@ -176,6 +176,7 @@ class Selection {
 
   std::vector<int64_t> ends_of_earlier_work_ns() const {
     std::vector<int64_t> ends_ns(first_ns_.size(), INT64_MIN);
+    if (filter_.from.empty() && !filter_.skip_steps && !filter_.skip_warm_up) return ends_ns;
     for_each_work(report_, kAllTime, [&](const Work& work) {
       int64_t& end_ns = ends_ns[report_.streams[work.stream].recording.index];
       if (has_duration(work.timing) && is_earlier(work)) end_ns = std::max(end_ns, work.end_ns);

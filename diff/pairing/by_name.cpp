@@ -50,12 +50,17 @@ KernelPair read_override(const LaunchPlan& base, const LaunchPlan& next, std::st
   throw Error(formatted("--pair {}: {}", text, problem));
 }
 
-std::string variant_by_code(const LaunchPlan::Kernel& one) {
-  return one.later_variant ? formatted("{} {}", one.later_variant->first, one.later_variant->second) : "";
+// What a kernel is paired by. None where that way does not apply to it.
+using Form = std::optional<std::string>;
+
+Form variant_by_code(const LaunchPlan::Kernel& one) {
+  if (!one.later_variant) return std::nullopt;
+  return formatted("{} {}", one.later_variant->first, one.later_variant->second);
 }
 
-std::string variant_by_shape(const LaunchPlan::Kernel& one) {
-  return one.later_variant ? formatted("{} {} {}", one.later_variant->first, one.grid.count(), one.block.count()) : "";
+Form variant_by_shape(const LaunchPlan::Kernel& one) {
+  if (!one.later_variant) return std::nullopt;
+  return formatted("{} {} {}", one.later_variant->first, one.grid.count(), one.block.count());
 }
 
 class NameMatcher {
@@ -74,7 +79,6 @@ class NameMatcher {
 
   // Pairs the kernels that are alone, among those still free on their side, in having a form. A loose form is shared
   // by unrelated kernels, as PyTorch's elementwise ones are: where others have it too, the counts must agree as well.
-  // An empty form pairs nothing.
   template <class FormOf>
   void match(const FormOf& form_of, Pairing how, bool loose) {
     if (pairs_.size() == std::min(base_.kernels.size(), next_.kernels.size())) return;
@@ -90,9 +94,9 @@ class NameMatcher {
       for (uint32_t i = 0; i < kernels.size(); ++i) {
         const bool taken = (side == 0 ? base_taken_ : next_taken_)[i];
         if (taken && !loose) continue;
-        std::string form = form_of(kernels[i]);
-        if (form.empty()) continue;
-        const size_t position = index.try_emplace(std::move(form), forms.size()).first->second;
+        Form form = form_of(kernels[i]);
+        if (!form) continue;
+        const size_t position = index.try_emplace(std::move(*form), forms.size()).first->second;
         Holders& holders = position < forms.size() ? forms[position] : forms.emplace_back();
         holders.taken = holders.taken || taken;
         if (taken) continue;
@@ -147,7 +151,7 @@ std::vector<KernelPair> pair_by_name(const LaunchPlan& base, const LaunchPlan& n
   }
   using Kernel = LaunchPlan::Kernel;
   const auto of_name = [](auto form_of) {
-    return [form_of](const Kernel& one) { return one.later_variant ? std::string() : std::string(form_of(one.name)); };
+    return [form_of](const Kernel& one) { return one.later_variant ? Form() : Form(form_of(one.name)); };
   };
   matcher.match(of_name(std::identity()), Pairing::name, false);
   matcher.match(variant_by_code, Pairing::suffix, false);

@@ -38,6 +38,13 @@ TEST(NameForms, DropWhatCompilersAdd) {
   EXPECT_EQ(without_template_arguments("ns::gemm<float, T<8> >"), "ns::gemm");
 }
 
+TEST(Pairing, AnEmptyNameIsAName) {
+  const LaunchPlan plan = {.kernels = {{.name = ""}}};
+  const std::vector<KernelPair> pairs = pair_by_name(plan, plan, {});
+  ASSERT_EQ(pairs.size(), 1U);
+  EXPECT_EQ(pairs[0].how, Pairing::name);
+}
+
 TEST(Pairing, FollowsANameThroughParametersSuffixesAndTemplateArguments) {
   const Comparison result = compare(
       {{{"void a(int)", 9 * kUs}, {"triton_add_3", 9 * kUs}, {"void t<float, 4>()", 9 * kUs}, {"u<float>", 9 * kUs}}},
