@@ -84,7 +84,8 @@ Costs unprofiled_costs(const Report& report, RecordingId process, const Graph& g
     const int64_t arrived_ns = arrival_ns(report, task);
     if (task.lead_ns > 0) cost.lead_ns -= profilers_ns(task.thread, {arrived_ns - task.lead_ns, arrived_ns});
     // Between calls, the program's code and the tracing's push each other out of the caches.
-    if (known && task.call) cost.lead_ns -= share_of(*known, scaled(cost.lead_ns, kRefillWeight));
+    const int64_t refill_ns = known && task.call ? share_of(*known, scaled(cost.lead_ns, kRefillWeight)) : 0;
+    cost.lead_ns -= refill_ns;
     if (task.launches == 0) continue;
 
     const bool traces_nodes = task.launches > 1 && report.strings[report.calls.site(*task.call).name].starts_with("cu");
@@ -92,8 +93,9 @@ Costs unprofiled_costs(const Report& report, RecordingId process, const Graph& g
     if (cost.own_ns > kSlowLaunchNs && backlog_ns / kFullQueueFactor > cost.own_ns) {
       cost.own_ns = std::min(graph.launch_call_ns, kSlowLaunchNs / 2);
     } else if (known) {
+      // An empty launch's cost is the least for the call and the time before it together.
       subtract(cost, traces_nodes ? graph_cost_ns(*known, task.launches, cost.own_ns)
-                                  : std::max(known->per_launch_ns, share_of(*known, cost.own_ns)));
+                                  : std::max(known->per_launch_ns - refill_ns, share_of(*known, cost.own_ns)));
     } else if (traces_nodes) {
       cost.own_ns = std::min(cost.own_ns, kGraphLaunchNs);
     }

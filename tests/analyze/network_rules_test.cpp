@@ -153,6 +153,45 @@ TEST(InputBound, NeedsABatchOrALoader) {
   EXPECT_THAT(other.findings[0].remedy, Not(HasSubstr("num_workers")));
 }
 
+// Each step takes 5 ms on the GPU, after the host's work and the copy of a batch.
+template <class Body>
+Analysis job_with_batches(const Body& host_work) {
+  int step = 0;
+  return job([&](Program& p) {
+    host_work(p, ++step);
+    p.copy(4 << 20, 100 * kUs);
+    p.launch(kProduct, 5 * kMs);
+  });
+}
+
+void wait_for_workers(Program& p, int64_t duration_ns) {
+  p.at({.file = "torch/utils/data/dataloader.py", .function = "_try_get_data"}, [&] { p.host(duration_ns); });
+}
+
+TEST(InputBound, LeavesAPauseBeforeABatchToItsOwnFinding) {
+  for (const bool named : {false, true}) {
+    SCOPED_TRACE(named);
+    const Analysis analysis = job_with_batches([named](Program& p, int step) {
+      if (step % 4 == 0) p.at({.file = "train.py", .function = "save"}, [&] { p.host(60 * kMs); });
+      named ? wait_for_workers(p, 8 * kMs) : p.host(8 * kMs);
+    });
+    EXPECT_THAT(rules_of(analysis), ElementsAre("idle-gap", "input-bound"));
+    EXPECT_THAT(finding(analysis, "idle-gap").message, HasSubstr("120 ms of that in save"));
+    EXPECT_LE(finding(analysis, "input-bound").saving_per_step_ns, 8 * kMs);
+  }
+}
+
+TEST(InputBound, NamesTheWorkersOnlyIfMostOfTheTimeIsTheirs) {
+  const auto message = [](int steps_that_wait) {
+    const Analysis analysis = job_with_batches([=](Program& p, int step) {
+      step > 10 - steps_that_wait ? wait_for_workers(p, 8 * kMs) : p.host(8 * kMs);
+    });
+    return finding(analysis, "input-bound").message;
+  };
+  EXPECT_THAT(message(1), Not(HasSubstr("workers")));
+  EXPECT_THAT(message(8), HasSubstr("workers"));
+}
+
 TEST(Recompilation, IsAGapBeforeANewGeneratedKernel) {
   const auto with_new = [](const std::string& name) {
     int step = 0;

@@ -1,6 +1,7 @@
 #include "analyze/rules/run/long_gaps.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "support/text/formatted.h"
 #include "support/text/units.h"
@@ -18,6 +19,8 @@ constexpr double kSingleNoteShare = 0.1;
 // A copy to the GPU of this size is a batch, and not a few indices.
 constexpr uint64_t kLeastBatchBytes = 256 * 1024;
 constexpr size_t kLeastBatches = 3;
+// A gap this many times the usual wait for a batch holds other work, such as a checkpoint.
+constexpr int64_t kPauseFactor = 5;
 constexpr int64_t kLeastCompilationNs = 20'000'000;
 
 bool is_drivers_loading(const IdleGap& gap) {
@@ -33,27 +36,33 @@ bool ends_in_batch(const Report& report, const IdleGap& gap) {
   return copy.direction == Direction::host_to_device && copy.bytes.value_or(0) >= kLeastBatchBytes;
 }
 
+// The longest gap before a batch that is taken for loading though nothing names a loader; 0 if none is.
+int64_t longest_wait_for_batch_ns(const Report& report, const ProcessFacts& process) {
+  std::vector<int64_t> waits_ns;
+  for (const IdleGap& gap : process.long_gaps) {
+    if (!gap.warm_up && ends_in_batch(report, gap)) waits_ns.push_back(gap.span.duration_ns());
+  }
+  if (waits_ns.size() < std::max(kLeastBatches, process.step_count / 2)) return 0;
+  std::ranges::sort(waits_ns);
+  const int64_t longest_ns = kPauseFactor * waits_ns[waits_ns.size() / 2];
+  const auto pauses = std::ranges::upper_bound(waits_ns, longest_ns);
+  const int64_t waited_ns = std::reduce(waits_ns.begin(), pauses);
+  const int64_t paused_ns = std::reduce(pauses, waits_ns.end());
+  // Any work between steps ends in the next batch's copy, so only long waits are taken for loading.
+  return fraction(waited_ns, process.steady_ns - paused_ns) >= kDominantShare ? longest_ns : 0;
+}
+
 class Causes {
  public:
-  Causes(const RunFacts& facts, const ProcessFacts& process) : facts_(facts) {
-    size_t batches = 0;
-    int64_t waited_ns = 0;
-    for (const IdleGap& gap : process.long_gaps) {
-      if (gap.warm_up || !ends_in_batch(facts.report, gap)) continue;
-      ++batches;
-      waited_ns += gap.span.duration_ns();
-    }
-    // Any work between steps ends in the next batch's copy, so only long waits are taken for loading.
-    waits_for_batches_ = batches >= std::max(kLeastBatches, process.step_count / 2) &&
-                         fraction(waited_ns, process.steady_ns) >= kDominantShare;
-  }
+  Causes(const RunFacts& facts, const ProcessFacts& process)
+      : facts_(facts), longest_wait_ns_(longest_wait_for_batch_ns(facts.report, process)) {}
 
   GapCause of(const IdleGap& gap) const {
     if (gap.warm_up) return GapCause::set_up;
     if (gap.queued) return GapCause::queued;
     if (is_drivers_loading(gap) || gap.host_work == HostWork::compiling || brings_new_code(gap))
       return GapCause::compiling;
-    const bool input = gap.host_work != HostWork::unknown || (waits_for_batches_ && ends_in_batch(facts_.report, gap));
+    const bool input = gap.host_work != HostWork::unknown || (gap.span.duration_ns() <= longest_wait_ns_ && ends_in_batch(facts_.report, gap));
     return input ? GapCause::input : GapCause::host;
   }
 
@@ -70,7 +79,7 @@ class Causes {
   }
 
   const RunFacts& facts_;
-  bool waits_for_batches_ = false;
+  int64_t longest_wait_ns_;
 };
 
 // The host's work in the gaps goes, and queued work waits for nothing unrecorded.
@@ -124,6 +133,10 @@ void describe(const RunFacts& facts, const ProcessFacts& process, const GapGroup
 
 }  // namespace
 
+HostWork GapGroup::host_work() const {
+  return std::ranges::max_element(host_work_ns, {}, [](const auto& entry) { return entry.second; })->first;
+}
+
 std::string describe_host(const GapGroup& group, const std::string& range) {
   const auto most = std::ranges::max_element(group.activity_ns, {}, [](const auto& entry) { return entry.second; });
   if (most != group.activity_ns.end() && most->second >= group.cost.time_ns / 3) {
@@ -148,7 +161,7 @@ void find_long_gaps(const RunFacts& facts, std::initializer_list<GapCause> wante
       group.cost.add({1, gap_ns, gap_ns, 0, gap.span, 0, gap_ns,
                       fraction(gap_ns, gap.warm_up ? process.whole_ns : process.steady_ns)});
       group.gaps.add(gap.span);
-      group.host_work = std::max(group.host_work, gap.host_work);
+      group.host_work_ns[gap.host_work] += gap_ns;
       group.has_line = group.has_line || gap.host_source;
       group.by_driver = group.by_driver || is_drivers_loading(gap);
       if (!gap.host_activity.empty()) group.activity_ns[gap.host_activity] += gap.host_activity_ns;

@@ -21,10 +21,12 @@ struct GapGroup {
   GapCause cause = GapCause::host;
   Cost cost;
   std::map<std::string, int64_t> activity_ns;
-  HostWork host_work = HostWork::unknown;  // the most telling of any gap
-  bool by_driver = false;                  // some gap is the driver's compiling or loading
+  std::map<HostWork, int64_t> host_work_ns;
+  bool by_driver = false;  // some gap is the driver's compiling or loading
   bool has_line = false;
   SpanSet gaps;
+
+  HostWork host_work() const;  // that of most of the time
 };
 
 // For each group of the wanted causes that deserves a finding, adds one whose message says how long the GPU idled, and

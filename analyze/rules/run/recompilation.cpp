@@ -13,7 +13,7 @@ void find(const RunFacts& facts, std::vector<ProcessFinding>& findings) {
           "need not compile it. CUDA_MODULE_LOADING=EAGER loads all kernels at start-up.";
       return;
     }
-    finding.message += group.host_work == HostWork::compiling
+    finding.message += group.host_work() == HostWork::compiling
                            ? "The host was compiling."
                            : "A newly generated kernel ran next, so the host was compiling.";
     finding.remedy =
