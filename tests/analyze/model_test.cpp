@@ -205,7 +205,7 @@ TEST(Model, TracingCostsMoreAfterHostWorkUpToALimit) {
   EXPECT_NEAR(removed_per_launch_ns(kMs), 13'000, 300);
   EXPECT_NEAR(removed_per_launch_ns(20 * kUs, 8000, "2000"), 0.27 * (16'000 + 8000), 150);  // not the probe's half
   EXPECT_NEAR(removed_per_launch_ns(20 * kUs, 2000, "2000"), 0.27 * (16'000 + 2000), 150);
-  EXPECT_NEAR(removed_per_launch_ns(0, 2000, "2000"), 1000, 50);  // but a loop like the probe's costs what that did
+  EXPECT_NEAR(removed_per_launch_ns(0, 3000, "3000"), 1000, 50);  // but a loop like the probe's costs what that did
 }
 
 TEST(Model, TakesTheCostOfAGraphFromItsLaunchAndItsKernels) {

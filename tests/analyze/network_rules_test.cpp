@@ -139,6 +139,18 @@ TEST(IdleGap, OneWaitOfLaunchedWorkMayBeForWorkThatWasNotRecorded) {
   EXPECT_FALSE(analysis.findings[0].estimated_saving_ns);
 }
 
+TEST(IdleGap, ItsShareIsOfTheStepsUpToTheirEnd) {
+  const Analysis analysis = analyze(record([](Program& p) {
+    p.range("ProfilerStep#1", [&] {
+      p.host(30 * kMs);
+      p.launch(kProduct, 10 * kMs);
+      p.sync();
+      p.host(60 * kMs);
+    });
+  }));
+  EXPECT_THAT(finding(analysis, "idle-gap").message, HasSubstr("30.0% of the steady steps"));
+}
+
 TEST(InputBound, NeedsABatchOrALoader) {
   expect_first("input-bound", [](Program& p, bool mended) {
     if (!mended) p.host(8 * kMs);
@@ -183,9 +195,8 @@ TEST(InputBound, LeavesAPauseBeforeABatchToItsOwnFinding) {
 
 TEST(InputBound, NamesTheWorkersOnlyIfMostOfTheTimeIsTheirs) {
   const auto message = [](int steps_that_wait) {
-    const Analysis analysis = job_with_batches([=](Program& p, int step) {
-      step > 10 - steps_that_wait ? wait_for_workers(p, 8 * kMs) : p.host(8 * kMs);
-    });
+    const Analysis analysis = job_with_batches(
+        [=](Program& p, int step) { step > 10 - steps_that_wait ? wait_for_workers(p, 8 * kMs) : p.host(8 * kMs); });
     return finding(analysis, "input-bound").message;
   };
   EXPECT_THAT(message(1), Not(HasSubstr("workers")));

@@ -62,7 +62,8 @@ class Causes {
     if (gap.queued) return GapCause::queued;
     if (is_drivers_loading(gap) || gap.host_work == HostWork::compiling || brings_new_code(gap))
       return GapCause::compiling;
-    const bool input = gap.host_work != HostWork::unknown || (gap.span.duration_ns() <= longest_wait_ns_ && ends_in_batch(facts_.report, gap));
+    const bool input = gap.host_work != HostWork::unknown ||
+                       (gap.span.duration_ns() <= longest_wait_ns_ && ends_in_batch(facts_.report, gap));
     return input ? GapCause::input : GapCause::host;
   }
 

@@ -91,6 +91,10 @@ class ProcessScan {
   void finish(std::vector<IdleGap>& long_gaps) {
     if (!process_.recording.valid()) return process_.blocking.clear();
     process_.not_idle.add({not_idle_since_ns_, finder_.busy_until_ns()});
+    // A last step may end long after its last work.
+    if (const Gap rest = {{finder_.busy_until_ns(), steady_.end_ns}};
+        !no_steps_ && rest.span.duration_ns() >= kLongGapNs)
+      add_time(trust_.trusted_ns(rest, {}), true);
     if (kernels_.start_ns <= kernels_.end_ns) process_.kernel_span = kernels_;
     long_gaps.insert(long_gaps.end(), long_gaps_.begin(), long_gaps_.end());
     long_gaps_ = {};

@@ -32,7 +32,7 @@ struct ProcessFacts {
   RecordingId recording;
   DeviceId device;  // of its first work
   int64_t start_ns = 0;
-  // Its run, from its first work to the end of its last, less the time that cannot be trusted.
+  // Its run, from its first work or steady step to the end of its last, less the time that cannot be trusted.
   int64_t whole_ns = 0;
   int64_t steady_ns = 0;  // the steady steps; without steps, all but the gaps of set-up
   int64_t steady_long_gaps_ns = 0;
