@@ -17,7 +17,7 @@ constexpr int64_t kFullQueueFactor = 100;
 constexpr double kRefillWeight = 0.8;
 constexpr double kMostShare = 0.27;
 constexpr int64_t kColdFactor = 12;
-constexpr double kRealNodeFactor = 1.5;
+constexpr double kRealNodeFactor = 3;
 // More than this was measured beside other work.
 constexpr int64_t kMostGpuCostNs = 300;
 
@@ -44,7 +44,7 @@ int64_t share_of(const TracingCost& cost, int64_t duration_ns) {
   return std::min(scaled(duration_ns, std::min(share, kMostShare)), kColdFactor * cost.per_launch_ns);
 }
 
-// A node that does something costs more to trace than the probe's, as far as the call's length shows it.
+// A real node on a busy host costs more to trace than the probe's at its best, as far as the call's length shows it.
 int64_t graph_cost_ns(const TracingCost& cost, uint32_t nodes, int64_t call_ns) {
   const int64_t least_ns = cost.per_graph_node_ns * nodes;
   return std::clamp(call_ns - kGraphLaunchNs, least_ns, scaled(least_ns, kRealNodeFactor));

@@ -218,7 +218,8 @@ TEST(Model, TakesTheCostOfAGraphFromItsLaunchAndItsKernels) {
     return run.step_ns() - *run.analysis.timeline->steps[0].unprofiled_ns;
   };
   EXPECT_EQ(removed_ns(130 * kUs, "0"), 120 * kUs);
-  EXPECT_EQ(removed_ns(500 * kUs, "0"), 150 * kUs);
+  EXPECT_EQ(removed_ns(260 * kUs, "0"), 250 * kUs);  // the host is half as fast as for the probe
+  EXPECT_EQ(removed_ns(500 * kUs, "0"), 300 * kUs);
   EXPECT_EQ(removed_ns(130 * kUs, "200"), 140 * kUs);
   EXPECT_EQ(removed_ns(130 * kUs, "9000"), 150 * kUs);
 }
