@@ -30,7 +30,7 @@ get_requires_for_build_wheel = backend.get_requires_for_build_wheel
 
 def _repair(wheel: pathlib.Path, folder: pathlib.Path) -> None:
     command = {
-        "linux": ["-c", AUDITWHEEL, "repair", "--only-plat", f"--plat=manylinux_2_28_{platform.machine()}"],
+        "linux": ["-c", AUDITWHEEL, "repair", "-z9", "--only-plat", f"--plat=manylinux_2_28_{platform.machine()}"],
         "darwin": ["-m", "delocate.cmd.delocate_wheel"],
         "win32": ["-m", "delvewheel", "repair", "--analyze-existing-exes"],
     }[sys.platform]
